@@ -1,0 +1,226 @@
+//! The domain of numbers.
+//!
+//! Invariant: the bits of an `Int` above its width are zero.
+
+use std::marker::PhantomData;
+use std::ops::{BitAnd, BitOr, BitXor, Div, Not, Rem, Shl, Shr};
+
+use super::{Domain, Op, Prim, value};
+
+/// All ones in `width` bits, for a width from 1 to 128.
+#[inline(always)]
+pub(crate) fn mask(width: u32) -> u128 {
+    u128::MAX >> (128 - width)
+}
+
+#[inline(always)]
+pub(crate) fn sign_bit(width: u32) -> u128 {
+    1 << (width - 1)
+}
+
+pub(crate) fn to_signed(width: u32, value: u128) -> i128 {
+    (value as i128) << (128 - width) >> (128 - width)
+}
+
+/// The total value of `op` on numbers.
+pub(crate) fn evaluate(op: Op, width: u32, args: &[Int]) -> u128 {
+    value(&mut Concrete::new(), op, width, args).value
+}
+
+/// A machine word that holds an integer: `u64` where speed matters, `u128` for every width.
+pub(crate) trait Word:
+    Copy
+    + Ord
+    + Default
+    + From<bool>
+    + Into<u128>
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    const BITS: u32;
+    fn truncate(value: u128) -> Self;
+    fn wrapping_add(self, other: Self) -> Self;
+    fn wrapping_sub(self, other: Self) -> Self;
+    fn overflowing_mul(self, other: Self) -> (Self, bool);
+    fn wrapping_mul(self, other: Self) -> Self;
+    fn count_ones(self) -> u32;
+    fn leading_zeros(self) -> u32;
+    fn trailing_zeros(self) -> u32;
+    fn reverse_bits(self) -> Self;
+    fn swap_bytes(self) -> Self;
+}
+
+macro_rules! word {
+    ($word:ty: $($method:ident($($other:ident)?) -> $result:ty),*) => {
+        impl Word for $word {
+            const BITS: u32 = <$word>::BITS;
+            #[inline(always)]
+            fn truncate(value: u128) -> Self { value as $word }
+            $(#[inline(always)]
+            fn $method(self $(, $other: Self)?) -> $result { <$word>::$method(self $(, $other)?) })*
+        }
+    };
+    ($($word:ty),*) => {$(
+        word!($word: wrapping_add(other) -> Self, wrapping_sub(other) -> Self,
+            wrapping_mul(other) -> Self, overflowing_mul(other) -> (Self, bool),
+            count_ones() -> u32, leading_zeros() -> u32, trailing_zeros() -> u32,
+            reverse_bits() -> Self, swap_bytes() -> Self);
+    )*};
+}
+
+word!(u64, u128);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Int<W = u128> {
+    pub(crate) value: W,
+    pub(crate) width: u32,
+}
+
+impl<W: Word> Int<W> {
+    #[inline(always)]
+    pub(crate) fn new(width: u32, value: W) -> Self {
+        Int { value: value & (!W::default() >> (W::BITS - width)), width }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_true(self) -> bool {
+        self.value != W::default()
+    }
+
+    #[inline(always)]
+    fn sign_bit(self) -> W {
+        W::from(true) << (self.width - 1)
+    }
+
+    /// All ones for a negative number, or else zero.
+    #[inline(always)]
+    fn sign_fill(self) -> W {
+        W::default().wrapping_sub(self.value >> (self.width - 1))
+    }
+
+    #[inline(always)]
+    fn sign_extended(self) -> W {
+        (self.value ^ self.sign_bit()).wrapping_sub(self.sign_bit())
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> W {
+        negate_if(self.sign_fill(), self.sign_extended())
+    }
+}
+
+#[inline(always)]
+fn negate_if<W: Word>(fill: W, value: W) -> W {
+    (value ^ fill).wrapping_sub(fill)
+}
+
+pub(crate) struct Concrete<W = u128>(PhantomData<W>);
+
+impl<W> Concrete<W> {
+    pub(crate) fn new() -> Self {
+        Concrete(PhantomData)
+    }
+}
+
+impl<W: Word> Domain for Concrete<W> {
+    type Bits = Int<W>;
+
+    #[inline(always)]
+    fn width(&self, a: Int<W>) -> u32 {
+        a.width
+    }
+
+    #[inline(always)]
+    fn constant(&mut self, width: u32, value: u128) -> Int<W> {
+        Int::new(width, W::truncate(value))
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, prim: Prim, a: Int<W>, b: Int<W>) -> Int<W> {
+        let (x, y, zero) = (a.value, b.value, W::default());
+        let divide = |x: W, y: W| if y == zero { !zero } else { x / y };
+        let remainder = |x: W, y: W| if y == zero { x } else { x % y };
+        let in_range = y < W::truncate(a.width.into());
+        let amount = (y.into() as u32) % W::BITS;
+        let shifted = |result: W| if in_range { result } else { zero };
+        let signs_differ = a.sign_fill() ^ b.sign_fill();
+        let result = match prim {
+            Prim::Add => x.wrapping_add(y),
+            Prim::Sub => x.wrapping_sub(y),
+            Prim::Mul => x.wrapping_mul(y),
+            Prim::UDiv => divide(x, y),
+            Prim::SDiv => negate_if(signs_differ, divide(a.magnitude(), b.magnitude())),
+            Prim::URem => remainder(x, y),
+            Prim::SRem => negate_if(a.sign_fill(), remainder(a.magnitude(), b.magnitude())),
+            Prim::Shl => shifted(x << amount),
+            Prim::LShr => shifted(x >> amount),
+            Prim::AShr => shifted((a.sign_extended() ^ a.sign_fill()) >> amount) ^ a.sign_fill(),
+            Prim::And => x & y,
+            Prim::Or => x | y,
+            Prim::Xor => x ^ y,
+            Prim::Eq => (x == y).into(),
+            Prim::Ult => (x < y).into(),
+            Prim::Slt => (x ^ a.sign_bit() < y ^ a.sign_bit()).into(),
+            Prim::UMulO => {
+                let (product, wrapped) = x.overflowing_mul(y);
+                (wrapped || Int::new(a.width, product).value != product).into()
+            }
+            Prim::SMulO => {
+                let (product, wrapped) = a.magnitude().overflowing_mul(b.magnitude());
+                (wrapped || product >= a.sign_bit().wrapping_sub(signs_differ)).into()
+            }
+        };
+        Int::new(if prim.is_test() { 1 } else { a.width }, result)
+    }
+
+    #[inline(always)]
+    fn ite(&mut self, condition: Int<W>, a: Int<W>, b: Int<W>) -> Int<W> {
+        Int { value: if condition.is_true() { a.value } else { b.value }, width: a.width }
+    }
+
+    #[inline(always)]
+    fn extract(&mut self, a: Int<W>, low: u32, width: u32) -> Int<W> {
+        Int::new(width, a.value >> low)
+    }
+
+    #[inline(always)]
+    fn zext(&mut self, a: Int<W>, width: u32) -> Int<W> {
+        Int { value: a.value, width }
+    }
+
+    #[inline(always)]
+    fn sext(&mut self, a: Int<W>, width: u32) -> Int<W> {
+        Int::new(width, a.sign_extended())
+    }
+
+    #[inline(always)]
+    fn count_ones(&mut self, a: Int<W>) -> Int<W> {
+        self.constant(a.width, a.value.count_ones().into())
+    }
+
+    #[inline(always)]
+    fn leading_zeros(&mut self, a: Int<W>) -> Int<W> {
+        self.constant(a.width, (a.value.leading_zeros() - (W::BITS - a.width)).into())
+    }
+
+    #[inline(always)]
+    fn trailing_zeros(&mut self, a: Int<W>) -> Int<W> {
+        self.constant(a.width, a.value.trailing_zeros().min(a.width).into())
+    }
+
+    #[inline(always)]
+    fn reverse_bits(&mut self, a: Int<W>) -> Int<W> {
+        Int::new(a.width, a.value.reverse_bits() >> (W::BITS - a.width))
+    }
+
+    #[inline(always)]
+    fn swap_bytes(&mut self, a: Int<W>) -> Int<W> {
+        Int::new(a.width, a.value.swap_bytes() >> (W::BITS - a.width))
+    }
+}

@@ -1,0 +1,19 @@
+//! What each modelled operator means.
+//!
+//! Invariant: value, poison and undefined behaviour are written once, in `meaning`, over any
+//! `Domain`. The evaluator, the column kernels and the solver encoding are instances of it.
+
+mod column;
+mod concrete;
+mod domain;
+mod meaning;
+mod op;
+
+pub(crate) use column::{Column, LANES, lanes_where, poison_lanes, value_column};
+pub(crate) use concrete::{Concrete, Int, Word, evaluate, mask, sign_bit, to_signed};
+pub(crate) use domain::{Domain, Prim};
+pub(crate) use meaning::{Range, Val, apply, creates_poison, outside, undefined, value};
+pub(crate) use op::{Flags, Form, Op, Shape};
+
+/// The widest integer that is modelled.
+pub(crate) const MAX_WIDTH: u32 = 128;
