@@ -1,0 +1,181 @@
+//! Decides a query with the cheapest method that can.
+//!
+//! Invariant: a weakened query can only prove, and every model is replayed in the evaluator.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::formula::{Expr, Formula, Kind, Model};
+use super::integers::Reading;
+use super::solver::{self, Limit};
+use super::{exhaust, guess};
+use crate::semantics::{Domain, Prim};
+
+/// Diagram steps for a first try, which settles most queries in well under a millisecond.
+const QUICK_STEPS: u64 = 30_000;
+/// Z3 counts work on integers far more slowly than work on bits.
+const INTEGER_RESOURCE_SHARE: u32 = 20;
+
+/// Are there values of the variables that make `goal` true?
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Query {
+    pub(crate) goal: Expr,
+    /// Variables that are not chosen: the goal must hold for all their values.
+    pub(crate) for_all: Vec<Expr>,
+    /// Subterms whose inner structure probably does not matter.
+    pub(crate) shared: Vec<Expr>,
+    pub(crate) taste: Taste,
+}
+
+/// Which of many models is wanted.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Taste {
+    /// One that people can read.
+    #[default]
+    Small,
+    /// One that teaches a search the most.
+    Random(u64),
+}
+
+/// Which methods may prove a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Prover {
+    /// Exhaustive evaluation where that is small, and Z3 for the rest.
+    #[default]
+    Auto,
+    /// Z3 alone.
+    Z3,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(crate) prover: Prover,
+    pub(crate) diagram_steps: u64,
+    /// Z3's `rlimit` for each call. Zero keeps Z3 out.
+    pub(crate) solver_resources: u32,
+    pub(crate) deadline: Option<Instant>,
+}
+
+/// What showed that a query has no model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Method {
+    /// Evaluation on all inputs, as a decision diagram.
+    Exhaustive,
+    /// The Z3 solver.
+    Z3,
+}
+
+#[derive(Debug)]
+pub(crate) enum Answer {
+    Impossible(Method),
+    Possible(Model),
+    Unknown,
+}
+
+pub(crate) fn decide(formula: &mut Formula, query: &Query, budget: Budget) -> Answer {
+    let answer = Attempts { formula, query, budget }.run().unwrap_or(Answer::Unknown);
+    if let Answer::Possible(model) = &answer {
+        let holds = formula.evaluate(model)[query.goal.index()] == 1;
+        assert!(holds, "a solver and the evaluator disagree");
+    }
+    answer
+}
+
+struct Attempts<'a> {
+    formula: &'a mut Formula,
+    query: &'a Query,
+    budget: Budget,
+}
+
+impl Attempts<'_> {
+    fn run(&mut self) -> Option<Answer> {
+        let steps = self.budget.diagram_steps;
+        if let Some(answer) = self.exhaustively(self.query, QUICK_STEPS.min(steps)) {
+            return Some(answer);
+        }
+        if self.query.for_all.is_empty()
+            && let Some(model) = guess::model(self.formula, self.query.goal)
+        {
+            return Some(Answer::Possible(model));
+        }
+        let weakened = self.weakened();
+        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
+        let resources = self.budget.solver_resources;
+        (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
+            .or_else(|| self.exhaustively(self.query, steps))
+            .or_else(|| self.over_integers(resources / 16))
+            .or_else(|| self.over_bits(self.query, resources / 16))
+            .or_else(|| {
+                weakened
+                    .iter()
+                    .find_map(|weak| self.over_bits(weak, resources / 16).filter(impossible))
+            })
+            .or_else(|| self.over_integers(resources))
+            .or_else(|| self.over_bits(self.query, resources))
+    }
+
+    fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {
+        match exhaust::solve(self.formula, query, steps).ok()? {
+            Some(model) => Some(Answer::Possible(model)),
+            None if self.budget.prover == Prover::Z3 => None,
+            None => Some(Answer::Impossible(Method::Exhaustive)),
+        }
+    }
+
+    fn over_bits(&self, query: &Query, resources: u32) -> Option<Answer> {
+        let model = solver::bit_vectors(self.formula, query, self.limit(resources)?)?;
+        Some(model.map_or(Answer::Impossible(Method::Z3), Answer::Possible))
+    }
+
+    fn over_integers(&self, resources: u32) -> Option<Answer> {
+        let cone = self.formula.cone(&[self.query.goal]);
+        let prims = cone.iter().filter_map(|&expr| match self.formula.kind(expr) {
+            Kind::Binary(prim, ..) => Some(prim),
+            _ => None,
+        });
+        if !self.query.for_all.is_empty() || !prims.clone().any(is_nonlinear) {
+            return None;
+        }
+        let signed = { prims }.any(|prim| matches!(prim, Prim::SDiv | Prim::SRem | Prim::SMulO));
+        let reading = if signed { Reading::Signed } else { Reading::Unsigned };
+        let limit = self.limit(resources / INTEGER_RESOURCE_SHARE)?;
+        solver::impossible_over_integers(self.formula, self.query.goal, reading, limit)
+            .then_some(Answer::Impossible(Method::Z3))
+    }
+
+    fn limit(&self, resources: u32) -> Option<Limit> {
+        (resources > 0).then_some(Limit { resources, deadline: self.budget.deadline })
+    }
+
+    /// The query with shared subterms, or with products and quotients, made into variables.
+    fn weakened(&mut self) -> Vec<Query> {
+        if !self.query.for_all.is_empty() {
+            // A subterm may depend on a quantified variable, which a new variable would not.
+            return Vec::new();
+        }
+        let kind = |expr: Expr| self.formula.kind(expr);
+        let mut shared = self.query.shared.clone();
+        shared.retain(|&expr| !matches!(kind(expr), Kind::Var(_) | Kind::Const(_)));
+        let mut nonlinear = self.formula.cone(&[self.query.goal]);
+        nonlinear
+            .retain(|&expr| matches!(kind(expr), Kind::Binary(prim, ..) if is_nonlinear(prim)));
+        let cuts = [shared, nonlinear].into_iter().filter(|cut| !cut.is_empty());
+        cuts.map(|cut| {
+            let fresh = |expr: Expr| (expr, self.formula.variable(self.formula.width(expr)));
+            let old_to_new: FxHashMap<Expr, Expr> = cut.into_iter().map(fresh).collect();
+            let goal = self.formula.substitute(self.query.goal, &old_to_new);
+            Query { goal, ..Query::default() }
+        })
+        .collect()
+    }
+}
+
+fn is_nonlinear(prim: Prim) -> bool {
+    use Prim::*;
+    matches!(prim, Mul | UDiv | SDiv | URem | SRem | UMulO | SMulO)
+}

@@ -1,0 +1,325 @@
+//! Bit-vector formulas: the symbolic domain of the semantics.
+//!
+//! Invariant: equal formulas have one `Expr`, and operands come before their users.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::semantics::{Concrete, Domain, Int, Prim, mask};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Expr(u32);
+
+impl Expr {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Const(u128),
+    Var(u32),
+    Binary(Prim, Expr, Expr),
+    Ite(Expr, Expr, Expr),
+    /// The bits from the given one upward.
+    Extract(Expr, u32),
+    /// High part, then low part.
+    Concat(Expr, Expr),
+    SExt(Expr),
+}
+
+impl Kind {
+    pub(super) fn operands(self) -> SmallVec<[Expr; 3]> {
+        match self {
+            Kind::Const(_) | Kind::Var(_) => smallvec![],
+            Kind::Extract(a, _) | Kind::SExt(a) => smallvec![a],
+            Kind::Binary(_, a, b) | Kind::Concat(a, b) => smallvec![a, b],
+            Kind::Ite(c, a, b) => smallvec![c, a, b],
+        }
+    }
+}
+
+/// Values for variables. A variable that is absent is zero.
+pub(crate) type Model = FxHashMap<Expr, u128>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Formula {
+    nodes: Vec<(Kind, u32)>,
+    node_to_expr: FxHashMap<(Kind, u32), Expr>,
+}
+
+impl Formula {
+    pub(crate) fn variable(&mut self, width: u32) -> Expr {
+        self.intern(Kind::Var(self.nodes.len() as u32), width)
+    }
+
+    pub(crate) fn as_constant(&self, expr: Expr) -> Option<u128> {
+        match self.kind(expr) {
+            Kind::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn kind(&self, expr: Expr) -> Kind {
+        self.nodes[expr.index()].0
+    }
+
+    /// Everything that `roots` depend on, themselves included, operands first.
+    pub(crate) fn cone(&self, roots: &[Expr]) -> Vec<Expr> {
+        let mut seen: rustc_hash::FxHashSet<Expr> = roots.iter().copied().collect();
+        let mut cone: Vec<Expr> = seen.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&expr) = cone.get(next) {
+            cone.extend(self.kind(expr).operands().into_iter().filter(|&arg| seen.insert(arg)));
+            next += 1;
+        }
+        cone.sort_unstable();
+        cone
+    }
+
+    pub(crate) fn variables(&self, roots: &[Expr]) -> Vec<Expr> {
+        let mut cone = self.cone(roots);
+        cone.retain(|&expr| matches!(self.kind(expr), Kind::Var(_)));
+        cone
+    }
+
+    /// The value of every expression under `model`, by `Expr::index`.
+    pub(crate) fn evaluate(&self, model: &Model) -> Vec<u128> {
+        let mut values: Vec<u128> = Vec::with_capacity(self.nodes.len());
+        for index in 0..self.nodes.len() as u32 {
+            let value = self.evaluate_one(Expr(index), model, |arg| values[arg.index()]);
+            values.push(value);
+        }
+        values
+    }
+
+    pub(super) fn evaluate_one(
+        &self,
+        expr: Expr,
+        model: &Model,
+        of: impl Fn(Expr) -> u128,
+    ) -> u128 {
+        let d = &mut Concrete::new();
+        let int = |arg: Expr| Int { value: of(arg), width: self.width(arg) };
+        let (kind, width) = self.nodes[expr.index()];
+        match kind {
+            Kind::Const(value) => value,
+            Kind::Var(_) => model.get(&expr).copied().unwrap_or(0),
+            Kind::Binary(prim, a, b) => d.binary(prim, int(a), int(b)).value,
+            Kind::Ite(c, a, b) => d.ite(int(c), int(a), int(b)).value,
+            Kind::Extract(a, low) => d.extract(int(a), low, width).value,
+            Kind::Concat(high, low) => of(high) << self.width(low) | of(low),
+            Kind::SExt(a) => d.sext(int(a), width).value,
+        }
+    }
+
+    /// `root` with each key of `old_to_new` replaced by its value.
+    pub(crate) fn substitute(&mut self, root: Expr, old_to_new: &FxHashMap<Expr, Expr>) -> Expr {
+        let mut done = old_to_new.clone();
+        for expr in self.cone(&[root]) {
+            let (kind, width) = self.nodes[expr.index()];
+            if done.contains_key(&expr) || !kind.operands().iter().any(|a| done.contains_key(a)) {
+                continue;
+            }
+            let new = |arg: Expr| done.get(&arg).copied().unwrap_or(arg);
+            let rebuilt = match kind {
+                Kind::Const(_) | Kind::Var(_) => expr,
+                Kind::Binary(prim, a, b) => self.binary(prim, new(a), new(b)),
+                Kind::Ite(c, a, b) => self.ite(new(c), new(a), new(b)),
+                Kind::Extract(a, low) => self.extract(new(a), low, width),
+                Kind::Concat(high, low) => self.concat(new(high), new(low)),
+                Kind::SExt(a) => self.sext(new(a), width),
+            };
+            done.insert(expr, rebuilt);
+        }
+        done.get(&root).copied().unwrap_or(root)
+    }
+
+    /// The operand of `expr`, if `expr` is a bitwise not.
+    pub(super) fn inverted(&self, expr: Expr) -> Option<Expr> {
+        let Kind::Binary(Prim::Xor, a, b) = self.kind(expr) else { return None };
+        (self.as_constant(b) == Some(mask(self.width(b)))).then_some(a)
+    }
+
+    fn intern(&mut self, kind: Kind, width: u32) -> Expr {
+        *self.node_to_expr.entry((kind, width)).or_insert_with(|| {
+            self.nodes.push((kind, width));
+            Expr(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    fn concat(&mut self, high: Expr, low: Expr) -> Expr {
+        let width = self.width(high) + self.width(low);
+        match (self.as_constant(high), self.as_constant(low)) {
+            (Some(a), Some(b)) => self.constant(width, a << self.width(low) | b),
+            _ => self.intern(Kind::Concat(high, low), width),
+        }
+    }
+
+    /// `a` with its pieces of `size` bits in the opposite order.
+    fn reverse_pieces(&mut self, a: Expr, size: u32) -> Expr {
+        let first = self.extract(a, 0, size);
+        (1..self.width(a) / size).fold(first, |high, piece| {
+            let low = self.extract(a, piece * size, size);
+            self.concat(high, low)
+        })
+    }
+
+    /// The position in `order` of the first set bit of `a`, or the width.
+    fn count_zeros(&mut self, a: Expr, order: Vec<u32>) -> Expr {
+        let width = self.width(a);
+        let narrow = width.ilog2() + 1;
+        let mut count = self.constant(narrow, width.into());
+        for (zeros, &position) in order.iter().enumerate().rev() {
+            let (bit, here) = (self.extract(a, position, 1), self.constant(narrow, zeros as u128));
+            count = self.ite(bit, here, count);
+        }
+        self.zext(count, width)
+    }
+
+    /// A simpler form of `prim` on operands of which at most `b` is a constant.
+    fn simplified(&mut self, prim: Prim, a: Expr, b: Expr) -> Option<Expr> {
+        use Prim::*;
+        let width = self.width(a);
+        let constant = self.as_constant(b);
+        let all_ones = constant == Some(mask(width));
+        Some(match (prim, constant) {
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) | (Mul | UDiv, Some(1)) => a,
+            (And | Mul, Some(0)) => b,
+            (Ult | UMulO | SMulO, Some(0)) => self.truth(false),
+            (And, _) if all_ones => a,
+            (Or, _) if all_ones => b,
+            (Xor, _) if all_ones => self.inverted(a)?,
+            (And | Or, _) if a == b => a,
+            (Sub | Xor, _) if a == b => self.constant(width, 0),
+            (Eq | Ult | Slt, _) if a == b => self.truth(prim == Eq),
+            (And | Or, _) if self.inverted(a) == Some(b) || self.inverted(b) == Some(a) => {
+                self.constant(width, if prim == And { 0 } else { u128::MAX })
+            }
+            (Eq, Some(value)) if width == 1 => self.with(Xor, a, value ^ 1),
+            (Sub, Some(value)) => self.with(Add, a, value.wrapping_neg()),
+            (Mul, Some(value)) if value.is_power_of_two() => {
+                self.with(Shl, a, value.ilog2().into())
+            }
+            (UDiv, Some(value)) if value.is_power_of_two() => {
+                self.with(LShr, a, value.ilog2().into())
+            }
+            (URem, Some(value)) if value.is_power_of_two() => self.with(And, a, value - 1),
+            _ => return None,
+        })
+    }
+}
+
+impl Domain for Formula {
+    type Bits = Expr;
+
+    fn width(&self, a: Expr) -> u32 {
+        self.nodes[a.index()].1
+    }
+
+    fn constant(&mut self, width: u32, value: u128) -> Expr {
+        self.intern(Kind::Const(value & mask(width)), width)
+    }
+
+    fn binary(&mut self, prim: Prim, mut a: Expr, mut b: Expr) -> Expr {
+        use Prim::*;
+        let width = self.width(a);
+        assert_eq!(width, self.width(b), "operands of {prim:?} differ in width");
+        let (first, second) = (self.as_constant(a), self.as_constant(b));
+        if let (Some(x), Some(y)) = (first, second) {
+            let result = Concrete::new().binary(prim, Int::new(width, x), Int::new(width, y));
+            return self.constant(result.width, result.value);
+        }
+        let commutes = matches!(prim, Add | Mul | And | Or | Xor | Eq | UMulO | SMulO);
+        if commutes && (first.is_some(), a) > (second.is_some(), b) {
+            (a, b) = (b, a);
+        }
+        self.simplified(prim, a, b).unwrap_or_else(|| {
+            self.intern(Kind::Binary(prim, a, b), if prim.is_test() { 1 } else { width })
+        })
+    }
+
+    fn ite(&mut self, condition: Expr, a: Expr, b: Expr) -> Expr {
+        let width = self.width(a);
+        assert_eq!(width, self.width(b), "arms differ in width");
+        if let Some(inverse) = self.inverted(condition) {
+            return self.ite(inverse, b, a);
+        }
+        match (self.as_constant(condition), self.as_constant(a), self.as_constant(b)) {
+            (Some(0), ..) => b,
+            (Some(_), ..) => a,
+            _ if a == b => a,
+            (_, Some(1), _) if width == 1 => self.or(condition, b),
+            (_, Some(0), _) if width == 1 => self.and_not(b, condition),
+            (_, _, Some(0)) if width == 1 => self.and(condition, a),
+            _ => self.intern(Kind::Ite(condition, a, b), width),
+        }
+    }
+
+    fn extract(&mut self, a: Expr, low: u32, width: u32) -> Expr {
+        match self.kind(a) {
+            _ if width == self.width(a) => a,
+            Kind::Const(value) => self.constant(width, value >> low),
+            Kind::Extract(inner, base) => self.extract(inner, base + low, width),
+            Kind::Concat(_, inner) | Kind::SExt(inner) if low + width <= self.width(inner) => {
+                self.extract(inner, low, width)
+            }
+            Kind::Concat(high, rest) if low >= self.width(rest) => {
+                self.extract(high, low - self.width(rest), width)
+            }
+            _ => self.intern(Kind::Extract(a, low), width),
+        }
+    }
+
+    fn zext(&mut self, a: Expr, width: u32) -> Expr {
+        if width == self.width(a) {
+            return a;
+        }
+        let zeros = self.constant(width - self.width(a), 0);
+        self.concat(zeros, a)
+    }
+
+    fn sext(&mut self, a: Expr, width: u32) -> Expr {
+        match self.as_constant(a) {
+            _ if width == self.width(a) => a,
+            Some(value) => {
+                let wide = Concrete::new().sext(Int::new(self.width(a), value), width);
+                self.constant(width, wide.value)
+            }
+            None => self.intern(Kind::SExt(a), width),
+        }
+    }
+
+    fn count_ones(&mut self, a: Expr) -> Expr {
+        let width = self.width(a);
+        let narrow = width.ilog2() + 1;
+        let mut count = self.constant(narrow, 0);
+        for position in 0..width {
+            let bit = self.extract(a, position, 1);
+            let bit = self.zext(bit, narrow);
+            count = self.binary(Prim::Add, count, bit);
+        }
+        self.zext(count, width)
+    }
+
+    fn leading_zeros(&mut self, a: Expr) -> Expr {
+        self.count_zeros(a, (0..self.width(a)).rev().collect())
+    }
+
+    fn trailing_zeros(&mut self, a: Expr) -> Expr {
+        self.count_zeros(a, (0..self.width(a)).collect())
+    }
+
+    fn reverse_bits(&mut self, a: Expr) -> Expr {
+        self.reverse_pieces(a, 1)
+    }
+
+    fn swap_bytes(&mut self, a: Expr) -> Expr {
+        self.reverse_pieces(a, 8)
+    }
+}

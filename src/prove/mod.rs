@@ -1,0 +1,20 @@
+//! Proofs. This is the only module that touches Z3.
+//!
+//! Invariant: nothing here trusts an analysis, a rule or a sample. A proof rests on the
+//! semantics of the instructions alone, and running out of budget is never a proof.
+
+mod bdd;
+mod circuit;
+mod decide;
+mod exhaust;
+mod formula;
+mod guess;
+mod integers;
+mod smtlib;
+mod solver;
+
+pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
+pub use decide::{Method, Prover};
+pub(crate) use formula::{Expr, Formula, Model};
+pub(crate) use guess::likely_value;
+pub(crate) use smtlib::script;

@@ -1,0 +1,91 @@
+//! A query as an SMT-LIB script over bit-vectors, which any solver can read.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use super::Query;
+use super::formula::{Expr, Formula, Kind};
+use crate::semantics::{Domain, Prim};
+
+/// A script that is unsatisfiable exactly when the query has no model.
+pub(crate) fn script(formula: &Formula, query: &Query) -> String {
+    let logic = if query.for_all.is_empty() { "QF_BV" } else { "BV" };
+    format!("(set-logic {logic})\n{}(check-sat)\n", assertions(formula, query))
+}
+
+pub(super) fn name(expr: Expr) -> String {
+    format!("v{}", expr.index())
+}
+
+/// Declares the variables and asserts the goal. One-bit expressions have sort `Bool`.
+pub(super) fn assertions(formula: &Formula, query: &Query) -> String {
+    let (mut declarations, mut bound, mut lets) = (String::new(), String::new(), String::new());
+    let mut depth = 0;
+    for expr in formula.cone(&[query.goal]) {
+        let sort = match formula.width(expr) {
+            1 => "Bool".to_string(),
+            width => format!("(_ BitVec {width})"),
+        };
+        let name = name(expr);
+        // Writing to a `String` cannot fail.
+        let _ = match formula.kind(expr) {
+            Kind::Var(_) if query.for_all.contains(&expr) => write!(bound, "({name} {sort})"),
+            Kind::Var(_) => writeln!(declarations, "(declare-const {name} {sort})"),
+            _ => {
+                depth += 1;
+                writeln!(lets, " (let (({name} {}))", definition(formula, expr))
+            }
+        };
+    }
+    let mut body = format!("\n{lets} {}{}", name(query.goal), ")".repeat(depth));
+    if !bound.is_empty() {
+        body = format!(" (forall ({bound}){body})");
+    }
+    format!("{declarations}(assert{body})\n")
+}
+
+fn definition(formula: &Formula, expr: Expr) -> String {
+    let width = formula.width(expr);
+    let vector = |operand: Expr| match formula.width(operand) {
+        1 => format!("(ite {} #b1 #b0)", name(operand)),
+        _ => name(operand),
+    };
+    let call =
+        |head: &str, args: &[Expr]| format!("({head} {})", args.iter().map(|&a| name(a)).join(" "));
+    let term = match formula.kind(expr) {
+        Kind::Var(_) => return name(expr),
+        Kind::Const(value) if width == 1 => return (value == 1).to_string(),
+        Kind::Ite(c, a, b) => return call("ite", &[c, a, b]),
+        Kind::Binary(Prim::Eq, a, b) => return call("=", &[a, b]),
+        Kind::Binary(prim @ (Prim::And | Prim::Or | Prim::Xor), a, b) if width == 1 => {
+            return call(&function(prim)[2..], &[a, b]);
+        }
+        Kind::Binary(prim @ (Prim::UMulO | Prim::SMulO), a, b) => {
+            return product_overflows(prim, formula.width(a), &vector(a), &vector(b));
+        }
+        Kind::Binary(prim, a, b) => {
+            let term = format!("({} {} {})", function(prim), vector(a), vector(b));
+            if prim.is_test() {
+                return term;
+            }
+            term
+        }
+        Kind::Const(value) => format!("(_ bv{value} {width})"),
+        Kind::Extract(a, low) => format!("((_ extract {} {low}) {})", low + width - 1, name(a)),
+        Kind::Concat(high, low) => format!("(concat {} {})", vector(high), vector(low)),
+        Kind::SExt(a) => format!("((_ sign_extend {}) {})", width - formula.width(a), vector(a)),
+    };
+    if width == 1 { format!("(= {term} #b1)") } else { term }
+}
+
+/// Written out, because `bvumulo` and `bvsmulo` are too new for many solvers.
+fn product_overflows(prim: Prim, width: u32, a: &str, b: &str) -> String {
+    let kind = if prim == Prim::SMulO { "sign" } else { "zero" };
+    let extend = format!("(_ {kind}_extend {width})");
+    format!("(distinct (bvmul ({extend} {a}) ({extend} {b})) ({extend} (bvmul {a} {b})))")
+}
+
+fn function(prim: Prim) -> String {
+    format!("bv{prim:?}").to_ascii_lowercase()
+}
