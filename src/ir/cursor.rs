@@ -1,0 +1,222 @@
+//! A position in a run of tokens, and the reading of types and integers there.
+
+use std::fmt;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::lexer::{Span, Tag, Token};
+use crate::error::Fault;
+use crate::semantics::{MAX_WIDTH, mask};
+
+/// Structures nested deeper than this are `Type::Other`, which bounds the recursion.
+const MAX_STRUCT_DEPTH: u32 = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Type {
+    Void,
+    /// At most `MAX_WIDTH` bits.
+    Int(u32),
+    Pointer,
+    /// A literal structure.
+    Struct(Box<[Type]>),
+    /// Any type that is not modelled, or one that the text does not state.
+    Other,
+}
+
+impl Type {
+    pub(crate) fn width(&self) -> Option<u32> {
+        match *self {
+            Type::Int(width) => Some(width),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Void => write!(f, "void"),
+            Type::Int(width) => write!(f, "i{width}"),
+            Type::Pointer => write!(f, "ptr"),
+            Type::Struct(fields) => write!(f, "{{ {} }}", fields.iter().join(", ")),
+            Type::Other => write!(f, "a type that is not modelled"),
+        }
+    }
+}
+
+/// Invariant: the brackets in `tokens` are balanced.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) tokens: &'a [Token],
+    pub(crate) at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(text: &'a [u8], tokens: &'a [Token]) -> Self {
+        Cursor { text, tokens, at: 0 }
+    }
+
+    pub(crate) fn peek(&self) -> Token {
+        self.ahead(0)
+    }
+
+    pub(crate) fn ahead(&self, count: usize) -> Token {
+        self.tokens.get(self.at + count).copied().unwrap_or_else(|| {
+            let end = self.tokens.last().map_or(0, |last| last.span.end);
+            Token { tag: Tag::End, starts_line: false, span: Span { start: end, end } }
+        })
+    }
+
+    pub(crate) fn previous(&self) -> Token {
+        self.tokens[self.at - 1]
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.at >= self.tokens.len()
+    }
+
+    /// The text of the next token.
+    pub(crate) fn spelling(&self) -> &'a [u8] {
+        self.peek().span.of(self.text)
+    }
+
+    /// The next token if it is a word, or else nothing.
+    pub(crate) fn word(&self) -> &'a str {
+        if self.peek().tag == Tag::Word { self.spelling().to_str().unwrap_or("") } else { "" }
+    }
+
+    pub(crate) fn sees(&self, punct: u8) -> bool {
+        self.peek().tag == Tag::Punct(punct)
+    }
+
+    pub(crate) fn next(&mut self) -> Token {
+        let token = self.peek();
+        self.at += usize::from(!self.is_done());
+        token
+    }
+
+    pub(crate) fn eat(&mut self, spelling: &str) -> bool {
+        let found = self.peek().tag != Tag::Label && self.spelling() == spelling.as_bytes();
+        self.at += usize::from(found);
+        found
+    }
+
+    pub(crate) fn expect(&mut self, spelling: &str) -> Result<(), Fault> {
+        if self.eat(spelling) { Ok(()) } else { Err(self.expected(&format!("`{spelling}`"))) }
+    }
+
+    pub(crate) fn expected(&self, what: &str) -> Fault {
+        self.peek().span.fault(match self.spelling() {
+            [] => format!("expected {what}"),
+            found => format!("expected {what}, found `{}`", found[..found.len().min(40)].as_bstr()),
+        })
+    }
+
+    /// Steps over one token, or over a whole bracketed group, and returns the group's inside.
+    pub(crate) fn skip(&mut self) -> Cursor<'a> {
+        let start = self.at;
+        let mut depth = usize::from(self.next().opens());
+        while depth > 0 && !self.is_done() {
+            let token = self.next();
+            depth = depth + usize::from(token.opens()) - usize::from(token.closes());
+        }
+        let inside = self.tokens.get(start + 1..self.at.saturating_sub(1));
+        Cursor::new(self.text, inside.unwrap_or_default())
+    }
+
+    pub(crate) fn group(&mut self, open: u8) -> Result<Cursor<'a>, Fault> {
+        if self.sees(open) {
+            Ok(self.skip())
+        } else {
+            Err(self.expected(&format!("`{}`", open as char)))
+        }
+    }
+
+    pub(crate) fn sees_type(&self) -> bool {
+        matches!(self.peek().tag, Tag::Local | Tag::Punct(b'{' | b'[' | b'<'))
+            || self.integer_type().is_some()
+            || matches!(
+                self.word(),
+                "void"
+                    | "ptr"
+                    | "half"
+                    | "bfloat"
+                    | "float"
+                    | "double"
+                    | "fp128"
+                    | "x86_fp80"
+                    | "ppc_fp128"
+                    | "x86_mmx"
+                    | "x86_amx"
+                    | "label"
+                    | "metadata"
+                    | "token"
+                    | "target"
+            )
+    }
+
+    /// Reads a type. Of a function type, this gives the result.
+    pub(crate) fn ty(&mut self) -> Result<Type, Fault> {
+        self.nested_type(0)
+    }
+
+    fn nested_type(&mut self, depth: u32) -> Result<Type, Fault> {
+        if !self.sees_type() && self.word().is_empty() {
+            return Err(self.expected("a type"));
+        }
+        let (word, width, is_struct) = (self.word(), self.integer_type(), self.sees(b'{'));
+        if width == Some(0) {
+            return Err(self.expected("a width of at least one bit"));
+        }
+        let mut inside = self.skip();
+        let mut ty = match (word, width) {
+            ("void", _) => Type::Void,
+            ("ptr", _) => Type::Pointer,
+            (_, Some(width @ ..=MAX_WIDTH)) => Type::Int(width),
+            _ if is_struct && depth < MAX_STRUCT_DEPTH => {
+                let mut fields = Vec::new();
+                while !inside.is_done() {
+                    fields.push(inside.nested_type(depth + 1)?);
+                    inside.eat(",");
+                }
+                Type::Struct(fields.into())
+            }
+            _ => Type::Other,
+        };
+        loop {
+            if self.eat("*") {
+                ty = Type::Pointer;
+            } else if self.eat("addrspace") || self.sees(b'(') {
+                self.group(b'(')?;
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    fn integer_type(&self) -> Option<u32> {
+        self.word().strip_prefix('i')?.parse().ok()
+    }
+
+    /// Reads a decimal integer or a truth value, wrapped to `width` bits as LLVM does.
+    pub(crate) fn integer(&mut self, width: u32) -> Option<u128> {
+        let spelling = self.spelling();
+        let digits = spelling.strip_prefix(b"-").unwrap_or(spelling);
+        let magnitude = match (self.peek().tag, spelling) {
+            (Tag::Word, b"true") if width == 1 => 1,
+            (Tag::Word, b"false") if width == 1 => 0,
+            (Tag::Word, b"zeroinitializer") => 0,
+            (Tag::Number, _) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
+                let push = |sum: u128, digit: &u8| {
+                    sum.wrapping_mul(10).wrapping_add((digit - b'0').into())
+                };
+                digits.iter().fold(0, push)
+            }
+            _ => return None,
+        };
+        self.next();
+        Some(if spelling[0] == b'-' { magnitude.wrapping_neg() } else { magnitude } & mask(width))
+    }
+}

@@ -1,0 +1,97 @@
+//! Changes to a function.
+//!
+//! Invariant: use counts are exact, and debug uses are not among them.
+
+use super::cursor::Type;
+use super::function::{Function, Inst, InstId, Kind, Name, Operand, State, Value};
+use super::lexer::Span;
+
+impl Function<'_> {
+    pub(crate) fn is_changed(&self) -> bool {
+        self.changed
+    }
+
+    /// Adds a pure instruction just before `point`, with `point`'s debug location.
+    pub(crate) fn insert(
+        &mut self,
+        point: InstId,
+        kind: Kind,
+        ty: Type,
+        args: &[(Type, Value)],
+    ) -> InstId {
+        let id = InstId(self.insts.len() as u32);
+        let (anchor, index) = self.position(point);
+        let operand = |(ty, value): &(Type, Value)| Operand {
+            value: *value,
+            ty: ty.clone(),
+            attributes: None,
+            span: Span::default(),
+        };
+        self.insts.push(Inst {
+            name: Name::Fresh,
+            operands: args.iter().map(operand).collect(),
+            block: self[point].block,
+            location: self[point].location,
+            state: State { anchor, reprint: true, ..State::default() },
+            ..Inst::new("", kind, ty)
+        });
+        self[anchor].state.inserted.insert(index, id);
+        args.iter().for_each(|&(_, value)| self.add_use(value, id));
+        self.changed = true;
+        id
+    }
+
+    /// Makes the users of `old` read `new`, then deletes what is dead.
+    pub(crate) fn replace(&mut self, old: InstId, new: Value) {
+        for user in std::mem::take(&mut self[old].state.users) {
+            let slot = self[user].operands.iter().position(|operand| operand.inst() == Some(old));
+            if let Some(slot) = slot.filter(|_| !self[user].is_deleted()) {
+                self[user].operands[slot].value = new;
+                self.add_use(new, user);
+            }
+        }
+        // A new instruction in the old one's place keeps its name, for a small diff.
+        if let Value::Inst(heir) = new
+            && self[heir].name == Name::Fresh
+            && self[heir].state.anchor == self[old].state.anchor
+        {
+            self[heir].name = self[old].name;
+        }
+        self[old].state.use_count = 0;
+        self[old].state.replaced_by = Some(new);
+        self.delete_if_dead(old);
+    }
+
+    /// Removes the flags and ranges of a modelled instruction, which makes it poison less often.
+    pub(crate) fn drop_flags(&mut self, id: InstId) {
+        if let Kind::Op(_, flags) = &mut self[id].kind {
+            *flags = Default::default();
+        }
+        self[id].attributes = Default::default();
+        self[id].state.reprint = true;
+        self.changed = true;
+    }
+
+    /// Deletes `id` if it is pure and unused, and then likewise its operands.
+    pub(crate) fn delete_if_dead(&mut self, id: InstId) {
+        let mut work = vec![id];
+        while let Some(id) = work.pop() {
+            if self[id].use_count() > 0 || self[id].is_deleted() || !self[id].is_pure() {
+                continue;
+            }
+            self[id].state.deleted = true;
+            self.changed = true;
+            for used in self[id].operands.clone().iter().filter_map(Operand::inst) {
+                self[used].state.use_count -= 1;
+                work.push(used);
+            }
+        }
+    }
+
+    fn add_use(&mut self, value: Value, user: InstId) {
+        if let Value::Inst(used) = value {
+            self[used].state.users.push(user);
+            self[used].state.use_count += 1;
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! A function in memory.
+
+use std::ops::{Index, IndexMut, Range as Indices};
+
+use smallvec::SmallVec;
+
+use super::attributes::{Attributes, FunctionAttribute};
+use super::cfg::Cfg;
+use super::cursor::Type;
+use super::lexer::Span;
+use super::module::Module;
+use crate::semantics::{Flags, Op};
+
+/// A parameter or an instruction. Those of the text come first, in its order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct InstId(pub(crate) u32);
+
+/// A block, in the order of the text. The entry is the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct BlockId(pub(crate) u32);
+
+impl InstId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Inst(InstId),
+    Int(u128),
+    Poison,
+    Undef,
+    /// A constant `{ iN, i1 }` that an edit made. An absent part is poison.
+    Pair {
+        width: u32,
+        number: Option<u128>,
+        overflow: Option<bool>,
+    },
+    /// Any other constant. Its text is the operand's span.
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Operand {
+    pub(crate) value: Value,
+    pub(crate) ty: Type,
+    /// Of a call's argument.
+    pub(crate) attributes: Option<Box<Attributes>>,
+    /// The value's text, without its type.
+    pub(crate) span: Span,
+}
+
+impl Operand {
+    pub(crate) fn inst(&self) -> Option<InstId> {
+        match self.value {
+            Value::Inst(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Parameter,
+    /// A modelled operator on integers. "Greater" compares have their operands swapped.
+    Op(Op, Flags),
+    /// A call of a `with.overflow` intrinsic.
+    Checked(Op),
+    ExtractValue(Vec<u32>),
+    InsertValue(Vec<u32>),
+    /// The operands pair with the labels.
+    Phi,
+    /// With a condition, the first label is for true.
+    Br,
+    /// The first operand is tested and the first label is the default. The rest pair up.
+    Switch,
+    Ret,
+    Unreachable,
+    /// A direct call that is not modelled. The operands are its arguments, then any locals in
+    /// its operand bundles.
+    Call {
+        callee: String,
+        arguments: usize,
+    },
+    /// A debug record or a call of a debug intrinsic. It is no user of its operands.
+    Debug,
+    /// The operands are the locals and the typed scalar constants that it names.
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Name {
+    /// There is no result.
+    None,
+    /// With its sigil, for a value.
+    Spelled(Span),
+    /// The span is empty where the text leaves the number out.
+    Numbered(u32, Span),
+    /// New, and yet to be named.
+    Fresh,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Inst<'a> {
+    pub(crate) name: Name,
+    pub(crate) opcode: &'a str,
+    pub(crate) kind: Kind,
+    pub(crate) ty: Type,
+    pub(crate) attributes: Attributes,
+    pub(crate) operands: SmallVec<[Operand; 2]>,
+    pub(crate) labels: Vec<(BlockId, Span)>,
+    pub(crate) block: BlockId,
+    /// From the result's name to the last attachment. Empty for a new instruction.
+    pub(crate) span: Span,
+    /// The metadata node of `!dbg`.
+    pub(crate) location: Option<Span>,
+    pub(super) state: State,
+}
+
+/// What editing knows about an instruction.
+#[derive(Clone, Debug, Default)]
+pub(super) struct State {
+    /// The instruction of the text that this one is, or stands just before.
+    pub(super) anchor: InstId,
+    /// For an anchor: the new instructions before it, in order.
+    pub(super) inserted: Vec<InstId>,
+    /// Every user, once for each use, and also former ones.
+    pub(super) users: Vec<InstId>,
+    pub(super) use_count: u32,
+    pub(super) deleted: bool,
+    pub(super) replaced_by: Option<Value>,
+    /// It is printed from its fields and not from its text.
+    pub(super) reprint: bool,
+}
+
+impl<'a> Inst<'a> {
+    pub(super) fn new(opcode: &'a str, kind: Kind, ty: Type) -> Inst<'a> {
+        Inst {
+            name: Name::None,
+            opcode,
+            kind,
+            ty,
+            attributes: Attributes::default(),
+            operands: SmallVec::new(),
+            labels: Vec::new(),
+            block: BlockId::default(),
+            span: Span::default(),
+            location: None,
+            state: State::default(),
+        }
+    }
+
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.state.deleted
+    }
+
+    pub(crate) fn use_count(&self) -> u32 {
+        self.state.use_count
+    }
+
+    /// Whether it is understood and does nothing but compute its result.
+    pub(crate) fn is_pure(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Op(..) | Kind::Checked(_) | Kind::ExtractValue(_) | Kind::InsertValue(_)
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    /// A label's span leaves out the colon.
+    pub(crate) name: Name,
+    /// The block's instructions in the text.
+    pub(super) insts: Indices<u32>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Function<'a> {
+    pub(crate) module: &'a Module<'a>,
+    pub(crate) name: &'a str,
+    pub(crate) return_type: Type,
+    pub(crate) return_attributes: Attributes,
+    pub(crate) attributes: Vec<FunctionAttribute<'a>>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) cfg: Cfg,
+    pub(super) insts: Vec<Inst<'a>>,
+    pub(super) use_list_orders: Vec<Span>,
+    pub(super) changed: bool,
+}
+
+impl<'a> Function<'a> {
+    /// The instructions of `block` as it now stands.
+    pub(crate) fn instructions(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
+        let anchors = self.blocks[block.index()].insts.clone().map(InstId);
+        anchors
+            .flat_map(|anchor| self[anchor].state.inserted.iter().copied().chain([anchor]))
+            .filter(|&id| !self[id].is_deleted())
+    }
+
+    pub(crate) fn terminator(&self, block: BlockId) -> &Inst<'a> {
+        &self[InstId(self.blocks[block.index()].insts.end - 1)]
+    }
+
+    /// The number of instructions, debug records and debug calls apart.
+    pub(crate) fn instruction_count(&self) -> usize {
+        let counts = |inst: &&Inst| {
+            !inst.is_deleted() && !matches!(inst.kind, Kind::Parameter | Kind::Debug)
+        };
+        self.insts.iter().filter(counts).count()
+    }
+
+    pub(crate) fn attribute(&self, name: &str) -> Option<&'a [u8]> {
+        self.attributes.iter().find(|it| it.name == name.as_bytes()).map(|it| it.value)
+    }
+
+    /// Whether `earlier` is executed before `later` on every path to it.
+    pub(crate) fn dominates(&self, earlier: InstId, later: InstId) -> bool {
+        let (from, to) = (self[earlier].block, self[later].block);
+        if from == to {
+            self.position(earlier) < self.position(later)
+        } else {
+            self.cfg.dominates(from, to)
+        }
+    }
+
+    /// A key that orders the instructions of the function as they are printed.
+    pub(crate) fn position(&self, id: InstId) -> (InstId, usize) {
+        let anchor = self[id].state.anchor;
+        let inserted = &self[anchor].state.inserted;
+        (anchor, inserted.iter().position(|&new| new == id).unwrap_or(inserted.len()))
+    }
+
+    pub(crate) fn users(&self, id: InstId) -> impl DoubleEndedIterator<Item = InstId> {
+        self[id].state.users.iter().copied().filter(|&user| !self[user].is_deleted())
+    }
+
+    /// At most `limit` users of `id` from shortly before `point`, and as many recent ones.
+    pub(crate) fn users_near(
+        &self,
+        id: InstId,
+        point: InstId,
+        limit: usize,
+    ) -> impl Iterator<Item = InstId> {
+        let users = &self[id].state.users;
+        let end = users.partition_point(|&user| user < self[point].state.anchor);
+        let (before, after) = users.split_at(end);
+        let near = before.iter().rev().take(limit).chain(after.iter().rev().take(limit));
+        near.copied().filter(|&user| !self[user].is_deleted())
+    }
+}
+
+impl<'a> Index<InstId> for Function<'a> {
+    type Output = Inst<'a>;
+
+    fn index(&self, id: InstId) -> &Inst<'a> {
+        &self.insts[id.index()]
+    }
+}
+
+impl IndexMut<InstId> for Function<'_> {
+    fn index_mut(&mut self, id: InstId) -> &mut Self::Output {
+        &mut self.insts[id.index()]
+    }
+}

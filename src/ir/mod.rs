@@ -1,0 +1,27 @@
+//! Textual LLVM IR: reading it, editing functions, and writing the edits back.
+//!
+//! Invariant: text that no edit touches is written back byte for byte. An instruction that is
+//! not understood in full is opaque: only the values and labels that it names are known.
+
+mod attributes;
+mod body;
+mod cfg;
+mod cursor;
+mod dialect;
+mod edit;
+mod function;
+mod instruction;
+mod lexer;
+mod module;
+mod opaque;
+mod print;
+mod splice;
+
+pub(crate) use attributes::Attributes;
+pub(crate) use cfg::Cfg;
+pub(crate) use cursor::Type;
+pub(crate) use dialect::Dialect;
+pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value};
+pub(crate) use module::{Definition, Module};
+pub(crate) use print::{declaration, spell_constant, spell_operation};
+pub(crate) use splice::{Edits, write_module};

@@ -1,0 +1,288 @@
+//! The top level of a module: where its functions are, and what they may refer to.
+
+use std::borrow::Cow;
+use std::ops::Range as Indices;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cursor::Cursor;
+use super::lexer::{Span, Tag, Token, lex};
+use crate::error::{Error, Fault};
+use crate::semantics::Range;
+
+/// A function with a body, not yet read.
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub(crate) name: String,
+    /// The line of `define`, counted from 1.
+    pub(crate) line: usize,
+    /// From after `define` to before the body.
+    pub(super) header: Indices<usize>,
+    /// Between the braces.
+    pub(super) body: Indices<usize>,
+}
+
+impl Definition {
+    /// A measure of how much work the function is.
+    pub(crate) fn size(&self) -> usize {
+        self.body.len()
+    }
+}
+
+pub(crate) struct Module<'a> {
+    /// The name for error messages.
+    pub(crate) file: &'a str,
+    /// The text, without a byte order mark.
+    pub(crate) text: &'a [u8],
+    pub(crate) triple: Option<String>,
+    pub(crate) definitions: Vec<Definition>,
+    pub(super) tokens: Vec<Token>,
+    pub(super) use_list_orders: Vec<Span>,
+    type_names: FxHashSet<Cow<'a, [u8]>>,
+    /// For a function, the tokens of its header.
+    global_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
+    /// Attribute groups and metadata, by their spelling with its sigil.
+    node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
+}
+
+impl<'a> Module<'a> {
+    pub(crate) fn parse(file: &'a str, text: &'a [u8]) -> Result<Module<'a>, Error> {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let tokens = lex(text).map_err(|fault| fault.located(file, text))?;
+        let mut module = Module {
+            file,
+            text,
+            triple: None,
+            definitions: Vec::new(),
+            tokens: Vec::new(),
+            use_list_orders: Vec::new(),
+            type_names: FxHashSet::default(),
+            global_to_tokens: FxHashMap::default(),
+            node_to_tokens: FxHashMap::default(),
+        };
+        module.read_entities(&tokens).map_err(|fault| fault.located(file, text))?;
+        module.tokens = tokens;
+        module.check_references().map_err(|fault| fault.located(file, text))?;
+        Ok(module)
+    }
+
+    pub(crate) fn declares(&self, global: &str) -> bool {
+        self.global_to_tokens.contains_key(global.as_bytes())
+    }
+
+    /// The file and line that a `!dbg` location names.
+    pub(crate) fn source_location(&self, location: Span) -> Option<(String, u32)> {
+        let node = location.of(self.text);
+        let line = self.field(node, "line")?.to_str().ok()?.parse().ok()?;
+        let file = self.field(self.field(node, "scope")?, "file")?;
+        Some((self.field(file, "filename")?.trim_with(|c| c == '"').to_str_lossy().into(), line))
+    }
+
+    pub(super) fn cursor(&self, tokens: Indices<usize>) -> Cursor<'_> {
+        Cursor::new(self.text, &self.tokens[tokens])
+    }
+
+    pub(super) fn names_a_type(&self, token: Token) -> bool {
+        self.type_names.contains(&token.name(self.text))
+    }
+
+    pub(super) fn attribute_group(&self, name: &[u8]) -> Option<Cursor<'_>> {
+        self.node(name)?.group(b'{').ok()
+    }
+
+    /// The operands of the metadata tuple called `name`.
+    pub(super) fn tuple(&self, name: &[u8]) -> Option<Cursor<'_>> {
+        let mut node = self.node(name)?;
+        node.eat("distinct");
+        node.eat("!");
+        node.group(b'{').ok()
+    }
+
+    /// The intervals in the operands of a `!range` tuple.
+    pub(super) fn ranges(mut tuple: Cursor) -> Option<Vec<Range>> {
+        let mut ranges = Vec::new();
+        while !tuple.is_done() {
+            let mut bound = || {
+                let width = tuple.ty().ok()?.width()?;
+                let value = tuple.integer(width);
+                tuple.eat(",");
+                value
+            };
+            ranges.push(Range { start: bound()?, end: bound()? });
+        }
+        Some(ranges).filter(|ranges| ranges.iter().all(|range| range.start != range.end))
+    }
+
+    fn node(&self, name: &[u8]) -> Option<Cursor<'_>> {
+        Some(self.cursor(self.node_to_tokens.get(name)?.clone()))
+    }
+
+    fn field(&self, node: &[u8], name: &str) -> Option<&'a [u8]> {
+        let is_name =
+            |token: &Token| token.tag == Tag::Label && token.span.of(self.text) == name.as_bytes();
+        let pair = self.node(node)?.tokens.windows(2).find(|pair| is_name(&pair[0]))?;
+        Some(pair[1].span.of(self.text))
+    }
+
+    fn read_entities(&mut self, tokens: &[Token]) -> Result<(), Fault> {
+        let mut cursor = Cursor::new(self.text, tokens);
+        let (mut line, mut counted) = (1, 0);
+        while !cursor.is_done() {
+            if !starts_entity(&cursor) {
+                return Err(cursor.expected("a definition, a declaration or a directive"));
+            }
+            let first = cursor.peek();
+            line += self.text[counted..first.span.start as usize].find_iter("\n").count();
+            counted = first.span.start as usize;
+            let keyword = cursor.word();
+            cursor.next();
+            match keyword {
+                "define" | "declare" => {
+                    self.read_function(&mut cursor, keyword == "define", line)?
+                }
+                "" => {
+                    cursor.next();
+                    self.read_named(first, &mut cursor)?;
+                }
+                "attributes" => {
+                    let name = cursor.next().span.of(self.text);
+                    cursor.expect("=")?;
+                    let start = cursor.at;
+                    cursor.group(b'{')?;
+                    self.node_to_tokens.insert(name, start..cursor.at);
+                }
+                "uselistorder" | "uselistorder_bb" => {
+                    skip_to_next_entity(&mut cursor);
+                    self.use_list_orders.push(first.span.to(cursor.previous().span));
+                }
+                _ => {
+                    let is_triple = cursor.eat("triple");
+                    while cursor.eat("datalayout") || cursor.eat("asm") || cursor.eat("=") {}
+                    if cursor.peek().tag != Tag::Str && !cursor.sees(b'(') {
+                        return Err(cursor.expected("a string"));
+                    }
+                    if is_triple {
+                        self.triple =
+                            Some(cursor.spelling().trim_with(|c| c == '"').to_str_lossy().into());
+                    }
+                    skip_to_next_entity(&mut cursor);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads what follows `name =`.
+    fn read_named(&mut self, name: Token, cursor: &mut Cursor) -> Result<(), Fault> {
+        let start = cursor.at;
+        skip_to_next_entity(cursor);
+        let last = cursor.previous();
+        let complete = match name.tag {
+            Tag::Metadata => last.closes(),
+            _ => cursor.at - start >= 2 || name.tag == Tag::Other,
+        };
+        if !complete || matches!(last.tag, Tag::Punct(b',' | b'=')) {
+            return Err(Fault::new(last.span.end as usize, "this definition is incomplete"));
+        }
+        match name.tag {
+            Tag::Local => drop(self.type_names.insert(name.name(self.text))),
+            Tag::Metadata => {
+                drop(self.node_to_tokens.insert(name.span.of(self.text), start..cursor.at))
+            }
+            Tag::Global => self.add_global(name, start..start)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_function(
+        &mut self,
+        cursor: &mut Cursor,
+        has_body: bool,
+        line: usize,
+    ) -> Result<(), Fault> {
+        let start = cursor.at;
+        while cursor.peek().tag != Tag::Global {
+            if cursor.is_done() || matches!(cursor.word(), "define" | "declare") {
+                return Err(cursor.expected("the function's name"));
+            }
+            cursor.skip();
+        }
+        let name = cursor.next();
+        cursor.group(b'(')?;
+        if !has_body {
+            skip_to_next_entity(cursor);
+            return self.add_global(name, start..cursor.at);
+        }
+        while !cursor.sees(b'{') {
+            if cursor.is_done() || starts_entity(cursor) {
+                return Err(cursor.expected("`{`"));
+            }
+            if cursor.eat("prefix") || cursor.eat("prologue") || cursor.eat("personality") {
+                cursor.ty()?;
+            }
+            cursor.eat("!");
+            cursor.skip();
+        }
+        let header = start..cursor.at;
+        cursor.skip();
+        let body = header.end + 1..cursor.at - 1;
+        let spelled = name.name(self.text).to_str_lossy().into_owned();
+        self.definitions.push(Definition { name: spelled, line, header: header.clone(), body });
+        self.add_global(name, header)
+    }
+
+    fn add_global(&mut self, name: Token, tokens: Indices<usize>) -> Result<(), Fault> {
+        match self.global_to_tokens.insert(name.name(self.text), tokens) {
+            None => Ok(()),
+            Some(_) => Err(name
+                .span
+                .fault(format!("`{}` is defined twice", name.span.of(self.text).as_bstr()))),
+        }
+    }
+
+    /// A file that is cut between two functions shows only in what it no longer defines.
+    fn check_references(&self) -> Result<(), Fault> {
+        let dangling = |token: &&Token| match token.tag {
+            Tag::Global => {
+                let name = token.name(self.text);
+                !name.starts_with(b"llvm.") && !self.global_to_tokens.contains_key(&name)
+            }
+            Tag::Metadata => {
+                let name = token.span.of(self.text);
+                name[1].is_ascii_digit() && !self.node_to_tokens.contains_key(name)
+            }
+            _ => false,
+        };
+        self.tokens.iter().find(dangling).map_or(Ok(()), |token| {
+            Err(token
+                .span
+                .fault(format!("`{}` is not defined", token.span.of(self.text).as_bstr())))
+        })
+    }
+}
+
+fn starts_entity(cursor: &Cursor) -> bool {
+    let next = cursor.ahead(1).tag;
+    match cursor.peek().tag {
+        Tag::Global | Tag::Local | Tag::Metadata | Tag::Other => next == Tag::Punct(b'='),
+        _ => match cursor.word() {
+            "target" => next == Tag::Word,
+            "define" | "declare" | "attributes" | "source_filename" | "module" => true,
+            word => word.starts_with("uselistorder"),
+        },
+    }
+}
+
+/// Also stops at a word in the first column, which continues nothing that LLVM writes.
+fn skip_to_next_entity(cursor: &mut Cursor) {
+    while !cursor.is_done() && !starts_entity(cursor) {
+        let in_margin = cursor.text[cursor.peek().span.start as usize - 1] == b'\n';
+        let could_end = !matches!(cursor.previous().tag, Tag::Word | Tag::Punct(b',' | b'='));
+        if in_margin && could_end && !cursor.word().is_empty() {
+            return;
+        }
+        cursor.skip();
+    }
+}

@@ -1,0 +1,280 @@
+//! Writes edited functions back into the module's text.
+
+use std::collections::BTreeMap;
+
+use bstr::{ByteSlice, ByteVec};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dialect::Dialect;
+use super::function::{Function, Inst, InstId, Kind, Name, Value};
+use super::lexer::{Span, Tag};
+use super::module::Module;
+use super::print::declaration;
+
+/// What one function changes in the text.
+#[derive(Default)]
+pub(crate) struct Edits {
+    function: String,
+    replacements: Vec<(Span, Vec<u8>)>,
+    callee_to_declaration: BTreeMap<String, String>,
+    old_to_new_number: FxHashMap<u32, u32>,
+}
+
+/// The module's text with `edits` made, and the declarations that they need added.
+pub(crate) fn write_module(module: &Module, edits: Vec<Edits>) -> Vec<u8> {
+    let text = module.text;
+    let mut replacements = renumbered_block_addresses(module, &edits);
+    let mut declarations = BTreeMap::new();
+    for edit in edits {
+        replacements.extend(edit.replacements);
+        declarations.extend(edit.callee_to_declaration);
+    }
+    if !replacements.is_empty() {
+        // They list the uses of a value, and an edit may have changed those.
+        replacements.extend(module.use_list_orders.iter().map(|&span| removal(text, span)));
+    }
+    replacements.sort_by_key(|(span, _)| *span);
+    let mut output = Vec::with_capacity(text.len());
+    let mut copied = 0;
+    for (span, replacement) in replacements {
+        output.push_str(&text[copied..span.start as usize]);
+        output.push_str(replacement);
+        copied = span.end as usize;
+    }
+    output.push_str(&text[copied..]);
+    let newline = newline_of(text);
+    for line in declarations.values() {
+        if !output.ends_with(b"\n") {
+            output.push_str(newline);
+        }
+        output.push_str([newline, line, newline].concat());
+    }
+    output
+}
+
+impl Edits {
+    pub(crate) fn of(function: &Function, dialect: Dialect) -> Edits {
+        let mut edits = Edits { function: function.name.to_string(), ..Edits::default() };
+        let needs_declaration = |inst: &&Inst| inst.state.reprint || dialect.version < 19;
+        for inst in
+            function.insts.iter().filter(|inst| !inst.is_deleted()).filter(needs_declaration)
+        {
+            let (Kind::Op(op, _) | Kind::Checked(op)) = inst.kind else { continue };
+            let from = inst.operands[0].ty.width().unwrap_or(1);
+            let needed = declaration(op, from, inst.ty.width().unwrap_or(1));
+            edits
+                .callee_to_declaration
+                .extend(needed.filter(|(callee, _)| !function.module.declares(callee)));
+        }
+        if function.is_changed() {
+            let splicer = Splicer {
+                function,
+                old_to_new_number: renumber(function, dialect),
+                fresh_names: fresh_names(function),
+            };
+            edits.replacements = splicer.replacements();
+            edits.old_to_new_number = splicer.old_to_new_number;
+        }
+        edits
+    }
+}
+
+struct Splicer<'a> {
+    function: &'a Function<'a>,
+    /// Only the numbers that change.
+    old_to_new_number: FxHashMap<u32, u32>,
+    fresh_names: FxHashMap<InstId, String>,
+}
+
+impl Splicer<'_> {
+    fn replacements(&self) -> Vec<(Span, Vec<u8>)> {
+        let (function, text) = (self.function, self.function.module.text);
+        let mut all: Vec<_> =
+            function.use_list_orders.iter().map(|&span| removal(text, span)).collect();
+        for block in &function.blocks {
+            if let Name::Numbered(_, span) | Name::Spelled(span) = block.name
+                && span != Span::default()
+            {
+                all.extend(
+                    self.renumbered(block.name).map(|number| (span, number.to_string().into())),
+                );
+                self.update_predecessor_comment(span, &mut all);
+            }
+            block.insts.clone().for_each(|anchor| self.splice(InstId(anchor), &mut all));
+        }
+        all
+    }
+
+    fn splice(&self, anchor: InstId, all: &mut Vec<(Span, Vec<u8>)>) {
+        let (function, text) = (self.function, self.function.module.text);
+        let inst = &function[anchor];
+        let printed = inst.state.inserted.iter().chain(inst.state.reprint.then_some(&anchor));
+        let mut lines: Vec<Vec<u8>> =
+            printed.filter(|&&id| !function[id].is_deleted()).map(|&id| self.line(id)).collect();
+        let keeps_text = !inst.is_deleted() && !inst.state.reprint;
+        if !lines.is_empty() {
+            let start = inst.span.start as usize;
+            let indent = &text[text[..start].trim_end_with(|c| c == ' ' || c == '\t').len()..start];
+            lines.extend(keeps_text.then(Vec::new));
+            let end = if keeps_text { inst.span.start } else { inst.span.end };
+            let separator = [newline_of(text).as_bytes(), indent].concat();
+            all.push((Span { end, ..inst.span }, lines.join(separator.as_slice())));
+        } else if !keeps_text {
+            all.push(removal(text, inst.span));
+        }
+        if keeps_text {
+            self.update_names(inst, all);
+        }
+    }
+
+    fn update_names(&self, inst: &Inst, all: &mut Vec<(Span, Vec<u8>)>) {
+        let function = self.function;
+        let number = |name: Name| self.renumbered(name).map(|number| format!("%{number}").into());
+        if let Name::Numbered(_, span) = inst.name
+            && span != Span::default()
+        {
+            all.extend(number(inst.name).map(|text| (span, text)));
+        }
+        for &(block, span) in &inst.labels {
+            all.extend(number(function.blocks[block.index()].name).map(|text| (span, text)));
+        }
+        for operand in &inst.operands {
+            // Only a debug use can still name a deleted value.
+            let mut value = operand.value;
+            while let Value::Inst(used) = value
+                && function[used].is_deleted()
+            {
+                value = function[used].state.replaced_by.unwrap_or(Value::Poison);
+            }
+            let was_local = operand.span.of(function.module.text).starts_with(b"%");
+            let text = match value {
+                Value::Inst(used) => self.name(used),
+                _ if was_local => function.spell_value(operand, value, &|_| String::new()).into(),
+                _ => continue,
+            };
+            if text != operand.span.of(function.module.text) {
+                all.push((operand.span, text));
+            }
+        }
+    }
+
+    /// Keeps the `; preds = %1, %2` that LLVM prints after a label true.
+    fn update_predecessor_comment(&self, label: Span, all: &mut Vec<(Span, Vec<u8>)>) {
+        let rest = &self.function.module.text[label.end as usize + 1..];
+        let line = rest.lines().next().unwrap_or_default();
+        if !line.trim_start().starts_with(b"; preds = ") {
+            return;
+        }
+        for percent in line.find_iter("%") {
+            let digits = line[percent + 1..].split_str(",").next().unwrap_or_default();
+            let old = digits.to_str().ok().and_then(|digits| digits.parse().ok());
+            if let Some(new) = old.and_then(|old| self.old_to_new_number.get(&old)) {
+                let start = label.end + 2 + percent as u32;
+                all.push((
+                    Span { start, end: start + digits.len() as u32 },
+                    new.to_string().into(),
+                ));
+            }
+        }
+    }
+
+    fn line(&self, id: InstId) -> Vec<u8> {
+        // A quoted name need not be UTF-8, so the bytes of names pass through as characters.
+        let name = |id: InstId| self.name(id).into_iter().map(char::from).collect::<String>();
+        let spelled = format!("{} = {}", name(id), self.function.spell(id, &name));
+        let mut line: Vec<u8> = spelled.chars().map(|character| character as u8).collect();
+        if let Some(location) = self.function[id].location {
+            line.push_str(", !dbg ");
+            line.push_str(location.of(self.function.module.text));
+        }
+        line
+    }
+
+    fn name(&self, id: InstId) -> Vec<u8> {
+        match self.function[id].name {
+            Name::Spelled(span) => span.of(self.function.module.text).to_vec(),
+            name @ Name::Numbered(old, _) => {
+                format!("%{}", self.renumbered(name).unwrap_or(old)).into()
+            }
+            Name::Fresh | Name::None => self.fresh_names[&id].clone().into(),
+        }
+    }
+
+    fn renumbered(&self, name: Name) -> Option<u32> {
+        let Name::Numbered(old, _) = name else { return None };
+        self.old_to_new_number.get(&old).copied()
+    }
+}
+
+/// Closes the gaps in the numbering, if this LLVM or a number left implicit needs that.
+fn renumber(function: &Function, dialect: Dialect) -> FxHashMap<u32, u32> {
+    let as_number = |name: Name| match name {
+        Name::Numbered(number, span) => Some((number, span == Span::default())),
+        _ => None,
+    };
+    let mut numbers: Vec<(u32, bool)> = Vec::new();
+    for (index, block) in function.blocks.iter().enumerate() {
+        let insts = function.instructions(super::BlockId(index as u32)).map(|id| function[id].name);
+        let label = as_number(block.name).map(|(number, implicit)| (number, implicit && index > 0));
+        numbers.extend(label.into_iter().chain(insts.filter_map(as_number)));
+    }
+    if dialect.is_lenient() && !numbers.iter().any(|&(_, implicit)| implicit) {
+        return FxHashMap::default();
+    }
+    let parameters = function.insts.iter().take_while(|inst| inst.kind == Kind::Parameter);
+    let first =
+        parameters.filter_map(|inst| as_number(inst.name)).last().map_or(0, |last| last.0 + 1);
+    numbers.into_iter().map(|(old, _)| old).zip(first..).filter(|(old, new)| old != new).collect()
+}
+
+/// Names for the new instructions that collide with none in the function.
+fn fresh_names(function: &Function) -> FxHashMap<InstId, String> {
+    let names =
+        function.insts.iter().map(|inst| inst.name).chain(function.blocks.iter().map(|it| it.name));
+    let taken: FxHashSet<&[u8]> = names
+        .filter_map(|name| if let Name::Spelled(span) = name { Some(span) } else { None })
+        .map(|span| span.of(function.module.text).trim_with(|c| c == '%' || c == '"'))
+        .collect();
+    let free = (0..)
+        .map(|index| format!("%ps.{index}"))
+        .filter(|name| !taken.contains(&name.as_bytes()[1..]));
+    let ids = (0..function.insts.len() as u32).map(InstId);
+    ids.filter(|&id| function[id].name == Name::Fresh && !function[id].is_deleted())
+        .zip(free)
+        .collect()
+}
+
+/// `blockaddress(@f, %7)` names a block of `@f` from anywhere in the module.
+fn renumbered_block_addresses(module: &Module, edits: &[Edits]) -> Vec<(Span, Vec<u8>)> {
+    let renumbered = edits.iter().filter(|edit| !edit.old_to_new_number.is_empty());
+    let function_to_edits: FxHashMap<&str, &Edits> =
+        renumbered.map(|it| (it.function.as_str(), it)).collect();
+    let addresses = module.tokens.windows(5).filter(|tokens| {
+        tokens[4].tag == Tag::Local && tokens[0].span.of(module.text) == b"blockaddress"
+    });
+    addresses
+        .filter_map(|tokens| {
+            let edits = function_to_edits.get(&*tokens[2].name(module.text).to_str_lossy())?;
+            let new = edits.old_to_new_number.get(&tokens[4].number(module.text)?)?;
+            Some((tokens[4].span, format!("%{new}").into()))
+        })
+        .collect()
+}
+
+/// Removes `span`, and its line too if nothing else is on it.
+fn removal(text: &[u8], span: Span) -> (Span, Vec<u8>) {
+    let blank = |c: char| c == ' ' || c == '\t';
+    let before = text[..span.start as usize].trim_end_with(blank);
+    let after = text[span.end as usize..].trim_start_with(blank);
+    let rest = after
+        .strip_prefix(b"\r\n")
+        .or(after.strip_prefix(b"\n"))
+        .filter(|_| before.ends_with(b"\n"));
+    let line =
+        rest.map(|rest| Span { start: before.len() as u32, end: (text.len() - rest.len()) as u32 });
+    (line.unwrap_or(span), Vec::new())
+}
+
+fn newline_of(text: &[u8]) -> &'static str {
+    if text.find_byte(b'\n').is_some_and(|at| text[..at].ends_with(b"\r")) { "\r\n" } else { "\n" }
+}
