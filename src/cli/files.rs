@@ -1,0 +1,53 @@
+//! The files that a command reads and writes. `-` is standard input or output.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use crate::error::Error;
+use crate::llvm::Tools;
+
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+/// The name of an input in messages.
+pub(super) fn name_of(path: &Path) -> String {
+    if path == "-" { "<stdin>".to_string() } else { path.display().to_string() }
+}
+
+/// The text of a module, which may be stored as bitcode.
+pub(super) fn read_module(path: &Path, tools: &Tools) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    if path == "-" {
+        std::io::stdin().read_to_end(&mut bytes).map_err(Error::io(path))?;
+    } else {
+        bytes = std::fs::read(path).map_err(Error::io(path))?;
+    }
+    if !BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+        return Ok(bytes);
+    }
+    tools
+        .run("llvm-dis", &[], &bytes)
+        .map_err(|error| Error::Llvm(format!("{}: {error}", name_of(path))))
+}
+
+/// Writes `bytes` so that a failure leaves an existing file as it was.
+pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if path == "-" {
+        return print(bytes);
+    }
+    // Renaming would replace a link, a pipe or a device instead of writing to it.
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
+    if real.exists() && !real.is_file() {
+        return std::fs::write(path, bytes).map_err(Error::io(path));
+    }
+    let mut file = atomic_write_file::AtomicWriteFile::open(&real).map_err(Error::io(path))?;
+    file.write_all(bytes).and_then(|()| file.commit()).map_err(Error::io(path))
+}
+
+/// Writes to standard output. Unlike `print!`, it does not panic on a closed pipe.
+pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    let mut stdout = std::io::stdout();
+    stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+        .map_err(Error::io(Path::new("<stdout>")))
+}

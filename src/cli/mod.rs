@@ -1,0 +1,80 @@
+//! The command line. It parses flags and prints; the work is done elsewhere.
+
+mod files;
+mod targets;
+mod verify;
+mod verify_rules;
+
+use std::io::ErrorKind;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Error;
+use crate::llvm::Tools;
+
+/// A superoptimizer for peephole rewrites on LLVM IR that proves every change.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The folder of LLVM's programs [default: the newest on PATH]
+    #[arg(long, global = true, value_name = "DIR")]
+    llvm_bin: Option<PathBuf>,
+    /// More arguments for `opt`
+    #[arg(long, global = true, value_name = "ARGS", allow_hyphen_values = true)]
+    opt_args: Option<String>,
+    /// More arguments for `llc`
+    #[arg(long, global = true, value_name = "ARGS", allow_hyphen_values = true)]
+    llc_args: Option<String>,
+}
+
+const EXIT_STATUS_HELP: &str =
+    "Exit status: 0 success, 1 refuted or partly failed, 2 bad input or usage, 3 unknown.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove or refute a rewrite, the changes to a module, or rules
+    Verify(verify::Args),
+    #[command(flatten)]
+    Targets(targets::Command),
+}
+
+/// The exit status, which means the same for every subcommand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Refuted = 1,
+    BadInput = 2,
+    Unknown = 3,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let status = match run(Cli::parse()) {
+        Ok(status) => status,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Status::Success,
+        Err(error) => {
+            eprintln!("error: {error}");
+            Status::BadInput
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+fn run(cli: Cli) -> Result<Status, Error> {
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get));
+    threads.build_global().map_err(|error| Error::Usage(format!("--jobs: {error}")))?;
+    let tools = Tools::new(cli.llvm_bin, cli.opt_args.as_deref(), cli.llc_args.as_deref())?;
+    match cli.command {
+        Command::Verify(args) => verify::run(args, &tools),
+        Command::Targets(command) => targets::run(command, &tools),
+    }
+}

@@ -1,0 +1,8 @@
+//! The `peepsat` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    peepsat::cli::main()
+}

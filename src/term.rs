@@ -1,0 +1,131 @@
+//! Straight-line integer programs as DAGs.
+//!
+//! Invariant: operands come before their users.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::semantics::{Flags, Op, mask};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TermId(pub(crate) u32);
+
+impl TermId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Head {
+    Input(u32),
+    Const(u128),
+    Op(Op, Flags),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Term {
+    pub(crate) head: Head,
+    pub(crate) width: u32,
+    pub(crate) args: SmallVec<[TermId; 4]>,
+}
+
+impl Term {
+    pub(crate) fn op(&self) -> Option<Op> {
+        match self.head {
+            Head::Op(op, _) => Some(op),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn flags(&self) -> Flags {
+        match self.head {
+            Head::Op(_, flags) => flags,
+            _ => Flags::empty(),
+        }
+    }
+
+    pub(crate) fn constant(&self) -> Option<u128> {
+        match self.head {
+            Head::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+/// An arena of terms.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Terms {
+    nodes: Vec<Term>,
+    term_to_id: FxHashMap<Term, TermId>,
+}
+
+impl Terms {
+    /// Adds `term` as a node of its own, which `intern` will not share.
+    pub(crate) fn push(&mut self, term: Term) -> TermId {
+        self.nodes.push(term);
+        TermId(self.nodes.len() as u32 - 1)
+    }
+
+    /// Adds `term` unless it was interned before.
+    pub(crate) fn intern(&mut self, term: Term) -> TermId {
+        *self.term_to_id.entry(term).or_insert_with_key(|term| {
+            self.nodes.push(term.clone());
+            TermId(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    pub(crate) fn constant(&mut self, width: u32, value: u128) -> TermId {
+        self.intern(Term { head: Head::Const(value & mask(width)), width, args: SmallVec::new() })
+    }
+
+    /// `op` without flags.
+    pub(crate) fn operation(&mut self, op: Op, width: u32, args: &[TermId]) -> TermId {
+        self.intern(Term { head: Head::Op(op, Flags::empty()), width, args: args.into() })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = (TermId, &Term)> {
+        self.nodes.iter().enumerate().map(|(index, term)| (TermId(index as u32), term))
+    }
+
+    /// Everything that `roots` depend on, themselves included, operands first.
+    pub(crate) fn cone(&self, roots: &[TermId]) -> Vec<TermId> {
+        let mut cone: Vec<TermId> = Vec::with_capacity(16);
+        let mut work: SmallVec<[TermId; 16]> = roots.into();
+        while let Some(id) = work.pop() {
+            if let Err(place) = cone.binary_search(&id) {
+                cone.insert(place, id);
+                work.extend_from_slice(&self[id].args);
+            }
+        }
+        cone
+    }
+}
+
+impl Index<TermId> for Terms {
+    type Output = Term;
+
+    fn index(&self, id: TermId) -> &Term {
+        &self.nodes[id.index()]
+    }
+}
+
+impl PartialEq for Terms {
+    fn eq(&self, other: &Terms) -> bool {
+        self.nodes == other.nodes
+    }
+}
+
+impl Eq for Terms {}
+
+impl std::hash::Hash for Terms {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.nodes.hash(state);
+    }
+}
