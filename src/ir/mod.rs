@@ -15,6 +15,8 @@ mod lexer;
 mod module;
 mod opaque;
 mod print;
+#[cfg(test)]
+mod reading_tests;
 mod splice;
 
 pub(crate) use attributes::Attributes;

@@ -12,6 +12,8 @@ mod guess;
 mod integers;
 mod smtlib;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
 pub use decide::{Method, Prover};

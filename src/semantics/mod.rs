@@ -8,6 +8,8 @@ mod concrete;
 mod domain;
 mod meaning;
 mod op;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use column::{Column, LANES, lanes_where, poison_lanes, value_column};
 pub(crate) use concrete::{Concrete, Int, Word, evaluate, mask, sign_bit, to_signed};
