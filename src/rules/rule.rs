@@ -1,0 +1,204 @@
+//! A rule, and its instance at given widths.
+//!
+//! A rule claims this: for inputs that are not poison, on which the guards hold and the left side
+//! is neither poison nor undefined, the right side is defined, not poison, and equal to it.
+//! Guards, and parts of the right side that read only constants, have the total semantics.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::error::{Error, Fault, line_and_column};
+use crate::semantics::{Flags, Int, Op, evaluate, mask, sign_bit};
+use crate::term::{Head, Term, TermId, Terms};
+
+/// A set of nodes that have one width: an index into `Rule::classes`.
+pub(crate) type Class = usize;
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) name: String,
+    /// The left side. Its root is an operator.
+    pub(crate) pattern: Pattern,
+    /// The width of each class, where the rule fixes it. The others all occur in `pattern`.
+    pub(crate) classes: Vec<Option<u32>>,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) guards: Vec<Guard>,
+    /// The rule on one line, with its templates filled in.
+    pub(crate) text: String,
+    pub(super) nodes: Vec<Node>,
+    pub(super) lhs: NodeId,
+    pub(super) rhs: NodeId,
+    pub(super) source: Arc<Source>,
+    pub(super) offset: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub(crate) kind: PatternKind,
+    pub(crate) class: Class,
+}
+
+/// Variables are indices into `Rule::variables`.
+#[derive(Debug)]
+pub(crate) enum PatternKind {
+    Value(usize),
+    Constant(usize),
+    Literal(Literal),
+    Op(Op, Flags, Vec<Pattern>),
+}
+
+/// A constant that depends on nothing but its own width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Literal {
+    Natural(u128),
+    /// The magnitude of a number below zero.
+    Negative(u128),
+    SignedMin,
+    SignedMax,
+    Width,
+    /// The position of the sign bit.
+    Msb,
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    /// With its `?` or `#`.
+    pub(crate) name: String,
+    pub(crate) class: Class,
+}
+
+#[derive(Debug)]
+pub(crate) struct Guard {
+    pub(crate) text: String,
+    /// Whether this is the `(eq #fresh EXPRESSION)` of a computed constant on the left side.
+    pub(crate) implicit: bool,
+    pub(super) node: NodeId,
+}
+
+/// A rule at fixed widths. Variable `i` is `Head::Input(i)`.
+#[derive(Clone, Debug)]
+pub(crate) struct Instance {
+    pub(crate) terms: Terms,
+    pub(crate) lhs: TermId,
+    pub(crate) rhs: TermId,
+    /// One for each of `Rule::guards`.
+    pub(crate) guards: Vec<TermId>,
+}
+
+#[derive(Debug)]
+pub(super) struct Source {
+    pub(super) file: String,
+    pub(super) text: String,
+}
+
+pub(super) type NodeId = usize;
+
+/// A part of a rule. Operands come before their users.
+#[derive(Debug)]
+pub(super) struct Node {
+    pub(super) kind: NodeKind,
+    pub(super) class: Class,
+    pub(super) args: SmallVec<[u16; 4]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum NodeKind {
+    Variable(usize),
+    Literal(Literal),
+    WidthOf(Class),
+    Op(Op, Flags),
+    /// The given extension, a truncation or nothing, as the widths demand.
+    Resize(Op),
+}
+
+impl Literal {
+    /// The literal's bits, or `None` if it does not fit.
+    pub(crate) fn value(self, width: u32) -> Option<u128> {
+        match self {
+            Literal::Natural(value) => (value <= mask(width)).then_some(value),
+            Literal::Negative(size) => {
+                (size <= sign_bit(width)).then(|| size.wrapping_neg() & mask(width))
+            }
+            Literal::SignedMin => Some(sign_bit(width)),
+            Literal::SignedMax => Some(sign_bit(width) - 1),
+            Literal::Width => Some(width.into()),
+            Literal::Msb => Some((width - 1).into()),
+        }
+    }
+}
+
+impl Variable {
+    pub(crate) fn is_constant(&self) -> bool {
+        self.name.starts_with('#')
+    }
+}
+
+impl Rule {
+    pub(crate) fn root(&self) -> Op {
+        match self.pattern.kind {
+            PatternKind::Op(op, ..) => op,
+            _ => unreachable!("the root of a pattern is an operator"),
+        }
+    }
+
+    /// The file and the line.
+    pub(crate) fn location(&self) -> (&str, usize) {
+        (&self.source.file, line_and_column(self.source.text.as_bytes(), self.offset).0)
+    }
+
+    pub(super) fn error(&self, cause: String) -> Error {
+        Fault::new(self.offset, cause).located(&self.source.file, self.source.text.as_bytes())
+    }
+
+    /// The rule with a width for each class, or `None` where it does not exist: a literal does
+    /// not fit, a cast goes the wrong way, or a guard on widths alone is false.
+    pub(crate) fn instantiate(&self, widths: &[u32]) -> Option<Instance> {
+        assert_eq!(widths.len(), self.classes.len(), "one width for each class");
+        if self.classes.iter().zip(widths).any(|(fixed, &w)| fixed.is_some_and(|it| it != w)) {
+            return None;
+        }
+        let mut terms = Terms::default();
+        let mut ids: Vec<TermId> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let width = widths[node.class];
+            let args: SmallVec<[TermId; 4]> =
+                node.args.iter().map(|&at| ids[at as usize]).collect();
+            ids.push(match node.kind {
+                NodeKind::Variable(index) => {
+                    terms.intern(Term { head: Head::Input(index as u32), width, args })
+                }
+                NodeKind::Literal(literal) => terms.constant(width, literal.value(width)?),
+                NodeKind::WidthOf(class) => {
+                    terms.constant(width, Literal::Natural(widths[class].into()).value(width)?)
+                }
+                NodeKind::Op(op, flags) => folded(&mut terms, op, flags, width, args)?,
+                NodeKind::Resize(_) if terms[args[0]].width == width => args[0],
+                NodeKind::Resize(extend) => {
+                    let op = if terms[args[0]].width < width { extend } else { Op::Trunc };
+                    folded(&mut terms, op, Flags::empty(), width, args)?
+                }
+            });
+        }
+        let guards: Vec<TermId> = self.guards.iter().map(|guard| ids[guard.node]).collect();
+        let possible = guards.iter().all(|&guard| terms[guard].constant() != Some(0));
+        possible.then(|| Instance { terms, lhs: ids[self.lhs], rhs: ids[self.rhs], guards })
+    }
+}
+
+fn folded(
+    terms: &mut Terms,
+    op: Op,
+    flags: Flags,
+    width: u32,
+    args: SmallVec<[TermId; 4]>,
+) -> Option<TermId> {
+    if !op.exists_at(terms[args[0]].width, width) {
+        return None;
+    }
+    let number = |&arg: &TermId| Some(Int::new(terms[arg].width, terms[arg].constant()?));
+    Some(match args.iter().map(number).collect::<Option<SmallVec<[Int; 3]>>>() {
+        Some(numbers) => terms.constant(width, evaluate(op, width, &numbers)),
+        None => terms.intern(Term { head: Head::Op(op, flags), width, args }),
+    })
+}

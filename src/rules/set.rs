@@ -1,0 +1,142 @@
+//! Sets of rules, from files or built in.
+//!
+//! Invariant: names are unique in a set, and rules keep the order in which they were read.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use include_dir::{Dir, include_dir};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use walkdir::WalkDir;
+
+use super::expand;
+use super::rule::{Rule, Source};
+use crate::error::{Error, Fault};
+use crate::semantics::Op;
+
+static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
+    let mut set = RuleSet::default();
+    let files = BUILTIN_FILES.files().filter(|file| is_rule_file(file.path()));
+    for file in files.sorted_by_key(|file| file.path()) {
+        let added = set.read(&format!("rules/{}", file.path().display()), file.contents());
+        added.unwrap_or_else(|error| panic!("a built-in rule is malformed: {error}"));
+    }
+    set
+});
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RuleSet {
+    rules: Vec<Arc<Rule>>,
+    name_to_index: FxHashMap<String, usize>,
+    root_to_indices: FxHashMap<Op, Vec<usize>>,
+}
+
+impl RuleSet {
+    pub(crate) fn builtin() -> &'static RuleSet {
+        &BUILTIN
+    }
+
+    /// Reads rules without checking that they are right. `file` is the name for messages.
+    pub(crate) fn parse(file: &str, text: &str) -> Result<RuleSet, Error> {
+        let mut set = RuleSet::default();
+        set.read(file, text.as_bytes()).map(|()| set)
+    }
+
+    /// Reads a file, or every `.rules` file under a folder, without checking the rules.
+    pub(crate) fn load(path: &Path) -> Result<RuleSet, Error> {
+        let mut set = RuleSet::default();
+        let mut files = vec![path.to_path_buf()];
+        if path.is_dir() {
+            let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+            let paths = entries.map_ok(|entry| entry.into_path());
+            let paths = paths.filter_ok(|path| is_rule_file(path) && !path.is_dir());
+            files = paths.try_collect().map_err(|error| Error::io(path)(error.into()))?;
+        }
+        if files.is_empty() {
+            return Err(Error::Usage(format!("{}: no .rules file", path.display())));
+        }
+        for file in files {
+            set.read(
+                &file.display().to_string(),
+                &std::fs::read(&file).map_err(Error::io(&file))?,
+            )?;
+        }
+        Ok(set)
+    }
+
+    /// Adds the rules of `other`. A name may occur in both only for the very same rule.
+    pub(crate) fn merge(&mut self, other: &RuleSet) -> Result<(), Error> {
+        for rule in &other.rules {
+            if self.named(&rule.name).is_none_or(|known| known.text != rule.text) {
+                self.add(rule.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn rules(&self) -> &[Arc<Rule>] {
+        &self.rules
+    }
+
+    /// The indices in `rules` of those whose pattern has the root `op`.
+    pub(crate) fn with_root(&self, op: Op) -> &[usize] {
+        self.root_to_indices.get(&op).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<&Rule> {
+        self.name_to_index.get(name).map(|&index| &*self.rules[index])
+    }
+
+    fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
+        let text = str::from_utf8(bytes).map_err(|error| {
+            Fault::new(error.valid_up_to(), "invalid UTF-8").located(file, bytes)
+        })?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let source = Arc::new(Source { file: file.to_string(), text: text.to_string() });
+        let rules = expand::rules(&source).map_err(|fault| fault.located(file, text.as_bytes()))?;
+        rules.into_iter().try_for_each(|rule| self.add(Arc::new(rule)))
+    }
+
+    fn add(&mut self, rule: Arc<Rule>) -> Result<(), Error> {
+        if let Some(known) = self.named(&rule.name) {
+            let (file, line) = known.location();
+            return Err(rule.error(format!("`{}` is already defined at {file}:{line}", rule.name)));
+        }
+        self.name_to_index.insert(rule.name.clone(), self.rules.len());
+        self.root_to_indices.entry(rule.root()).or_default().push(self.rules.len());
+        self.rules.push(rule);
+        Ok(())
+    }
+}
+
+fn is_rule_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rules")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RuleSet;
+
+    #[test]
+    fn templates_give_each_rule_a_name_and_a_text() {
+        let text = "(version 1) (for (OP NW) in ((add nsw) (xor _)) (for P in (eq ne)
+            (rule cancel-OP (P (OP NW ?x #c) (not #c)) => (P ?x K) where (K (sub -1 #c)))))";
+        let set = RuleSet::parse("test", text).unwrap();
+        let names: Vec<&str> = set.rules().iter().map(|rule| rule.name.as_str()).collect();
+        assert_eq!(names, ["cancel-add-eq", "cancel-add-ne", "cancel-xor-eq", "cancel-xor-ne"]);
+        let rule = set.named("cancel-xor-ne").unwrap();
+        let expected = "(ne (xor ?x #c) (not #c)) => (ne ?x K) where (K (sub -1 #c)))";
+        assert_eq!(rule.text, format!("(rule cancel-xor-ne {expected}"));
+        assert_eq!(rule.classes, [None, Some(1)]);
+        assert_eq!(rule.instantiate(&[8, 1]).unwrap().guards.len(), 1);
+        assert!(rule.instantiate(&[8, 8]).is_none());
+    }
+
+    #[test]
+    fn built_in_rules_are_well_typed() {
+        assert!(RuleSet::builtin().named("select-to-smin").is_some());
+    }
+}
