@@ -2,8 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Status;
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use serde::Serialize;
+
+use super::{Status, files};
 use crate::error::Error;
+use crate::rules::{self, Flaw, Outcome, Policy, Rule, RuleSet, Verdict, spell_widths};
+
+const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 #[group(id = "verify_rules")]
@@ -11,22 +19,121 @@ pub(super) struct Args {
     /// Verify the built-in rules
     #[arg(long)]
     builtin: bool,
+    /// Verify rules at every width to 64, and at 128
+    #[arg(long)]
+    all_widths: bool,
 }
 
 impl Args {
     pub(super) fn applies_to(&self, inputs: &[PathBuf]) -> bool {
-        self.builtin
-            || inputs
-                .iter()
-                .any(|path| path.is_dir() || path.extension().is_some_and(|it| it == "rules"))
+        let is_rules = |path: &PathBuf| path.extension().is_some_and(|it| it == "rules");
+        self.builtin || self.all_widths || inputs.iter().any(|path| path.is_dir() || is_rules(path))
     }
 }
 
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    rules: &'a [Answer<'a>],
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    name: &'a str,
+    file: &'a str,
+    line: usize,
+    text: &'a str,
+    outcome: Outcome,
+    #[serde(flatten)]
+    verdict: Verdict,
+    flaws: Vec<Flaw>,
+}
+
 pub(super) fn run(
-    _: &Args,
-    _inputs: &[PathBuf],
-    _json: bool,
-    _emit_smt: Option<&Path>,
+    args: &Args,
+    inputs: &[PathBuf],
+    json: bool,
+    emit_smt: Option<&Path>,
 ) -> Result<Status, Error> {
-    Err(Error::Usage("verifying rules is not implemented".into()))
+    if !args.builtin && inputs.is_empty() {
+        return Err(Error::Usage("--all-widths needs rule files or --builtin".into()));
+    }
+    let mut set = if args.builtin { RuleSet::builtin().clone() } else { RuleSet::default() };
+    for input in inputs {
+        set.merge(&RuleSet::load(input)?)?;
+    }
+    let policy = if args.all_widths { Policy::AllWidths } else { Policy::Standard };
+    if let Some(path) = emit_smt {
+        let script = set.rules().iter().map(|rule| rules::queries(rule, policy)).join("");
+        files::write(path, script.as_bytes())?;
+    }
+    let progress = ProgressBar::new(set.rules().len() as u64);
+    let answers = set.rules().par_iter().map(|rule| Answer::new(rule, policy));
+    let answers: Vec<Answer> = answers.inspect(|_| progress.inc(1)).collect();
+    progress.finish_and_clear();
+
+    let count = |wanted| answers.iter().filter(|it| it.outcome == wanted && !it.is_dead()).count();
+    let dead = answers.iter().filter(|answer| answer.is_dead()).count();
+    let (refuted, unknown) = (count(Outcome::Refuted), count(Outcome::Unknown));
+    let text = if json {
+        let report = Report { version: JSON_VERSION, rules: &answers };
+        serde_json::to_string(&report).expect("a report has only string keys")
+    } else {
+        format!(
+            "{}{} rules: {} proved, {} proved but for some widths above 8, {unknown} unknown, \
+             {refuted} refuted, {dead} never fire\nInputs are taken to be neither poison nor undef.",
+            answers.iter().map(Answer::text).join(""),
+            answers.len(),
+            count(Outcome::Proved),
+            count(Outcome::PartlyProved),
+        )
+    };
+    // With the queries on standard output, the answers would spoil them.
+    if emit_smt.is_some_and(|path| path == "-") {
+        eprintln!("{text}");
+    } else {
+        files::print(text + "\n")?;
+    }
+    Ok(match (refuted + dead, unknown) {
+        (0, 0) => Status::Success,
+        (0, _) => Status::Unknown,
+        _ => Status::Refuted,
+    })
+}
+
+impl<'a> Answer<'a> {
+    fn new(rule: &'a Rule, policy: Policy) -> Answer<'a> {
+        let verdict = rules::check(rule, policy);
+        let (flaws, (file, line)) = (rules::flaws(rule, policy, &verdict), rule.location());
+        let outcome = verdict.outcome();
+        Answer { name: &rule.name, file, line, text: &rule.text, outcome, verdict, flaws }
+    }
+
+    fn is_dead(&self) -> bool {
+        self.flaws.iter().any(Flaw::is_fatal)
+    }
+
+    fn text(&self) -> String {
+        let Answer { name, file, line, text, verdict, .. } = self;
+        if let Some(example) = &verdict.counterexample {
+            return format!(
+                "{file}:{line}: {name}: refuted at {}: {example}\n  {text}\n  left:\n    {}\n  \
+                 right:\n    {}\n",
+                spell_widths(std::slice::from_ref(&example.widths)),
+                example.left.iter().join("\n    "),
+                example.right.iter().join("\n    "),
+            );
+        }
+        let lists = [("proved", &verdict.proved), ("open", &verdict.open)].into_iter();
+        let widths = lists
+            .filter(|(_, mixes)| !mixes.is_empty())
+            .map(|(word, mixes)| format!("{word} at {}", spell_widths(mixes)))
+            .join("; ");
+        let flaws = self.flaws.iter().map(|flaw| {
+            let severity = if flaw.is_fatal() { "never fires" } else { "warning" };
+            format!("{file}:{line}: {name}: {severity}: {flaw}\n")
+        });
+        let widths = (!self.is_dead()).then(|| format!("{name}: {widths}\n"));
+        widths.into_iter().chain(flaws).collect()
+    }
 }

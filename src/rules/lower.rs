@@ -87,13 +87,11 @@ impl Lowering {
             rest => return Err(rest.get(1).unwrap_or(form).expected("LHS => RHS")),
         };
         let split = clauses.iter().position(|it| it.text == "where").unwrap_or(clauses.len());
-        let guards = match &clauses[..split] {
-            [] => &[],
-            [word, guards @ ..] if word.text == "if" && !guards.is_empty() => guards,
-            [other, ..] => return Err(other.expected("`if GUARDS...` or `where (NAME VALUE)...`")),
-        };
+        let only = clauses[..split].iter().position(|it| it.text == "only").unwrap_or(split);
+        let needed = clause("if", &clauses[..only])?.iter().map(|guard| (guard, false));
+        let limiting = clause("only", &clauses[only..split])?.iter().map(|guard| (guard, true));
         let mut local = Scope { parent: Some(scope), ..Scope::default() };
-        for binding in clauses.iter().skip(split + 1) {
+        for binding in clause("where", &clauses[split..])? {
             let [name, value] = &binding.items[..] else {
                 return Err(binding.expected("(NAME VALUE)"));
             };
@@ -118,12 +116,12 @@ impl Lowering {
         let rhs = self.expression(right, place(Part::Right))?;
         let sides = self.widths.unify(self.nodes[lhs].class, self.nodes[rhs].class);
         sides.map_err(clash(right.offset, "the two sides"))?;
-        for guard in guards {
+        for (guard, limits) in needed.chain(limiting) {
             let node = self.expression(guard, place(Part::Guard))?;
             self.widths.fix(self.nodes[node].class, 1).map_err(clash(guard.offset, "a guard"))?;
             let mut text = String::new();
             scope.render(guard, &mut text)?;
-            self.guards.push(Guard { text, implicit: false, node });
+            self.guards.push(Guard { text, implicit: false, limits, node });
         }
         let (pattern, classes) = self.finish(lhs)?;
         Ok(Rule {
@@ -310,6 +308,16 @@ impl Lowering {
         self.notes.push(Note { offset, reads });
         self.nodes.push(Node { kind, class, args: args.iter().map(|&arg| arg as u16).collect() });
         self.nodes.len() - 1
+    }
+}
+
+/// What follows `keyword` in a clause that may be absent.
+fn clause<'a>(keyword: &str, items: &'a [Sexp<'a>]) -> Result<&'a [Sexp<'a>], Fault> {
+    match items {
+        [] => Ok(items),
+        [word] if word.text == keyword => Err(word.fault(format!("nothing follows `{keyword}`"))),
+        [word, rest @ ..] if word.text == keyword => Ok(rest),
+        [other, ..] => Err(other.expected("`if`, `only` or `where`")),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Invariant: a `Rule` is well typed, and matching its pattern fixes every variable and width.
 
+mod check;
 mod expand;
 mod lower;
 mod rule;
@@ -9,5 +10,8 @@ mod set;
 mod sexp;
 mod typing;
 
+pub(crate) use check::{
+    Counterexample, Flaw, Outcome, Policy, Verdict, check, flaws, queries, spell_widths,
+};
 pub(crate) use rule::{Class, Instance, Literal, Pattern, PatternKind, Rule};
 pub(crate) use set::RuleSet;

@@ -15,7 +15,7 @@ use crate::term::{Head, Term, TermId, Terms};
 /// A set of nodes that have one width: an index into `Rule::classes`.
 pub(crate) type Class = usize;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub(crate) name: String,
     /// The left side. Its root is an operator.
@@ -33,14 +33,14 @@ pub(crate) struct Rule {
     pub(super) offset: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     pub(crate) kind: PatternKind,
     pub(crate) class: Class,
 }
 
 /// Variables are indices into `Rule::variables`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum PatternKind {
     Value(usize),
     Constant(usize),
@@ -61,18 +61,20 @@ pub(crate) enum Literal {
     Msb,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Variable {
     /// With its `?` or `#`.
     pub(crate) name: String,
     pub(crate) class: Class,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Guard {
     pub(crate) text: String,
     /// Whether this is the `(eq #fresh EXPRESSION)` of a computed constant on the left side.
     pub(crate) implicit: bool,
+    /// Whether it follows `only`: it keeps the rule from firing where that would not pay.
+    pub(super) limits: bool,
     pub(super) node: NodeId,
 }
 
@@ -84,6 +86,8 @@ pub(crate) struct Instance {
     pub(crate) rhs: TermId,
     /// One for each of `Rule::guards`.
     pub(crate) guards: Vec<TermId>,
+    /// For each variable, whether it is a `?` value.
+    pub(super) is_value: SmallVec<[bool; 16]>,
 }
 
 #[derive(Debug)]
@@ -95,7 +99,7 @@ pub(super) struct Source {
 pub(super) type NodeId = usize;
 
 /// A part of a rule. Operands come before their users.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Node {
     pub(super) kind: NodeKind,
     pub(super) class: Class,
@@ -147,6 +151,13 @@ impl Rule {
         (&self.source.file, line_and_column(self.source.text.as_bytes(), self.offset).0)
     }
 
+    /// A copy that lacks one guard.
+    pub(crate) fn without_guard(&self, index: usize) -> Rule {
+        let mut weaker = self.clone();
+        weaker.guards.remove(index);
+        weaker
+    }
+
     pub(super) fn error(&self, cause: String) -> Error {
         Fault::new(self.offset, cause).located(&self.source.file, self.source.text.as_bytes())
     }
@@ -182,7 +193,14 @@ impl Rule {
         }
         let guards: Vec<TermId> = self.guards.iter().map(|guard| ids[guard.node]).collect();
         let possible = guards.iter().all(|&guard| terms[guard].constant() != Some(0));
-        possible.then(|| Instance { terms, lhs: ids[self.lhs], rhs: ids[self.rhs], guards })
+        let is_value = self.variables.iter().map(|variable| !variable.is_constant()).collect();
+        possible.then(|| Instance {
+            terms,
+            lhs: ids[self.lhs],
+            rhs: ids[self.rhs],
+            guards,
+            is_value,
+        })
     }
 }
 

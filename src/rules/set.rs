@@ -7,9 +7,11 @@ use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
+use super::check::{Policy, check};
 use super::expand;
 use super::rule::{Rule, Source};
 use crate::error::{Error, Fault};
@@ -65,6 +67,17 @@ impl RuleSet {
             )?;
         }
         Ok(set)
+    }
+
+    /// Like `load`, but a rule that a quick check refutes is an error. Open widths are no harm,
+    /// since every change is proved by itself.
+    pub(crate) fn load_checked(path: &Path) -> Result<RuleSet, Error> {
+        let set = RuleSet::load(path)?;
+        let refuted = set.rules.par_iter().find_map_first(|rule| {
+            let example = check(rule, Policy::Quick).counterexample?;
+            Some(rule.error(format!("rule `{}` is wrong: {example}", rule.name)))
+        });
+        refuted.map_or(Ok(set), Err)
     }
 
     /// Adds the rules of `other`. A name may occur in both only for the very same rule.

@@ -1,0 +1,79 @@
+//! The mixes of widths at which a rule is checked.
+//!
+//! Invariant: mixes come narrowest first, and the rule exists at each.
+
+use itertools::Itertools;
+
+use super::Policy;
+use crate::rules::rule::{Instance, Rule};
+use crate::semantics::MAX_WIDTH;
+
+/// A width for each class that a rule leaves free, in the order of first use.
+pub(crate) type Mix = Vec<u32>;
+
+const NARROW: [u32; 8] = [1, 2, 3, 4, 5, 6, 7, 8];
+/// For three classes or more, whose narrow mixes would be too many.
+const FEW_NARROW: [u32; 5] = [1, 2, 3, 4, 8];
+const WIDE: [u32; 5] = [1, 8, 16, 32, 64];
+/// A product of widths that is larger than this is sampled.
+const MAX_MIXES: usize = 700;
+
+pub(super) fn is_narrow(mix: &Mix) -> bool {
+    mix.iter().all(|width| NARROW.contains(width))
+}
+
+pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, Instance)> {
+    let free = rule.classes.iter().filter(|fixed| fixed.is_none()).count();
+    let exists = |mix: &Mix| instantiate(rule, mix).is_some();
+    let mut all = product(if free <= 2 { &NARROW } else { &FEW_NARROW }, free);
+    all.extend(product(&WIDE, free));
+    if policy == Policy::AllWidths || !all.iter().any(exists) {
+        // Each class takes each width, with the others as close to it as the rule allows.
+        let last =
+            if policy == Policy::AllWidths && all.iter().any(exists) { 64 } else { MAX_WIDTH };
+        for (class, width) in (0..free).cartesian_product((1..=last).chain([MAX_WIDTH])) {
+            let near = [width * 2, width / 2, width + 1, width - 1, width, 8, 1, MAX_WIDTH];
+            let near = near.into_iter().filter(|it| (1..=MAX_WIDTH).contains(it)).collect_vec();
+            let mut around =
+                product(&near, free - 1).into_iter().update(|it| it.insert(class, width));
+            all.extend(around.find(exists));
+        }
+    }
+    all.sort_by_cached_key(|mix| (mix.iter().max().copied(), mix.clone()));
+    all.dedup();
+    all.into_iter().filter_map(|mix| instantiate(rule, &mix).map(|instance| (mix, instance)))
+}
+
+fn instantiate(rule: &Rule, mix: &[u32]) -> Option<Instance> {
+    let mut free = mix.iter().copied();
+    let widths = rule.classes.iter().map(|fixed| fixed.or_else(|| free.next()));
+    rule.instantiate(&widths.collect::<Option<Vec<u32>>>()?)
+}
+
+fn product(widths: &[u32], classes: usize) -> Vec<Mix> {
+    if widths.len().checked_pow(classes as u32).is_some_and(|count| count <= MAX_MIXES) {
+        return vec![widths.iter().copied(); classes]
+            .into_iter()
+            .multi_cartesian_product()
+            .collect();
+    }
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut sample = || (0..classes).map(|_| widths[rng.usize(..widths.len())]).collect();
+    (0..MAX_MIXES).map(|_| sample()).collect()
+}
+
+/// Spells mixes exactly, joining runs of the last width: `1-8, 16` or `1/2-8, 8/16`.
+pub(crate) fn spell_widths(mixes: &[Mix]) -> String {
+    let runs = mixes.iter().sorted().map(|mix| (mix, mix.last()));
+    let runs = runs.coalesce(|(first, end), (next, start)| {
+        let follows = end.map(|end| end + 1) == start.copied()
+            && first.split_last().map(|it| it.1) == next.split_last().map(|it| it.1);
+        if follows { Ok((first, start)) } else { Err(((first, end), (next, start))) }
+    });
+    let spell = |(first, end): (&Mix, Option<&u32>)| match end {
+        None => "its fixed widths".to_string(),
+        Some(end) if first.last() == Some(end) => first.iter().join("/"),
+        Some(end) => format!("{}-{end}", first.iter().join("/")),
+    };
+    runs.map(spell).join(", ")
+}
