@@ -1,15 +1,82 @@
-//! `peepsat targets`.
+//! `peepsat targets` and `peepsat calibrate`.
 
-use super::Status;
+use std::path::PathBuf;
+
+use comfy_table::Table;
+
+use super::{Status, files};
 use crate::error::Error;
 use crate::llvm::Tools;
+use crate::target::{Calibration, Request, Variant, calibrate};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// List the targets that have a cost table
     Targets,
+    /// Make a cost table for a target by measuring `llc` and `llvm-mca`
+    Calibrate(Calibrate),
 }
 
-pub(super) fn run(_: Command, _: &Tools) -> Result<Status, Error> {
-    Err(Error::Usage("listing targets is not implemented".into()))
+#[derive(clap::Args)]
+pub(super) struct Calibrate {
+    /// The target, as `llc` spells it
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: String,
+    /// The CPU, as `llc` spells it
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features, as `llc` spells them
+    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
+    mattr: Option<String>,
+    /// The CPU whose scheduling model gives the cycles [default: --mcpu]
+    #[arg(long, value_name = "CPU")]
+    timing_cpu: Option<String>,
+    /// Programs to compile; more give a truer table
+    #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
+    probes: u32,
+    /// Where to write the table
+    #[arg(long, short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+}
+
+pub(super) fn run(command: Command, tools: &Tools) -> Result<Status, Error> {
+    match command {
+        Command::Targets => list()?,
+        Command::Calibrate(args) => make_table(args, tools)?,
+    }
+    Ok(Status::Success)
+}
+
+fn list() -> Result<(), Error> {
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header([
+        "name",
+        "--mtriple",
+        "--mcpu",
+        "--mattr",
+    ]);
+    for Variant { name, triple, cpu, features, .. } in Variant::all() {
+        table.add_row([name, triple, cpu, features]);
+    }
+    files::print(table.trim_fmt() + "\n")
+}
+
+fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
+    let request = Request {
+        triple: Some(args.mtriple),
+        cpu: args.mcpu,
+        features: args.mattr,
+        ..Request::default()
+    };
+    let Calibration { table, untimed, checked, exact } =
+        calibrate(tools, &request, args.timing_cpu.as_deref(), args.probes as usize)?;
+    files::write(&args.output, table.to_string().as_bytes())?;
+    if let Some(reason) = untimed {
+        eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");
+    }
+    let (operators, tiles) = table.row_counts();
+    eprintln!(
+        "{operators} operator rows, {tiles} tiles; exact size for {exact} of {checked} programs kept from the fit"
+    );
+    Ok(())
 }

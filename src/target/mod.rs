@@ -1,10 +1,29 @@
 //! What programs cost.
 
-use std::path::PathBuf;
+mod calibrate;
+mod catalog;
+mod constant;
+mod dag;
+mod instruction;
+mod machine;
+mod model;
+mod pattern;
+mod table;
+mod tiles;
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+pub(crate) use self::calibrate::{Calibration, calibrate};
+pub(crate) use self::catalog::Variant;
+pub(crate) use self::machine::{Assembly, assemble, worse_functions};
+use self::model::Machine;
+pub(crate) use self::model::Model;
+use self::table::Table;
 use crate::error::Error;
 use crate::ir::Function;
-use crate::semantics::Op;
 use crate::term::{TermId, Terms};
 
 /// In thousandths of an instruction.
@@ -33,21 +52,88 @@ pub(crate) struct Request {
     pub(crate) table: Option<PathBuf>,
 }
 
+impl Request {
+    /// The flags that make `llc` compile for this target.
+    pub(crate) fn llc_flags(&self) -> Vec<String> {
+        let flags = [("mtriple", &self.triple), ("mcpu", &self.cpu), ("mattr", &self.features)];
+        let spell =
+            |(flag, value): (&str, &Option<String>)| Some(format!("--{flag}={}", value.as_ref()?));
+        flags.into_iter().filter_map(spell).collect()
+    }
+
+    /// Whether the CPU and the features that functions name count for nothing.
+    fn overrides_functions(&self) -> bool {
+        self.triple.is_some() || self.cpu.is_some()
+    }
+}
+
 /// Chooses the cost model for each function of a module.
-pub(crate) struct Target;
+pub(crate) struct Target {
+    request: Request,
+    triple: Option<String>,
+    /// The user's table, which serves every function.
+    own: Option<Arc<Machine>>,
+}
 
 impl Target {
-    pub(crate) fn new(_: &Request, _module_triple: Option<&str>) -> Result<Target, Error> {
-        Ok(Target)
+    pub(crate) fn new(request: &Request, module_triple: Option<&str>) -> Result<Target, Error> {
+        let load = |path: &PathBuf| {
+            let name = path.display().to_string();
+            let table = Table::parse(&name, &std::fs::read(path).map_err(Error::io(path))?)?;
+            Ok::<_, Error>(Machine::new(name, table))
+        };
+        let own = request.table.as_ref().map(load).transpose()?;
+        let triple = request.triple.as_deref().or(module_triple).filter(|it| !it.is_empty());
+        Ok(Target { request: request.clone(), triple: triple.map(str::to_string), own })
     }
 
     /// What the user should hear, such as that the triple has no table.
     pub(crate) fn notes(&self) -> Vec<String> {
-        Vec::new()
+        let Request { goal, cpu, features, .. } = &self.request;
+        let family = |triple: &'_ str| {
+            catalog::architecture(triple).or(triple.split('-').next()).map(str::to_string)
+        };
+        let note = match (&self.own, &self.triple) {
+            _ if *goal == Some(Goal::Ir) => None,
+            (Some(own), Some(triple))
+                if !own.triple().is_empty() && family(own.triple()) != family(triple) =>
+            {
+                Some(format!("the cost table was made for `{}`, not for `{triple}`", own.triple()))
+            }
+            (None, Some(triple)) if catalog::architecture(triple).is_none() => Some(format!(
+                "no cost table for `{triple}`: using --cost ir (`peepsat calibrate` makes a table)"
+            )),
+            (None, None) if goal.is_some() || cpu.is_some() || features.is_some() => {
+                Some("the module names no target: using --cost ir (give --mtriple)".to_string())
+            }
+            _ => None,
+        };
+        note.into_iter().collect()
     }
 
-    pub(crate) fn model(&self, _: &Function) -> Model {
-        Model::ir()
+    pub(crate) fn model(&self, function: &Function) -> Model {
+        let is_small = ["optsize", "minsize"].iter().any(|name| function.attribute(name).is_some());
+        let goal = self.request.goal.unwrap_or(if is_small { Goal::Size } else { Goal::Speed });
+        if goal == Goal::Ir {
+            return Model::ir();
+        }
+        let machine = self.own.clone().or_else(|| Some(self.variant(function)?.machine()));
+        machine.map_or_else(Model::ir, |machine| Model::new(goal, machine))
+    }
+
+    fn variant(&self, function: &Function) -> Option<&'static Variant> {
+        let attribute = |name: &str| {
+            let value = function.attribute(name).filter(|_| !self.request.overrides_functions());
+            value.unwrap_or_default().trim_with(|c| c == '"').to_str_lossy()
+        };
+        let own_cpu = attribute("target-cpu");
+        let cpu = self.request.cpu.as_deref().unwrap_or(&own_cpu);
+        let added = self.request.features.as_deref().unwrap_or_default();
+        Variant::find(
+            self.triple.as_ref()?,
+            cpu,
+            &format!("{},{added}", attribute("target-features")),
+        )
     }
 }
 
@@ -69,44 +155,8 @@ pub(crate) enum Use {
     Index,
 }
 
-/// Prices programs. Equal models give equal prices.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Model;
-
-impl Model {
-    pub(crate) fn ir() -> Model {
-        Model
-    }
-
-    pub(crate) fn goal(&self) -> Goal {
-        Goal::Ir
-    }
-
-    /// The name for reports.
-    pub(crate) fn name(&self) -> String {
-        "ir".to_string()
-    }
-
-    /// The price of one operation on its own, or `None` where the target cannot select it.
-    pub(crate) fn operation(&self, op: Op, width: u32, args: &[Arg]) -> Option<Cost> {
-        Some(instruction::cost(op, width, args))
-    }
-
-    /// The price of computing `outputs`, with each shared term paid for once.
-    pub(crate) fn program(&self, terms: &Terms, outputs: &[(TermId, Use)]) -> Option<Cost> {
-        let roots: Vec<TermId> = outputs.iter().map(|&(id, _)| id).collect();
-        let price = |id: TermId| {
-            let args: Vec<Arg> = terms[id].args.iter().map(|&arg| Arg::of(terms, arg)).collect();
-            terms[id].op().map_or(Some(0), |op| self.operation(op, terms[id].width, &args))
-        };
-        terms.cone(&roots).into_iter().map(price).sum()
-    }
-}
-
 impl Arg {
     pub(crate) fn of(terms: &Terms, id: TermId) -> Arg {
         Arg { width: terms[id].width, constant: terms[id].constant() }
     }
 }
-
-mod instruction;

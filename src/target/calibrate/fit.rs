@@ -1,0 +1,101 @@
+//! Finds few tile rows that explain what the operators' own rows leave over.
+//!
+//! This is a lasso by coordinate descent. It is reweighted between rounds, so that a row that
+//! has earned its place is no longer shrunk, and a probe that nothing explains pulls little.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::target::dag::Dag;
+use crate::target::pattern::Pattern;
+use crate::target::tiles::each_tile;
+
+const ROUNDS: usize = 8;
+const SWEEPS: usize = 14;
+
+/// The squared error, in instructions, that a row must remove for each unit of its size.
+const PENALTY: f32 = 0.9;
+
+/// A longer pattern pays this much more for each word, so that the general one wins a tie.
+const PENALTY_PER_WORD: f32 = 0.06;
+
+/// How fast the penalty falls as a row grows.
+const RELIEF: f32 = 2.0;
+
+/// Errors beyond this many instructions count linearly.
+const OUTLIER: f32 = 1.0;
+
+/// Rows are rounded to this many thousandths of an instruction.
+const STEP: i32 = 50;
+
+/// The probes in which one pattern occurs.
+struct Column {
+    tile: Pattern,
+    /// Each probe, with the number of occurrences.
+    counts: Vec<(u32, f32)>,
+    size: f32,
+}
+
+/// Each sample is a program and the instructions that its operators' rows do not account for.
+pub(super) fn fit(samples: &[(Dag, f32)]) -> FxHashMap<Pattern, i32> {
+    let mut columns = columns(samples);
+    let mut errors = samples.iter().map(|&(_, rest)| rest).collect_vec();
+    for round in 0..ROUNDS {
+        // Starting strict lets the general rows settle before the exceptions are let in.
+        let strictness = [16.0, 6.0, 3.0, 1.5].get(round).copied().unwrap_or(1.0);
+        let weight = |error: &f32| (OUTLIER * strictness / error.abs()).min(1.0);
+        let weights = errors.iter().map(weight).collect_vec();
+        let penalty = |column: &Column| {
+            let length = 1.0 + PENALTY_PER_WORD * column.tile.words() as f32;
+            strictness * PENALTY * length / (1.0 + RELIEF * column.size.abs())
+        };
+        let penalties = columns.iter().map(penalty).collect_vec();
+        for sweep in 0..SWEEPS {
+            for (column, &penalty) in columns.iter_mut().zip(&penalties) {
+                if column.size != 0.0 || sweep % 4 == 0 {
+                    column.improve(penalty, &weights, &mut errors);
+                }
+            }
+        }
+    }
+    let rounded =
+        |column: &Column| (column.tile, (column.size * 1000.0 / STEP as f32).round() as i32 * STEP);
+    columns.iter().map(rounded).filter(|&(_, size)| size != 0).collect()
+}
+
+/// The patterns that occur in more than one sample, the commonest first.
+fn columns(samples: &[(Dag, f32)]) -> Vec<Column> {
+    let mut tile_to_counts: FxHashMap<Pattern, Vec<(u32, f32)>> = FxHashMap::default();
+    for (at, (dag, _)) in (0..).zip(samples) {
+        each_tile(dag, |tile| {
+            let counts = tile_to_counts.entry(tile).or_default();
+            match counts.last_mut() {
+                Some((last, count)) if *last == at => *count += 1.0,
+                _ => counts.push((at, 1.0)),
+            }
+        });
+    }
+    let columns =
+        tile_to_counts.into_iter().map(|(tile, counts)| Column { tile, counts, size: 0.0 });
+    let columns = columns.filter(|column| column.counts.len() > 1);
+    columns.sorted_by_key(|column| (std::cmp::Reverse(column.counts.len()), column.tile)).collect()
+}
+
+impl Column {
+    /// Sets this row to its best size, given all others.
+    fn improve(&mut self, penalty: f32, weights: &[f32], errors: &mut [f32]) {
+        let (mut pull, mut mass) = (0.0, 0.0);
+        for &(at, count) in &self.counts {
+            pull += weights[at as usize] * count * errors[at as usize];
+            mass += weights[at as usize] * count * count;
+        }
+        pull += mass * self.size;
+        let size = pull.signum() * (pull.abs() - penalty).max(0.0) / mass;
+        if size != self.size {
+            for &(at, count) in &self.counts {
+                errors[at as usize] -= count * (size - self.size);
+            }
+            self.size = size;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The shipped tables, and which of them suits a triple, a CPU and its features.
+//!
+//! Invariant: a table is parsed when it is first used, and once.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+
+use super::model::Machine;
+use super::table::Table;
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/target/tables");
+
+/// One shipped table.
+#[derive(Deserialize)]
+pub(crate) struct Variant {
+    pub(crate) name: String,
+    /// What the table was calibrated with, as `llc` spells it.
+    pub(crate) triple: String,
+    pub(crate) cpu: String,
+    pub(crate) features: String,
+    /// The features that tell it from the other variants of its architecture.
+    needs: Vec<String>,
+    /// The CPUs whose code is most like it, between spaces.
+    cpus: String,
+    #[serde(skip)]
+    machine: OnceLock<Arc<Machine>>,
+}
+
+impl Variant {
+    /// Within an architecture, the plainest variant is first.
+    pub(crate) fn all() -> &'static [Variant] {
+        static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
+            serde_json::from_slice(contents("index.json")).expect("the tests read the index")
+        });
+        &ALL
+    }
+
+    /// The richest variant that the CPU can run, after `features` such as `+zbb,-zicond`.
+    pub(super) fn find(triple: &str, cpu: &str, features: &str) -> Option<&'static Variant> {
+        let wanted = architecture(triple)?;
+        let variants =
+            || Variant::all().iter().filter(|it| architecture(&it.triple) == Some(wanted));
+        let of_cpu = variants().find(|it| it.cpus.split_whitespace().any(|name| name == cpu));
+        let has = |need: &String| {
+            let last = features.rsplit(',').find(|it| it.trim_start_matches(['+', '-']) == need);
+            last.map_or(of_cpu.is_some_and(|it| it.needs.contains(need)), |it| !it.starts_with('-'))
+        };
+        variants().rfind(|it| it.needs.iter().all(has))
+    }
+
+    pub(super) fn machine(&self) -> Arc<Machine> {
+        let load = || {
+            let file = format!("{}.costs", self.name);
+            let table = Table::parse(&file, contents(&file)).expect("the tests read every table");
+            Machine::new(self.name.clone(), table)
+        };
+        self.machine.get_or_init(load).clone()
+    }
+}
+
+fn contents(file: &str) -> &'static [u8] {
+    FILES.get_file(file).map_or(&[], |file| file.contents())
+}
+
+/// One name for all the spellings of an architecture that has tables.
+pub(super) fn architecture(triple: &str) -> Option<&'static str> {
+    let name = triple.split('-').next()?;
+    let is_arm32 = ["armv7", "armv8", "armebv7", "thumbv7a"].iter().any(|it| name.starts_with(it));
+    match name {
+        "x86_64" | "x86_64h" | "amd64" => Some("x86-64"),
+        "aarch64" | "aarch64_be" | "arm64" | "arm64e" => Some("aarch64"),
+        "riscv64" | "riscv64gc" => Some("riscv64"),
+        "amdgcn" => Some("amdgpu"),
+        "bpf" | "bpfel" | "bpfeb" => Some("bpf"),
+        _ => (is_arm32 || name == "arm").then_some("arm32"),
+    }
+}

@@ -1,0 +1,194 @@
+//! A program as instruction selection receives it.
+//!
+//! Invariant: spellings that every back end treats alike are made one here, so that they cannot
+//! differ in price.
+
+use smallvec::SmallVec;
+
+use super::{Arg, Use};
+use crate::semantics::{Flags, Op, Shape, mask, sign_bit};
+use crate::term::{Head, TermId, Terms};
+
+/// A position in `Dag::nodes`.
+pub(super) type NodeId = u32;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Node {
+    /// Absent for inputs and constants.
+    pub(super) op: Option<Op>,
+    pub(super) constant: Option<u128>,
+    pub(super) width: u32,
+    pub(super) args: SmallVec<[NodeId; 4]>,
+    pub(super) uses: u32,
+    /// The result is poison for a zero or the least operand.
+    pub(super) partial: bool,
+    /// In a wider register, the bits above the value are already zeros.
+    pub(super) zeros: bool,
+    /// In a wider register, the bits above the value are already copies of its sign.
+    pub(super) signs: bool,
+}
+
+/// Operands come before their users.
+#[derive(Default)]
+pub(super) struct Dag {
+    pub(super) nodes: SmallVec<[Node; 16]>,
+    pub(super) outputs: SmallVec<[(NodeId, Use); 4]>,
+}
+
+impl Dag {
+    /// The part of `terms` that `outputs` need. `cone` lists it, operands first.
+    pub(super) fn of(terms: &Terms, cone: &[TermId], outputs: &[(TermId, Use)]) -> Dag {
+        let mut dag = Dag::default();
+        let mut places: SmallVec<[NodeId; 16]> = SmallVec::new();
+        let place = |id: TermId| cone.partition_point(|&other| other < id);
+        for &id in cone {
+            let term = &terms[id];
+            let args = term.args.iter().map(|&arg| places[place(arg)]).collect();
+            places.push(match term.head {
+                Head::Input(_) => dag.leaf(term.width, None),
+                Head::Const(value) => dag.leaf(term.width, Some(value)),
+                Head::Op(op, flags) => dag.operation(op, flags, term.width, args),
+            });
+        }
+        for &(id, usage) in outputs {
+            let output = (places[place(id)], usage);
+            if !dag.outputs.contains(&output) {
+                dag.nodes[output.0 as usize].uses += 1;
+                dag.outputs.push(output);
+            }
+        }
+        dag
+    }
+
+    /// One operation on inputs and constants.
+    pub(super) fn single(op: Op, width: u32, args: &[Arg]) -> Dag {
+        let mut dag = Dag::default();
+        let args = args.iter().map(|arg| dag.leaf(arg.width, arg.constant)).collect();
+        dag.operation(op, Flags::empty(), width, args);
+        dag
+    }
+
+    pub(super) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub(super) fn operations(&self) -> impl Iterator<Item = (Op, &Node)> {
+        self.nodes.iter().filter_map(|node| Some((node.op?, node)))
+    }
+
+    /// The width at which `node` works: for a compare, that of its operands.
+    pub(super) fn working_width(&self, node: &Node) -> u32 {
+        match node.op.map(Op::shape) {
+            Some(Shape::Test | Shape::ThreeWay | Shape::Widen | Shape::Narrow) => {
+                self.node(node.args[0]).width
+            }
+            _ => node.width,
+        }
+    }
+
+    /// Whether an ordering compare reads a minimum or a maximum, directly or through extensions.
+    pub(super) fn orders_an_extremum(&self, node: &Node) -> bool {
+        let is_extremum = |&id: &NodeId| {
+            let mut value = self.node(id);
+            while matches!(value.op, Some(Op::ZExt | Op::SExt)) {
+                value = self.node(value.args[0]);
+            }
+            match value.op {
+                Some(Op::SMin | Op::SMax | Op::UMin | Op::UMax) => true,
+                Some(Op::Select) => {
+                    let test = self.node(value.args[0]);
+                    orders(test) && test.args.iter().any(|arg| value.args[1..].contains(arg))
+                }
+                _ => false,
+            }
+        };
+        orders(node) && node.args.iter().any(is_extremum)
+    }
+
+    fn leaf(&mut self, width: u32, constant: Option<u128>) -> NodeId {
+        let known = constant.is_some();
+        let same = |node: &Node| known && node.constant == constant && node.width == width;
+        let place = self.nodes.iter().position(same).unwrap_or_else(|| {
+            self.nodes.push(Node {
+                constant,
+                width,
+                zeros: known,
+                signs: known,
+                ..Node::default()
+            });
+            self.nodes.len() - 1
+        });
+        place as NodeId
+    }
+
+    fn operation(&mut self, op: Op, flags: Flags, width: u32, mut args: Operands) -> NodeId {
+        if op == Op::Freeze {
+            return args[0];
+        }
+        let op = self.respell(op, width, &mut args);
+        if op.commutes() && self.node(args[0]).constant.is_some() {
+            args.swap(0, 1);
+        }
+        for &arg in &args {
+            self.nodes[arg as usize].uses += 1;
+        }
+        let (zeros, signs) = self.upper_bits(op, &args);
+        let partial = flags.contains(Flags::POISON) && op != Op::Abs;
+        let node = Node { op: Some(op), width, args, partial, zeros, signs, ..Node::default() };
+        self.nodes.push(node);
+        self.nodes.len() as NodeId - 1
+    }
+
+    /// The operator that a back end puts in the place of `op`.
+    fn respell(&mut self, op: Op, width: u32, args: &mut Operands) -> Op {
+        let constants = [0, 1, 2].map(|at| args.get(at).and_then(|&arg| self.node(arg).constant));
+        let from = self.node(args[0]).width;
+        let least = if op == Op::Sle { sign_bit(from) } else { 0 };
+        let strict = if op == Op::Sle { Op::Slt } else { Op::Ult };
+        let mut put = |at: usize, value: u128, op: Op| {
+            args[at] = self.leaf(from, Some(value & mask(from)));
+            op
+        };
+        match (op, constants) {
+            (Op::Sub, [_, Some(c), _]) => put(1, c.wrapping_neg(), Op::Add),
+            (Op::Ule | Op::Sle, [_, Some(c), _]) if c != !least & mask(from) => {
+                put(1, c.wrapping_add(1), strict)
+            }
+            (Op::Ule | Op::Sle, [Some(c), ..]) if c != least => put(0, c.wrapping_sub(1), strict),
+            (Op::Ult, [_, Some(1), _]) => put(1, 0, Op::Eq),
+            (Op::Ult, [Some(0), ..]) => Op::Ne,
+            (Op::Select, [_, _, Some(0)]) if width == 1 => {
+                args.remove(2);
+                Op::And
+            }
+            (Op::Select, [_, Some(1), _]) if width == 1 => {
+                args.remove(1);
+                Op::Or
+            }
+            _ => op,
+        }
+    }
+
+    /// `Node::zeros` and `Node::signs` of a result.
+    fn upper_bits(&self, op: Op, args: &[NodeId]) -> (bool, bool) {
+        let values = || args[usize::from(op == Op::Select)..].iter().map(|&arg| self.node(arg));
+        match op {
+            Op::And => (values().any(|it| it.zeros), values().all(|it| it.signs)),
+            Op::Or | Op::Xor | Op::Select => {
+                (values().all(|it| it.zeros), values().all(|it| it.signs))
+            }
+            Op::ZExt | Op::CtPop | Op::Ctlz | Op::Cttz => (true, true),
+            Op::LShr => (true, self.node(args[1]).constant.is_some()),
+            Op::UDiv | Op::URem | Op::UMin | Op::UMax | Op::USubSat | Op::UAddSat => (true, false),
+            Op::SExt | Op::AShr | Op::SDiv | Op::SRem | Op::SMin | Op::SMax => (false, true),
+            Op::SAddSat | Op::SSubSat | Op::SCmp | Op::UCmp => (false, true),
+            _ => (op.shape() == Shape::Test, false),
+        }
+    }
+}
+
+type Operands = SmallVec<[NodeId; 4]>;
+
+fn orders(node: &Node) -> bool {
+    matches!(node.op, Some(Op::Ult | Op::Ule | Op::Slt | Op::Sle))
+}

@@ -1,0 +1,163 @@
+//! Prices operations and programs.
+//!
+//! Invariant: a machine price is a whole number of tenths, and the digits below them count IR
+//! instructions, so that of two equal machine programs the shorter in IR is cheaper.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::catalog::{Variant, architecture};
+use super::dag::Dag;
+use super::table::Table;
+use super::tiles::{each_own_tile, each_tile, operator_row, timing_row};
+use super::{Arg, Cost, Goal, Use, instruction};
+use crate::error::Error;
+use crate::semantics::Op;
+use crate::term::{TermId, Terms};
+
+const TENTH: Cost = 100;
+
+/// The estimated saving under which a change is as likely to be the table's noise.
+const MARGIN: Cost = 500;
+
+/// What BPF pays for a compare whose bounds the kernel's verifier would lose: more than any
+/// way around it.
+const LOST_BOUNDS: i64 = 50_000;
+
+/// Prices programs. Equal models give equal prices.
+#[derive(Clone, Debug)]
+pub(crate) struct Model {
+    goal: Goal,
+    /// Absent for `Goal::Ir`.
+    machine: Option<Arc<Machine>>,
+}
+
+/// A table in use.
+#[derive(Debug)]
+pub(super) struct Machine {
+    name: String,
+    table: Table,
+    has_verifier: bool,
+}
+
+impl Machine {
+    pub(super) fn new(name: String, table: Table) -> Arc<Machine> {
+        Arc::new(Machine { name, has_verifier: architecture(&table.triple) == Some("bpf"), table })
+    }
+
+    pub(super) fn triple(&self) -> &str {
+        &self.table.triple
+    }
+}
+
+impl Model {
+    pub(crate) fn ir() -> Model {
+        Model { goal: Goal::Ir, machine: None }
+    }
+
+    pub(super) fn new(goal: Goal, machine: Arc<Machine>) -> Model {
+        Model { goal, machine: (goal != Goal::Ir).then_some(machine) }
+    }
+
+    /// The model of a target that `peepsat targets` lists.
+    pub(crate) fn shipped(name: &str, goal: Goal) -> Result<Model, Error> {
+        let variant = Variant::all().iter().find(|variant| variant.name == name);
+        let unknown =
+            || Error::Usage(format!("no target is called `{name}`: see `peepsat targets`"));
+        Ok(Model::new(goal, variant.ok_or_else(unknown)?.machine()))
+    }
+
+    pub(crate) fn goal(&self) -> Goal {
+        self.goal
+    }
+
+    /// The name for reports.
+    pub(crate) fn name(&self) -> String {
+        let goal = if self.goal == Goal::Size { "size" } else { "speed" };
+        self.machine
+            .as_ref()
+            .map_or("ir".to_string(), |machine| format!("{goal} on {}", machine.name))
+    }
+
+    /// The price of one operation on its own, or `None` where the target cannot select it.
+    pub(crate) fn operation(&self, op: Op, width: u32, args: &[Arg]) -> Option<Cost> {
+        let in_ir = instruction::cost(op, width, args);
+        let Some(machine) = &self.machine else { return Some(in_ir) };
+        let dag = Dag::single(op, width, args);
+        let mut total = self.operators(machine, &dag)?;
+        each_own_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        Some(price(total, in_ir))
+    }
+
+    /// The price of computing `outputs`, with each shared term paid for once.
+    pub(crate) fn program(&self, terms: &Terms, outputs: &[(TermId, Use)]) -> Option<Cost> {
+        let roots: SmallVec<[TermId; 4]> = outputs.iter().map(|&(id, _)| id).collect();
+        let cone = terms.cone(&roots);
+        let in_ir = |&id: &TermId| {
+            let args: SmallVec<[Arg; 3]> =
+                terms[id].args.iter().map(|&arg| Arg::of(terms, arg)).collect();
+            terms[id].op().map_or(0, |op| instruction::cost(op, terms[id].width, &args))
+        };
+        let in_ir = cone.iter().map(in_ir).sum();
+        let Some(machine) = &self.machine else { return Some(in_ir) };
+        let dag = Dag::of(terms, &cone, outputs);
+        let mut total = self.operators(machine, &dag)?;
+        each_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        if machine.has_verifier {
+            total += LOST_BOUNDS
+                * dag.nodes.iter().filter(|it| dag.orders_an_extremum(it)).count() as i64;
+        }
+        Some(price(total, in_ir))
+    }
+
+    /// Whether to replace a program of price `before` by one of price `after`.
+    pub(crate) fn pays(&self, before: Option<Cost>, after: Option<Cost>) -> bool {
+        let (Some(before), Some(after)) = (before, after) else { return after.is_some() };
+        let is_shorter = after % TENTH < before % TENTH;
+        after < before
+            && (self.machine.is_none()
+                || is_shorter
+                || after / TENTH + MARGIN / TENTH <= before / TENTH)
+    }
+
+    /// The sum of the operators' own rows.
+    fn operators(&self, machine: &Machine, dag: &Dag) -> Option<i64> {
+        let rows = &machine.table.operator_to_row;
+        let mut total = 0;
+        for (op, node) in dag.operations() {
+            let row = rows.get(&operator_row(dag, op, node))?;
+            total += i64::from(row.size);
+            if self.goal == Goal::Speed {
+                // Whether code waits for results or for units is not known here, so take the mean.
+                let timed = rows.get(&timing_row(dag, op, node)).unwrap_or(row);
+                total += i64::from(((timed.latency + timed.throughput) / 2 - timed.size).max(0));
+            }
+        }
+        Some(total)
+    }
+
+    fn identity(&self) -> (Goal, Option<&str>) {
+        (self.goal, self.machine.as_ref().map(|machine| machine.name.as_str()))
+    }
+}
+
+fn price(machine: i64, in_ir: Cost) -> Cost {
+    let tenths = (machine.clamp(0, 1 << 30) as Cost + TENTH / 2) / TENTH;
+    tenths * TENTH + (in_ir / instruction::INSTRUCTION).min(TENTH - 1)
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Model) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Model {}
+
+impl Hash for Model {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}

@@ -1,0 +1,386 @@
+//! Lists the patterns that occur in a program. Its price is the sum of their rows.
+//!
+//! Each shape is listed several times, from the general to the particular, so that a table can
+//! state a rule once and then its exceptions.
+//!
+//! Invariant: calibration and pricing both see programs through this module alone.
+
+use smallvec::SmallVec;
+
+use super::Use;
+use super::constant::{Traits, amount_traits, traits};
+use super::dag::{Dag, Node, NodeId};
+use super::pattern::{Pattern, Word, pattern};
+use crate::semantics::{Op, Shape, mask};
+
+const SLOTS: [Word; 3] = [Word::X, Word::Y, Word::Z];
+
+/// How many nodes back a shared compare, constant or extension is looked for.
+const WINDOW: usize = 32;
+
+/// The row that is measured for `node` alone: its operator and types.
+pub(super) fn operator_row(dag: &Dag, op: Op, node: &Node) -> Pattern {
+    let result = is_cast(op).then(|| Word::width(node.width));
+    pattern![op, Word::width(dag.working_width(node)), result]
+}
+
+/// The row for the cycles of `node`, where a constant operand changes the instructions used.
+pub(super) fn timing_row(dag: &Dag, op: Op, node: &Node) -> Pattern {
+    let row = operator_row(dag, op, node);
+    match node.args.get(1).and_then(|&arg| dag.node(arg).constant) {
+        Some(by) if op == Op::Mul || op.divides() => {
+            row.then(if by.is_power_of_two() { Word::Power } else { Word::Const })
+        }
+        _ => row,
+    }
+}
+
+/// Calls `found` with each pattern in `dag` other than the operators' own rows.
+pub(super) fn each_tile(dag: &Dag, found: impl FnMut(Pattern)) {
+    let views = dag.nodes.iter().map(|node| View::of(dag, node)).collect();
+    let mut lister = Lister { dag, views, found };
+    for (id, node) in (0..).zip(&dag.nodes) {
+        if let Some(op) = node.op {
+            lister.operation(id, op);
+        }
+    }
+    for &(id, usage) in &dag.outputs {
+        lister.output(id, usage);
+    }
+}
+
+/// Calls `found` with the patterns that the last node of `dag` has whatever surrounds it.
+pub(super) fn each_own_tile(dag: &Dag, found: impl FnMut(Pattern)) {
+    let views = dag.nodes.iter().map(|node| View::of(dag, node)).collect();
+    let id = dag.nodes.len() as NodeId - 1;
+    if let Some(op) = dag.node(id).op {
+        Lister { dag, views, found }.own(id, op);
+    }
+}
+
+/// The spellings of one node in patterns.
+#[derive(Clone, Copy)]
+struct View {
+    /// The operator, `input` or `const`.
+    name: Pattern,
+    /// The name, and which operands are constants.
+    form: Pattern,
+    /// The group of the working width.
+    group: Word,
+    shared: Option<Word>,
+}
+
+impl View {
+    fn of(dag: &Dag, node: &Node) -> View {
+        const KINDS: [[Word; 4]; 3] = [
+            [Word::X0, Word::X1, Word::XOnes, Word::XConst],
+            [Word::Y0, Word::Y1, Word::YOnes, Word::YConst],
+            [Word::Z0, Word::Z1, Word::ZOnes, Word::ZConst],
+        ];
+        let leaf = if node.constant.is_some() { Word::Const } else { Word::Input };
+        let name = node.op.map_or(leaf.into(), Pattern::from);
+        let kinds = node.args.iter().zip(KINDS).filter_map(|(&arg, kinds)| {
+            let operand = dag.node(arg);
+            Some(match operand.constant? {
+                0 => kinds[0],
+                ones if ones == mask(operand.width) => kinds[2],
+                1 if !node.op.is_some_and(Op::shifts) => kinds[1],
+                _ => kinds[3],
+            })
+        });
+        let width = dag.working_width(node);
+        // Logic on conditions and casts of them are other instructions than those on numbers.
+        let on_bool = (width == 1 && node.op.is_some()).then_some(Word::Bool);
+        let name = name.then(on_bool);
+        let form = kinds.take(2).fold(name, Pattern::then);
+        View {
+            name,
+            form,
+            group: Word::group(width),
+            shared: (node.uses > 1).then_some(Word::Shared),
+        }
+    }
+}
+
+struct Lister<'a, F> {
+    dag: &'a Dag,
+    views: SmallVec<[View; 16]>,
+    found: F,
+}
+
+impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
+    /// Lists `head tail` for every width and for those of `group`.
+    fn list(&mut self, head: Pattern, group: Word, tail: Pattern) {
+        if head.words() + tail.words() < Pattern::MAX_WORDS {
+            (self.found)(pattern![head, tail]);
+            (self.found)(pattern![group, head, tail]);
+        }
+    }
+
+    fn view(&self, id: NodeId) -> View {
+        self.views[id as usize]
+    }
+
+    fn operation(&mut self, id: NodeId, op: Op) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        self.own(id, op);
+        for (at, &arg) in node.args.iter().enumerate() {
+            let slot = if op.commutes() { Word::X } else { SLOTS[at] };
+            if self.dag.node(arg).constant.is_some() {
+                self.shared_constant(id, arg);
+                continue;
+            }
+            self.upper_bits(id, op, slot, arg);
+            self.edge(view, slot, arg);
+            self.constants_across(id, op, slot, arg);
+            self.common_operands(id, slot, arg);
+        }
+        if let [.., left, right] = node.args[..] {
+            let mut sides = [self.view(left), self.view(right)];
+            if op.commutes() {
+                sides.sort_by_key(|side| side.form);
+            }
+            if left == right {
+                self.list(view.name, view.group, Word::Twice.into());
+            } else if [left, right].iter().all(|&side| self.dag.node(side).op.is_some()) {
+                self.list(view.name, view.group, Word::Both.into());
+                self.list(
+                    view.name,
+                    view.group,
+                    pattern![Word::Both, sides[0].name, sides[1].name],
+                );
+                self.list(
+                    view.name,
+                    view.group,
+                    pattern![Word::Both, sides[0].form, sides[1].form],
+                );
+            }
+        }
+        self.siblings(id, op);
+    }
+
+    /// The operator with its constants.
+    fn own(&mut self, id: NodeId, op: Op) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        let exact = Word::width(self.dag.working_width(node));
+        let result = is_cast(op).then(|| Word::group(node.width));
+        let form = pattern![view.form, result, node.partial.then_some(Word::Poison)];
+        (self.found)(pattern![form, Word::Any]);
+        (self.found)(pattern![view.group, form]);
+        (self.found)(pattern![exact, form]);
+        for (at, slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
+            for word in self.operand_traits(node, op, at) {
+                self.list(view.name, view.group, pattern![slot, word]);
+                (self.found)(pattern![exact, view.name, slot, word]);
+                if !is_amount(op, at) {
+                    self.list(Word::Const.into(), view.group, word.into());
+                }
+            }
+        }
+    }
+
+    fn operand_traits(&self, node: &Node, op: Op, at: usize) -> Traits {
+        let operand = self.dag.node(node.args[at]);
+        let of = if is_amount(op, at) { amount_traits } else { traits };
+        operand.constant.map(|value| of(operand.width, value)).unwrap_or_default()
+    }
+
+    /// A reader with its operand, and with the operand's operands.
+    fn edge(&mut self, reader: View, slot: Word, id: NodeId) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        let group = reader.group;
+        if view.shared.is_some() {
+            self.list(reader.form, group, pattern![slot, Word::Shared]);
+        }
+        let Some(op) = node.op else { return };
+        self.list(reader.name, group, pattern![slot, view.shared, view.name]);
+        self.list(reader.form, group, pattern![slot, view.shared, view.form, Word::Any]);
+        if view.group != group {
+            self.list(reader.name, group, pattern![slot, view.shared, view.group, view.name]);
+            self.list(
+                reader.form,
+                group,
+                pattern![slot, view.shared, view.group, view.form, Word::Any],
+            );
+        }
+        if view.shared.is_some() {
+            return;
+        }
+        for (at, &arg) in node.args.iter().enumerate() {
+            let inner = self.view(arg);
+            if self.dag.node(arg).op.is_some() && inner.shared.is_none() {
+                let inner_slot = if op.commutes() { Word::X } else { SLOTS[at] };
+                self.list(
+                    reader.form,
+                    inner.group,
+                    pattern![slot, view.form, inner_slot, inner.form],
+                );
+            }
+        }
+    }
+
+    /// A tile that depends on the constant of the reader or of its operand.
+    fn constants_across(&mut self, id: NodeId, op: Op, slot: Word, arg: NodeId) {
+        let (node, operand) = (self.dag.node(id), self.dag.node(arg));
+        let (view, inner) = (self.view(id), self.view(arg));
+        let Some(inner_op) = operand.op.filter(|_| inner.shared.is_none()) else { return };
+        for (at, own_slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
+            for word in self.operand_traits(node, op, at).into_iter().filter(is_shape) {
+                self.list(view.name, view.group, pattern![own_slot, word, slot, inner.form]);
+            }
+        }
+        self.inner_constants(view, slot, arg, inner_op);
+    }
+
+    fn inner_constants(&mut self, reader: View, slot: Word, id: NodeId, op: Op) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        for (at, inner_slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
+            for word in self.operand_traits(node, op, at).into_iter().filter(is_shape) {
+                self.list(reader.form, view.group, pattern![slot, view.name, inner_slot, word]);
+            }
+        }
+    }
+
+    /// Idioms such as `x & (x - 1)` and a select of what its condition compares.
+    fn common_operands(&mut self, id: NodeId, slot: Word, arg: NodeId) {
+        let (node, operand) = (self.dag.node(id), self.dag.node(arg));
+        let (view, inner) = (self.view(id), self.view(arg));
+        let mut relations = Pattern::default();
+        for &other in node.args.iter().filter(|&&other| other != arg) {
+            let other_node = self.dag.node(other);
+            let is_near = |&it: &NodeId| {
+                let constants = self.dag.node(it).constant.zip(other_node.constant);
+                constants.is_some_and(|(a, b)| a.abs_diff(b) == 1)
+            };
+            let is_variable = |it: &&NodeId| self.dag.node(**it).constant.is_none();
+            if operand.args.contains(&other) {
+                relations = relations.then(Word::Same);
+            } else if operand.args.iter().any(is_near) {
+                relations = relations.then(Word::Near);
+            } else if other_node.args.iter().filter(is_variable).any(|it| operand.args.contains(it))
+            {
+                relations = pattern![relations, Word::Beside, self.view(other).name];
+            }
+        }
+        if relations.words() > 0 {
+            self.list(view.name, inner.group, pattern![slot, inner.name, relations]);
+            self.list(view.form, inner.group, pattern![slot, inner.form, relations, Word::Any]);
+        }
+    }
+
+    /// An operand that needs no extension, or that was extended for an earlier reader.
+    fn upper_bits(&mut self, id: NodeId, op: Op, slot: Word, arg: NodeId) {
+        let (operand, view) = (self.dag.node(arg), self.view(id));
+        let group = Word::group(operand.width);
+        let Some(demand) = demand(op, slot) else { return };
+        for (holds, word) in [(operand.zeros, Word::Zeros), (operand.signs, Word::Signs)] {
+            if holds {
+                (self.found)(pattern![group, demand, word]);
+                (self.found)(pattern![group, view.form, slot, word]);
+            }
+        }
+        let extends = |earlier: &Node| {
+            let mut slots = earlier.args.iter().zip(SLOTS).filter(|&(&it, _)| it == arg);
+            slots.any(|(_, slot)| earlier.op.and_then(|op| self::demand(op, slot)) == Some(demand))
+        };
+        if operand.uses > 1 && self.before(id).iter().any(extends) {
+            let clean = if demand == Word::Signed { operand.signs } else { operand.zeros };
+            let clean = clean.then_some(Word::Zeros);
+            (self.found)(pattern![group, demand, Word::Again, clean]);
+            (self.found)(pattern![group, view.name, slot, Word::Again, clean]);
+        }
+    }
+
+    /// A constant that an earlier reader has put in a register.
+    fn shared_constant(&mut self, id: NodeId, arg: NodeId) {
+        let constant = self.dag.node(arg);
+        if constant.uses > 1 && self.before(id).iter().any(|earlier| earlier.args.contains(&arg)) {
+            for word in traits(constant.width, constant.constant.unwrap_or_default()) {
+                self.list(
+                    Word::Const.into(),
+                    Word::group(constant.width),
+                    pattern![Word::Again, word],
+                );
+            }
+        }
+    }
+
+    /// Two operations on the same operands: a quotient and a remainder, a difference and its flags.
+    fn siblings(&mut self, id: NodeId, op: Op) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        for earlier in self.before(id) {
+            let (Some(other), [a, b], [c, d]) = (earlier.op, &earlier.args[..], &node.args[..])
+            else {
+                continue;
+            };
+            if (a, b) == (c, d) || (a, b) == (d, c) {
+                let swapped = a != c && !op.commutes() && !other.commutes();
+                let tail = pattern![Word::Beside, op.max(other), swapped.then_some(Word::Y)];
+                self.list(op.min(other).into(), view.group, tail);
+            }
+        }
+    }
+
+    fn before(&self, id: NodeId) -> &'a [Node] {
+        &self.dag.nodes[(id as usize).saturating_sub(WINDOW)..id as usize]
+    }
+
+    /// What the reader outside the program pays or absorbs.
+    fn output(&mut self, id: NodeId, usage: Use) {
+        let (node, view) = (self.dag.node(id), self.view(id));
+        let word = match usage {
+            Use::Value => Word::Value,
+            Use::Condition => Word::Condition,
+            Use::Index => Word::Index,
+        };
+        let name = Pattern::from(word);
+        let reader = View { name, form: name, group: Word::group(node.width), shared: None };
+        if node.constant.is_none() {
+            self.list(name, reader.group, Pattern::default());
+        }
+        self.edge(reader, Word::X, id);
+        match (node.op, node.constant) {
+            (Some(op), _) if view.shared.is_none() => self.inner_constants(reader, Word::X, id, op),
+            (_, Some(value)) if usage == Use::Value => {
+                self.list(name, reader.group, Word::Const.into());
+                for word in traits(node.width, value) {
+                    self.list(Word::Const.into(), reader.group, word.into());
+                    self.list(name, reader.group, word.into());
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_cast(op: Op) -> bool {
+    matches!(op.shape(), Shape::Widen | Shape::Narrow)
+}
+
+fn is_amount(op: Op, at: usize) -> bool {
+    (op.shifts() && at == 1) || (op.shape() == Shape::Ternary && at == 2)
+}
+
+/// Whether a trait can decide a tile, and not only the cost of building the constant.
+fn is_shape(word: &Word) -> bool {
+    use Word::{Byte, Bytes, From32, Half, HighMask, Last, LowMask, Max, Min, Negative};
+    use Word::{OverS12, Power, Run, Scale, UpTo3};
+    matches!(word, Min | Max | Negative | Power | LowMask | HighMask | Run | Byte | Half | Scale)
+        || matches!(word, OverS12 | Last | UpTo3 | Bytes | From32)
+}
+
+/// How the operand in `slot` must be extended when its register is wider, if at all.
+fn demand(op: Op, slot: Word) -> Option<Word> {
+    match op {
+        Op::Select => (slot == Word::X).then_some(Word::Unsigned),
+        Op::Shl | Op::AShr if slot == Word::Y => Some(Word::Unsigned),
+        Op::Slt | Op::Sle | Op::SMin | Op::SMax | Op::SDiv | Op::SRem | Op::AShr | Op::SExt => {
+            Some(Word::Signed)
+        }
+        Op::Abs | Op::SCmp | Op::SAddSat | Op::SSubSat | Op::SAddO | Op::SSubO | Op::SMulO => {
+            Some(Word::Signed)
+        }
+        Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::And | Op::Or | Op::Xor | Op::Trunc => None,
+        _ => Some(Word::Unsigned),
+    }
+}
