@@ -1,15 +1,36 @@
 //! An e-graph superoptimizer for peephole rewrites on LLVM IR that proves every change.
+//!
+//! [`optimize`] does what `peepsat opt` does. `docs/architecture.md` maps the rest.
+
+#![warn(missing_docs)]
 
 #[doc(hidden)]
 pub mod cli;
+mod draft;
 mod error;
+mod explain;
+mod extract;
 mod ir;
+mod judge;
 mod llvm;
+mod optimize;
 mod prove;
+mod region;
+mod report;
 mod rules;
+mod samples;
+mod saturate;
+mod search;
 mod semantics;
+mod synthesize;
 mod target;
 mod term;
+mod trial;
 mod verify;
 
 pub use error::Error;
+pub use optimize::{Optimized, Options, optimize};
+pub use prove::{Method, Prover};
+pub use report::{Change, Counts, FunctionReport, Origin, Report};
+pub use search::Effort;
+pub use target::Goal;

@@ -51,3 +51,8 @@ pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
         .and_then(|()| stdout.flush())
         .map_err(Error::io(Path::new("<stdout>")))
 }
+
+pub(super) fn json(value: &impl serde::Serialize) -> Vec<u8> {
+    let text = serde_json::to_string_pretty(value).expect("reports have only text as keys");
+    (text + "\n").into_bytes()
+}

@@ -1,6 +1,8 @@
 //! The command line. It parses flags and prints; the work is done elsewhere.
 
+mod explain;
 mod files;
+mod opt;
 mod targets;
 mod verify;
 mod verify_rules;
@@ -11,6 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
 use crate::llvm::Tools;
@@ -40,6 +43,10 @@ const EXIT_STATUS_HELP: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    /// Optimize a module, and prove every change
+    Opt(opt::Args),
+    /// Show each change with its rules, costs and proof, or why a rule did not fire
+    Explain(explain::Args),
     /// Prove or refute a rewrite, the changes to a module, or rules
     Verify(verify::Args),
     #[command(flatten)]
@@ -74,7 +81,16 @@ fn run(cli: Cli) -> Result<Status, Error> {
     threads.build_global().map_err(|error| Error::Usage(format!("--jobs: {error}")))?;
     let tools = Tools::new(cli.llvm_bin, cli.opt_args.as_deref(), cli.llc_args.as_deref())?;
     match cli.command {
+        Command::Opt(args) => opt::run(args, &tools),
+        Command::Explain(args) => explain::run(args, &tools),
         Command::Verify(args) => verify::run(args, &tools),
         Command::Targets(command) => targets::run(command, &tools),
     }
+}
+
+/// It draws on standard error, and only if that is a terminal.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent}% {eta} {msg}")
+        .expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -161,6 +161,10 @@ impl<'a> Inst<'a> {
         self.state.deleted
     }
 
+    pub(crate) fn has_result(&self) -> bool {
+        self.name != Name::None
+    }
+
     pub(crate) fn use_count(&self) -> u32 {
         self.state.use_count
     }

@@ -83,6 +83,11 @@ impl Function<'_> {
         }
     }
 
+    /// An instruction as the input has it.
+    pub(crate) fn source_text(&self, id: InstId) -> String {
+        self[id].span.of(self.module.text).to_str_lossy().into_owned()
+    }
+
     /// A pure instruction for people, without attributes and metadata.
     pub(crate) fn display(&self, id: InstId) -> String {
         let name = |id: InstId| self.display_name(id);

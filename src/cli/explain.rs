@@ -1,0 +1,68 @@
+//! `peepsat explain`.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::{Status, files, progress_bar};
+use crate::error::Error;
+use crate::explain::Explainer;
+use crate::ir::Module;
+use crate::llvm::Tools;
+use crate::optimize::{Engine, Job, Options};
+use crate::target::Goal;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A .ll or .bc file, or - for standard input
+    input: PathBuf,
+    /// Say why this rule did or did not fire
+    #[arg(long, value_name = "NAME", conflicts_with = "dot")]
+    rule: Option<String>,
+    /// Draw the e-graphs, in Graphviz's language
+    #[arg(long)]
+    dot: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
+    let (file, text) = (files::name_of(&args.input), files::read_module(&args.input, tools)?);
+    let module = Module::parse(&file, &text)?;
+    let (job, engine) = (Job::new(&module, &args.options)?, Engine::new(&args.options)?);
+    if job.selected.is_empty() && !args.options.func.is_empty() {
+        return Err(Error::Usage(format!(
+            "{file}: no function matches --func {}",
+            args.options.func.join(", ")
+        )));
+    }
+    if let Some(name) = args.rule.as_ref().filter(|name| !engine.book(Goal::Size).has(name)) {
+        return Err(Error::Usage(format!("--rule: no rule is called `{name}`")));
+    }
+    job.target.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    for (definition, (report, _)) in job.selected.iter().zip(job.run(&engine, &progress_bar())?) {
+        let function = module.function(definition)?;
+        let explainer = Explainer {
+            function: &function,
+            report: &report,
+            engine: &engine,
+            goal: job.target.model(&function).goal(),
+        };
+        files::print(match &args.rule {
+            _ if args.dot => explainer.dot(),
+            Some(name) => explainer
+                .rule(name)
+                .iter()
+                .map(|line| format!("@{}: {line}\n", report.name))
+                .join(""),
+            None => {
+                let changes = report.changes.iter().map(|change| format!("\n{change}")).join("");
+                format!(
+                    "@{} (cost: {}): {}\n{changes}\n",
+                    report.name, report.cost_model, report.counts
+                )
+            }
+        })?;
+    }
+    Ok(Status::Success)
+}

@@ -1,0 +1,124 @@
+//! Branch and bound over all ways to choose one node in each class that the root needs.
+//!
+//! It finds the sharing and the tiles that a greedy choice misses.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::{Classes, build};
+use crate::draft::{Draft, UNUSABLE};
+use crate::target::{Arg, Cost};
+use crate::term::TermId;
+
+/// Ever cheaper terms for the root. The last is the cheapest of all unless `steps` ran out.
+pub(super) fn search(
+    draft: &mut Draft,
+    classes: &Classes,
+    greedy: &[Option<TermId>],
+    limit: Cost,
+    steps: u32,
+) -> Vec<TermId> {
+    let options = classes.choices.iter().map(|choices| {
+        let priced = choices.iter().enumerate().filter_map(|(index, choice)| {
+            let terms: SmallVec<[TermId; 3]> =
+                choice.args.iter().map(|&arg| greedy[arg]).collect::<Option<_>>()?;
+            let args: SmallVec<[Arg; 3]> =
+                terms.iter().map(|&term| Arg::of(&draft.terms, term)).collect();
+            let price = draft.price_of(choice.op, choice.width, &args);
+            (price < UNUSABLE).then(|| (draft.estimate_over(price, &terms), index, price))
+        });
+        priced.sorted().map(|(_, index, price)| (index, price)).collect()
+    });
+    let (options, chosen) = (options.collect(), vec![None; greedy.len()]);
+    let mut search = Search {
+        draft,
+        classes,
+        options,
+        chosen,
+        needed: vec![0],
+        limit,
+        steps,
+        found: Vec::new(),
+    };
+    if classes.ready[0].is_none() {
+        search.choose(0, 0);
+    }
+    search.found
+}
+
+struct Search<'s, 'a> {
+    draft: &'s mut Draft<'a>,
+    classes: &'s Classes,
+    /// For each class, the index and price of each usable choice, the likeliest first.
+    options: Vec<Vec<(usize, Cost)>>,
+    chosen: Vec<Option<usize>>,
+    /// The classes that the choices so far read, in the order in which they are decided.
+    needed: Vec<usize>,
+    limit: Cost,
+    steps: u32,
+    found: Vec<TermId>,
+}
+
+impl Search<'_, '_> {
+    fn choose(&mut self, position: usize, spent: Cost) {
+        let least = |&class: &usize| {
+            self.options[class].iter().map(|option| option.1).min().unwrap_or(UNUSABLE)
+        };
+        let bound = self.needed[position..].iter().map(least).fold(spent, Cost::saturating_add);
+        if self.steps == 0 || bound >= self.limit.saturating_add(self.draft.slack()) {
+            return;
+        }
+        self.steps -= 1;
+        let Some(&class) = self.needed.get(position) else { return self.complete() };
+        for option in 0..self.options[class].len() {
+            let ((index, price), count) = (self.options[class][option], self.needed.len());
+            let args = &self.classes.choices[class][index].args;
+            if args.iter().any(|&arg| self.leads_to(arg, class)) {
+                continue;
+            }
+            for &arg in args {
+                if self.classes.ready[arg].is_none() && !self.needed.contains(&arg) {
+                    self.needed.push(arg);
+                }
+            }
+            self.chosen[class] = Some(index);
+            self.choose(position + 1, spent + price);
+            self.chosen[class] = None;
+            self.needed.truncate(count);
+        }
+    }
+
+    fn leads_to(&self, from: usize, to: usize) -> bool {
+        let mut seen: SmallVec<[usize; 16]> = SmallVec::from_slice(&[from]);
+        let mut next = 0;
+        while let Some(&class) = seen.get(next) {
+            next += 1;
+            for &arg in self.chosen[class]
+                .iter()
+                .flat_map(|&index| &self.classes.choices[class][index].args)
+            {
+                if !seen.contains(&arg) {
+                    seen.push(arg);
+                }
+            }
+        }
+        seen.contains(&to)
+    }
+
+    fn complete(&mut self) {
+        let mut class_to_term = self.classes.ready.clone();
+        while class_to_term[0].is_none() {
+            for &class in self.needed.iter().rev() {
+                if let (None, Some(index)) = (class_to_term[class], self.chosen[class]) {
+                    class_to_term[class] =
+                        build(self.draft, &self.classes.choices[class][index], &class_to_term);
+                }
+            }
+        }
+        let priced = class_to_term[0].and_then(|term| Some((term, self.draft.cost(term)?)));
+        if let Some((term, cost)) = priced.filter(|&(_, cost)| cost < self.limit) {
+            self.limit = cost;
+            self.found.push(term);
+        }
+    }
+}

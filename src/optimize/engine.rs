@@ -1,0 +1,69 @@
+//! What all functions of a run share: the rules, the budgets and the searches already made.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::Options;
+use crate::error::Error;
+use crate::ir::Dialect;
+use crate::region::Region;
+use crate::rules::{Rule, RuleSet};
+use crate::saturate::Book;
+use crate::search::{Outcome, Plan, search};
+use crate::target::{Goal, Model};
+
+/// Past this many, the searches already made are forgotten, which bounds the memory.
+const MAX_REMEMBERED: usize = 100_000;
+
+type Key = (Region, Model, Dialect);
+
+pub(crate) struct Engine {
+    pub(crate) plan: Plan,
+    rules: RuleSet,
+    /// Without and with the rules that undo LLVM's canonical form.
+    books: [OnceLock<Book>; 2],
+    key_to_outcome: Mutex<FxHashMap<Key, Arc<OnceLock<Outcome>>>>,
+}
+
+impl Engine {
+    pub(crate) fn new(options: &Options) -> Result<Engine, Error> {
+        let mut rules =
+            if options.no_builtin_rules { RuleSet::default() } else { RuleSet::builtin().clone() };
+        for path in &options.rules {
+            rules.merge(&RuleSet::load_checked(path)?)?;
+        }
+        Ok(Engine {
+            plan: Plan::new(options.effort, options.prover),
+            rules,
+            books: Default::default(),
+            key_to_outcome: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn book(&self, goal: Goal) -> &Book {
+        let is_for_machines = |rule: &Rule| rule.location().0.starts_with("rules/target");
+        let applies = |rule: &&Arc<Rule>| goal != Goal::Ir || !is_for_machines(rule);
+        self.books[usize::from(goal != Goal::Ir)]
+            .get_or_init(|| Book::new(self.rules.rules().iter().filter(applies).cloned()))
+    }
+
+    /// Calls `read` with the outcome of searching `region`, which is searched only once.
+    pub(crate) fn with_outcome<T>(&self, key: &Key, read: impl FnOnce(&Outcome) -> T) -> T {
+        let slot = {
+            let mut key_to_outcome =
+                self.key_to_outcome.lock().expect("no thread panics while it holds the lock");
+            if key_to_outcome.len() >= MAX_REMEMBERED {
+                key_to_outcome.clear();
+            }
+            let known = key_to_outcome.get(key).cloned();
+            known.unwrap_or_else(|| key_to_outcome.entry(key.clone()).or_default().clone())
+        };
+        let (region, model, dialect) = key;
+        read(
+            slot.get_or_init(|| {
+                search(region, model, *dialect, self.book(model.goal()), &self.plan)
+            }),
+        )
+    }
+}

@@ -1,0 +1,151 @@
+//! Optimizes a module, its functions in parallel.
+//!
+//! Invariant: the output is the same for any number of threads.
+
+mod engine;
+mod function;
+mod options;
+
+use std::cmp::Reverse;
+
+use globset::{Glob, GlobSetBuilder};
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+pub(crate) use engine::Engine;
+pub(crate) use function::reachable;
+pub use options::Options;
+
+use crate::error::Error;
+use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
+use crate::report::{Counts, FunctionReport, REPORT_VERSION, Report};
+use crate::target::Target;
+
+/// An optimized module.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// Textual IR. It is bytes because a comment or a string need not be UTF-8.
+    pub text: Vec<u8>,
+    /// What was changed, and why.
+    pub report: Report,
+}
+
+/// Optimizes the textual IR `text`, on rayon's current thread pool. `file` names it in messages.
+///
+/// ```
+/// let ir = "define i8 @f(i8 %x, i8 %y) {
+///   %min = call i8 @llvm.umin.i8(i8 %x, i8 %y)
+///   %r = sub i8 %x, %min
+///   ret i8 %r
+/// }";
+/// let optimized = peepsat::optimize("f.ll", ir.as_bytes(), &peepsat::Options::default())?;
+/// assert!(String::from_utf8_lossy(&optimized.text).contains("%r = call i8 @llvm.usub.sat.i8"));
+/// assert_eq!(optimized.report.totals.instructions_after, 2);
+/// # Ok::<(), peepsat::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the module, a rule file or a cost table is malformed, or a rule is wrong.
+pub fn optimize(file: &str, text: &[u8], options: &Options) -> Result<Optimized, Error> {
+    let module = Module::parse(file, text)?;
+    let job = Job::new(&module, options)?;
+    Ok(job.finish(job.run(&Engine::new(options)?, &ProgressBar::hidden())?))
+}
+
+/// One module with the options applied to it.
+pub(crate) struct Job<'a> {
+    pub(crate) module: &'a Module<'a>,
+    pub(crate) target: Target,
+    pub(crate) dialect: Dialect,
+    pub(crate) selected: Vec<&'a Definition>,
+    options: &'a Options,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(module: &'a Module<'a>, options: &'a Options) -> Result<Job<'a>, Error> {
+        let usage = |error: globset::Error| Error::Usage(format!("--func: {error}"));
+        let names =
+            options.func.iter().map(|name| name.strip_prefix('@').unwrap_or(name)).collect_vec();
+        let is_defined = |name: &str| module.definitions.iter().any(|it| it.name == name);
+        let mut globs = GlobSetBuilder::new();
+        // Mangled names hold brackets and the like, so the name of a function means just that one.
+        for name in names.iter().filter(|name| !is_defined(name)) {
+            globs.add(Glob::new(name).map_err(usage)?);
+        }
+        let globs = globs.build().map_err(usage)?;
+        let is_selected = |it: &&Definition| {
+            names.is_empty() || names.contains(&it.name.as_str()) || globs.is_match(&it.name)
+        };
+        Ok(Job {
+            module,
+            target: Target::new(&options.request(), module.triple.as_deref())?,
+            dialect: options
+                .llvm_version
+                .map_or_else(|| Dialect::of(module), |version| Dialect { version, certain: true }),
+            selected: module.definitions.iter().filter(is_selected).collect(),
+            options,
+        })
+    }
+
+    /// Optimizes the selected functions. The result is in the order of the text.
+    pub(crate) fn run(
+        &self,
+        engine: &Engine,
+        progress: &ProgressBar,
+    ) -> Result<Vec<(FunctionReport, Edits)>, Error> {
+        // A fault in the last function should not have to wait for the search in all others.
+        self.in_parallel(self.module.definitions.iter(), |_, _| ())?;
+        progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
+        self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
+            let model = self.target.model(&function);
+            let cost_model = model.name();
+            let (counts, changes) =
+                function::optimize_function(&mut function, engine, model, self.dialect);
+            progress.inc(definition.size() as u64);
+            let report = FunctionReport {
+                name: definition.name.clone(),
+                line: definition.line,
+                cost_model,
+                counts,
+                changes,
+            };
+            (report, Edits::of(&function, self.dialect))
+        })
+    }
+
+    pub(crate) fn finish(&self, results: Vec<(FunctionReport, Edits)>) -> Optimized {
+        let (functions, edits): (Vec<FunctionReport>, Vec<Edits>) = results.into_iter().unzip();
+        let mut notes = self.target.notes();
+        if self.selected.is_empty() && !self.options.func.is_empty() {
+            notes.push(format!("no function matches --func {}", self.options.func.join(", ")));
+        }
+        let report = Report {
+            version: REPORT_VERSION,
+            peepsat: env!("CARGO_PKG_VERSION"),
+            file: self.module.file.to_string(),
+            llvm_version: self.dialect.version,
+            effort: self.options.effort,
+            notes,
+            totals: functions.iter().fold(Counts::default(), |sum, it| sum.add(&it.counts)),
+            functions,
+        };
+        Optimized { text: write_module(self.module, edits), report }
+    }
+
+    /// The largest functions go first, so that no thread is left with one at the end.
+    fn in_parallel<T: Send>(
+        &self,
+        definitions: impl Iterator<Item = &'a Definition>,
+        work: impl Fn(&Definition, Function) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let queue =
+            definitions.enumerate().sorted_by_key(|(_, it)| Reverse(it.size())).par_bridge();
+        let results: Vec<_> = queue
+            .map(|(index, it)| (index, self.module.function(it).map(|function| work(it, function))))
+            .collect();
+        results.into_iter().sorted_by_key(|result| result.0).map(|result| result.1).collect()
+    }
+}

@@ -1,0 +1,318 @@
+//! Cuts the region of one root out of a function.
+//!
+//! Invariant: an instruction is marked as dying only if all its users die, so a search never
+//! counts on a saving that does not happen.
+
+use smallvec::SmallVec;
+
+use super::context::{Context, Fact};
+use super::{Note, Region, Site};
+use crate::ir::{Function, InstId, Kind, Operand, Value};
+use crate::semantics::{Flags, Op, Range};
+use crate::target::Use;
+use crate::term::{Head, Term, TermId, Terms};
+
+const MAX_DYING: usize = 24;
+/// For a root that is itself inside its only user's region, which sees further.
+const MAX_DYING_INSIDE: usize = 8;
+const MAX_STAYING: usize = 6;
+/// How far the region looks through instructions that stay.
+const MAX_STAYING_DEPTH: u32 = 3;
+const MAX_FACTS: usize = 3;
+const MAX_SIBLINGS: usize = 4;
+/// How many users of each value are considered as siblings.
+const SIBLING_REACH: usize = 6;
+
+type Ids = SmallVec<[InstId; 32]>;
+
+/// Whether `id` computes an integer by a modelled operator.
+pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
+    operation(function, id).is_some()
+}
+
+/// What `id` computes. A part of a `with.overflow` result is an operation on the call's operands.
+pub(super) fn operation<'f>(
+    function: &'f Function,
+    id: InstId,
+) -> Option<(Op, Flags, &'f [Operand])> {
+    let inst = &function[id];
+    let (op, flags, args) = match (&inst.kind, checked_call(function, id)) {
+        (&Kind::Op(op, flags), _) => (op, flags, &inst.operands),
+        (Kind::ExtractValue(path), Some((call, op))) => (
+            if path == &[0] { op.wrapping()? } else { op },
+            Flags::empty(),
+            &function[call].operands,
+        ),
+        _ => return None,
+    };
+    let is_known = |arg: &Operand| !matches!(arg.value, Value::Other | Value::Pair { .. });
+    args.iter().all(is_known).then_some((op, flags, args))
+}
+
+fn checked_call(function: &Function, id: InstId) -> Option<(InstId, Op)> {
+    let Kind::ExtractValue(_) = function[id].kind else { return None };
+    let call = function[id].operands[0].inst()?;
+    let Kind::Checked(op) = function[call].kind else { return None };
+    (!has_ranged_argument(function, call)).then_some((call, op))
+}
+
+fn has_ranged_argument(function: &Function, id: InstId) -> bool {
+    function[id]
+        .operands
+        .iter()
+        .any(|arg| arg.attributes.as_ref().is_some_and(|it| !it.ranges.is_empty()))
+}
+
+/// The region of `root`. `by_machine` says that costs depend on how the root is used.
+pub(crate) fn carve(
+    function: &Function,
+    context: &Context,
+    root: InstId,
+    by_machine: bool,
+) -> Option<(Region, Site)> {
+    operation(function, root)?;
+    let mut carver = Carver {
+        function,
+        root,
+        dying: Ids::new(),
+        opened: Ids::new(),
+        terms: Terms::default(),
+        notes: Vec::new(),
+        values: Vec::new(),
+    };
+    carver.find_dying();
+    carver.open_staying();
+    let top = carver.add_inst(root);
+    let facts = carver.add_facts(&context.facts_at(function, root));
+    carver.add_siblings();
+    let root_use = if by_machine { use_of(function, root) } else { Use::Value };
+    let region = Region { terms: carver.terms, notes: carver.notes, root: top, root_use, facts };
+    Some((region, Site { root, values: carver.values }))
+}
+
+fn use_of(function: &Function, root: InstId) -> Use {
+    let kind_of = |user: InstId| {
+        let inst = &function[user];
+        let only_first = inst.operands.iter().skip(1).all(|operand| operand.inst() != Some(root));
+        match inst.opcode {
+            _ if inst.block != function[root].block => Use::Value,
+            "getelementptr" => Use::Index,
+            _ if matches!(inst.kind, Kind::Br) => Use::Condition,
+            opcode
+                if only_first
+                    && (opcode == "select" || matches!(inst.kind, Kind::Op(Op::Select, _))) =>
+            {
+                Use::Condition
+            }
+            _ => Use::Value,
+        }
+    };
+    let uses = function.users(root).filter(|&user| function[user].kind != Kind::Debug).map(kind_of);
+    uses.reduce(|a, b| if a == b { a } else { Use::Value }).unwrap_or(Use::Value)
+}
+
+struct Carver<'f> {
+    function: &'f Function<'f>,
+    root: InstId,
+    /// With the calls of `with.overflow` intrinsics.
+    dying: Ids,
+    /// The instructions that stay but are seen as operations.
+    opened: Ids,
+    terms: Terms,
+    notes: Vec<Note>,
+    values: Vec<Value>,
+}
+
+impl Carver<'_> {
+    /// Whether the region may see through `id`. A `freeze` hides which value it chose.
+    fn is_transparent(&self, id: InstId) -> bool {
+        operation(self.function, id).is_some_and(|(op, ..)| op != Op::Freeze)
+            && !has_ranged_argument(self.function, id)
+    }
+
+    fn find_dying(&mut self) {
+        let (function, block) = (self.function, self.function[self.root].block);
+        let is_inside = function[self.root].use_count() == 1
+            && function
+                .users(self.root)
+                .any(|user| function[user].block == block && self.is_transparent(user));
+        let limit = if is_inside { MAX_DYING_INSIDE } else { MAX_DYING };
+        let mut reads = Ids::new();
+        self.dying.push(self.root);
+        let mut next = 0;
+        while let Some(&user) = self.dying.get(next) {
+            next += 1;
+            for used in function[user].operands.iter().filter_map(Operand::inst) {
+                reads.push(used);
+                let unshared = reads.iter().filter(|&&read| read == used).count()
+                    == function[used].use_count() as usize;
+                let is_call = matches!(function[used].kind, Kind::Checked(_));
+                // What runs once before a loop cannot pay for what would run in it.
+                let is_near = !function.cfg.is_deeper(block, function[used].block);
+                if unshared
+                    && is_near
+                    && (is_call || (self.dying.len() < limit && self.is_transparent(used)))
+                {
+                    self.dying.push(used);
+                }
+            }
+        }
+    }
+
+    fn open_staying(&mut self) {
+        let mut layer = self.dying.clone();
+        for _ in 0..MAX_STAYING_DEPTH {
+            let start = self.opened.len();
+            for used in layer.iter().flat_map(|&id| inputs_of(self.function, id)) {
+                if self.opened.len() < MAX_STAYING
+                    && !self.is_open(used)
+                    && self.is_transparent(used)
+                {
+                    self.opened.push(used);
+                }
+            }
+            layer = self.opened[start..].into();
+        }
+    }
+
+    fn is_open(&self, id: InstId) -> bool {
+        self.dying.contains(&id) || self.opened.contains(&id)
+    }
+
+    fn term_of(&self, id: InstId) -> Option<TermId> {
+        self.values
+            .iter()
+            .position(|&value| value == Value::Inst(id))
+            .map(|index| TermId(index as u32))
+    }
+
+    /// The recursion is no deeper than a region is large.
+    fn add_inst(&mut self, id: InstId) -> TermId {
+        if let Some(known) = self.term_of(id) {
+            return known;
+        }
+        let inst = &self.function[id];
+        let width = inst.ty.width().expect("only integers are added");
+        let mut note = Note {
+            noundef: inst.attributes.noundef,
+            ranges: inst.attributes.ranges.clone(),
+            ..Note::default()
+        };
+        let Some((op, flags, args)) = operation(self.function, id).filter(|_| self.is_open(id))
+        else {
+            note.noundef |= inst.opcode == "freeze" || matches!(inst.kind, Kind::Op(Op::Freeze, _));
+            return self.add_input(width, note, Value::Inst(id));
+        };
+        let args = args.iter().map(|arg| self.add_operand(arg)).collect();
+        note.dies = self.dying.contains(&id);
+        note.surplus = if note.dies { self.surplus(id) } else { 0 };
+        self.add(Term { head: Head::Op(op, flags), width, args }, note, Value::Inst(id))
+    }
+
+    fn add_operand(&mut self, operand: &Operand) -> TermId {
+        let width = operand.ty.width().expect("modelled operators read integers");
+        match operand.value {
+            Value::Inst(id) => self.add_inst(id),
+            Value::Int(number) => {
+                let term = Term { head: Head::Const(number), width, args: SmallVec::new() };
+                let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
+                known.unwrap_or_else(|| self.add(term, Note::default(), operand.value))
+            }
+            Value::Poison => {
+                let nowhere = vec![vec![Range { start: 0, end: 0 }]];
+                self.add_input(width, Note { ranges: nowhere, ..Note::default() }, operand.value)
+            }
+            other => self.add_input(width, Note::default(), other),
+        }
+    }
+
+    fn add_input(&mut self, width: u32, note: Note, value: Value) -> TermId {
+        let head = Head::Input(self.terms.len() as u32);
+        self.add(Term { head, width, args: SmallVec::new() }, note, value)
+    }
+
+    fn add(&mut self, term: Term, note: Note, value: Value) -> TermId {
+        self.notes.push(note);
+        self.values.push(value);
+        self.terms.push(term)
+    }
+
+    /// An overflow bit is priced with its call, and the wrapped result without.
+    fn surplus(&self, id: InstId) -> i8 {
+        let Some((call, _)) = checked_call(self.function, id) else { return 0 };
+        let is_part = |user: InstId, part: u32| matches!(&self.function[user].kind, Kind::ExtractValue(path) if path == &[part]);
+        let mut others = self
+            .function
+            .users(call)
+            .filter(|&user| user != id && self.function[user].kind != Kind::Debug);
+        match is_part(id, 0) {
+            true => (others.next().is_none() && self.dying.contains(&call)).into(),
+            // A wrapped result that is left alone becomes a plain operation in its own turn.
+            false
+                if others.next().is_none_or(|other| is_part(other, 0))
+                    && others.next().is_none() =>
+            {
+                0
+            }
+            false => -1,
+        }
+    }
+
+    /// Keeps the facts that speak of the region's values, directly or through two operations.
+    fn add_facts(&mut self, facts: &[Fact]) -> Vec<(TermId, u128)> {
+        let mut kept = Vec::new();
+        for &(id, value) in facts {
+            let mut path = Ids::new();
+            if kept.len() < MAX_FACTS
+                && self.function[id].ty.width().is_some()
+                && self.leads_inside(id, 2, &mut path)
+            {
+                self.opened.extend(path);
+                kept.push((self.add_inst(id), value));
+            }
+        }
+        kept
+    }
+
+    fn leads_inside(&self, id: InstId, depth: u32, path: &mut Ids) -> bool {
+        if self.term_of(id).is_some() {
+            return true;
+        }
+        let through = depth > 0
+            && self.is_transparent(id)
+            && inputs_of(self.function, id)
+                .filter(|&used| self.leads_inside(used, depth - 1, path))
+                .count()
+                > 0;
+        path.extend(through.then_some(id));
+        through
+    }
+
+    /// Adds dominating instructions that read only the region's values, since they are free.
+    fn add_siblings(&mut self) {
+        let (function, limit) = (self.function, self.opened.len() + MAX_SIBLINGS);
+        let mut next = 0;
+        while let Some(&value) = self.values.get(next) {
+            next += 1;
+            let Value::Inst(id) = value else { continue };
+            if self.notes[next - 1].dies {
+                continue;
+            }
+            for user in function.users_near(id, self.root, SIBLING_REACH) {
+                if self.opened.len() < limit
+                    && self.is_transparent(user)
+                    && self.term_of(user).is_none()
+                    && inputs_of(function, user).all(|used| self.term_of(used).is_some())
+                    && function.dominates(user, self.root)
+                {
+                    self.opened.push(user);
+                    self.add_inst(user);
+                }
+            }
+        }
+    }
+}
+
+fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
+    operation(function, id).into_iter().flat_map(|(_, _, args)| args).filter_map(Operand::inst)
+}

@@ -1,0 +1,91 @@
+//! Puts a proved replacement into the function.
+
+use super::{Region, Site};
+use crate::ir::{Function, InstId, Kind, Type, Value};
+use crate::semantics::{Form, Op};
+use crate::term::{Head, Term, TermId};
+
+/// What takes the place of a region's root.
+#[derive(Clone, Debug)]
+pub(crate) struct Replacement {
+    /// They are numbered after the region's own terms.
+    pub(crate) terms: Vec<Term>,
+    pub(crate) root: TermId,
+    /// The reused instructions that must lose their flags and attributes.
+    pub(crate) stripped: Vec<TermId>,
+}
+
+/// Returns the new instructions, and the value that the root's users now read.
+pub(crate) fn graft(
+    function: &mut Function,
+    region: &Region,
+    site: &Site,
+    new: &Replacement,
+) -> (Vec<InstId>, Value) {
+    let widths = region.terms.iter().map(|(_, term)| term.width);
+    let mut values: Vec<(Type, Value)> =
+        widths.map(Type::Int).zip(site.values.iter().copied()).collect();
+    let mut grafter = Grafter { function, point: site.root, added: Vec::new(), calls: Vec::new() };
+    for term in &new.terms {
+        let args: Vec<(Type, Value)> =
+            term.args.iter().map(|arg| values[arg.index()].clone()).collect();
+        let ty = Type::Int(term.width);
+        let value = match term.head {
+            Head::Const(number) => Value::Int(number),
+            Head::Op(op, _) if op.form() == Form::Overflow => grafter.part(op, &args, 1),
+            Head::Op(op, flags) => match checked_twin(new, op, term) {
+                Some(checked) => grafter.part(checked, &args, 0),
+                None => grafter.insert(Kind::Op(op, flags), ty.clone(), &args),
+            },
+            Head::Input(_) => unreachable!("a replacement has no inputs of its own"),
+        };
+        values.push((ty, value));
+    }
+    let added = grafter.added;
+    for id in &new.stripped {
+        if let Value::Inst(inst) = site.values[id.index()] {
+            function.drop_flags(inst);
+        }
+    }
+    let value = values[new.root.index()].1;
+    function.replace(site.root, value);
+    (added, value)
+}
+
+/// The new `with.overflow` call that also computes `term`. Its result has no flags.
+fn checked_twin(new: &Replacement, op: Op, term: &Term) -> Option<Op> {
+    let twins = new.terms.iter().filter(|other| other.args == term.args);
+    twins.filter_map(Term::op).find(|other| other.wrapping() == Some(op))
+}
+
+struct Grafter<'f, 'a> {
+    function: &'f mut Function<'a>,
+    point: InstId,
+    added: Vec<InstId>,
+    calls: Vec<(Op, [Value; 2], Type, Value)>,
+}
+
+impl Grafter<'_, '_> {
+    fn insert(&mut self, kind: Kind, ty: Type, args: &[(Type, Value)]) -> Value {
+        let id = self.function.insert(self.point, kind, ty, args);
+        self.added.push(id);
+        Value::Inst(id)
+    }
+
+    fn part(&mut self, op: Op, args: &[(Type, Value)], index: u32) -> Value {
+        let fields = [args[0].0.clone(), Type::Int(1)];
+        let (operands, pair) = ([args[0].1, args[1].1], Type::Struct(fields.clone().into()));
+        let known = self
+            .calls
+            .iter()
+            .find(|call| (call.0, call.1, &call.2) == (op, operands, &pair))
+            .map(|call| call.3);
+        let call = known.unwrap_or_else(|| self.insert(Kind::Checked(op), pair.clone(), args));
+        self.calls.push((op, operands, pair.clone(), call));
+        self.insert(
+            Kind::ExtractValue(vec![index]),
+            fields[index as usize].clone(),
+            &[(pair, call)],
+        )
+    }
+}

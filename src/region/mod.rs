@@ -1,0 +1,139 @@
+//! The part of a function around one instruction, which is what a search sees.
+//!
+//! Invariant: every term of a region is executed before the root on every path to it, and the
+//! facts hold there. A region names no value of its function, so equal regions share one search.
+
+mod carve;
+mod context;
+mod graft;
+
+pub(crate) use carve::{carve, is_modelled};
+pub(crate) use context::Context;
+pub(crate) use graft::{Replacement, graft};
+
+use crate::ir::{InstId, Value};
+use crate::semantics::{Domain, Flags, Op, Prim, Range, Val, apply, outside};
+use crate::target::Use;
+use crate::term::{Head, Term, TermId, Terms};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Region {
+    pub(crate) terms: Terms,
+    /// One for each term.
+    pub(crate) notes: Vec<Note>,
+    pub(crate) root: TermId,
+    pub(crate) root_use: Use,
+    /// Each term is not poison and has the given value.
+    pub(crate) facts: Vec<(TermId, u128)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Note {
+    /// Nothing but the root needs this instruction.
+    pub(crate) dies: bool,
+    pub(crate) noundef: bool,
+    /// The value is poison unless it lies in one interval of each set.
+    pub(crate) ranges: Vec<Vec<Range>>,
+    /// How many more instructions go with this one than its operator suggests. The parts of a
+    /// `with.overflow` result share one call.
+    pub(crate) surplus: i8,
+}
+
+/// Where a region lies in its function.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub(crate) root: InstId,
+    /// One for each term.
+    pub(crate) values: Vec<Value>,
+}
+
+impl Region {
+    /// Whether `id` is a term of the region, and not one that a search added.
+    pub(crate) fn contains(&self, id: TermId) -> bool {
+        id.index() < self.notes.len()
+    }
+
+    pub(crate) fn dies(&self, id: TermId) -> bool {
+        self.notes.get(id.index()).is_some_and(|note| note.dies)
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = TermId> {
+        self.terms.iter().filter(|(_, term)| matches!(term.head, Head::Input(_))).map(|(id, _)| id)
+    }
+
+    pub(crate) fn constants(&self) -> impl Iterator<Item = (u32, u128)> {
+        self.terms.iter().filter_map(|(_, term)| Some((term.width, term.constant()?)))
+    }
+
+    /// The operators of the root and of all that it depends on, as `Op::bit`s.
+    pub(crate) fn operators(&self) -> u64 {
+        let cone = self.terms.iter().take(self.root.index() + 1);
+        cone.filter_map(|(_, term)| term.op()).fold(0, |all, op| all | op.bit())
+    }
+
+    /// The term whose value a replacement must have wherever that term is not poison.
+    pub(crate) fn subject(&self) -> TermId {
+        let root = &self.terms[self.root];
+        if root.op() == Some(Op::Freeze) { root.args[0] } else { self.root }
+    }
+
+    /// The result of `term` and whether it is undefined. The only argument of an input is its
+    /// value. Without `promises`, the flags and attributes count for nothing.
+    pub(crate) fn step<D: Domain>(
+        &self,
+        d: &mut D,
+        (id, term): (TermId, &Term),
+        args: &[Val<D::Bits>],
+        promises: bool,
+    ) -> (Val<D::Bits>, D::Bits) {
+        let never = d.truth(false);
+        let (mut val, mut ub) = match term.head {
+            Head::Input(_) => (args[0], never),
+            Head::Const(value) => {
+                (Val { bits: d.constant(term.width, value), poison: never }, never)
+            }
+            Head::Op(op, flags) => {
+                apply(d, op, if promises { flags } else { Flags::empty() }, term.width, args)
+            }
+        };
+        if let Some(note) = self.notes.get(id.index()).filter(|_| promises) {
+            for ranges in &note.ranges {
+                let outside = outside(d, val.bits, ranges);
+                val.poison = d.or(val.poison, outside);
+            }
+            if note.noundef {
+                ub = d.or(ub, val.poison);
+            }
+        }
+        (val, ub)
+    }
+
+    /// Fills `vals` with the result of every term, and returns whether the root can be reached
+    /// and executed with these inputs.
+    pub(crate) fn run<D: Domain>(
+        &self,
+        d: &mut D,
+        vals: &mut Vec<Val<D::Bits>>,
+        mut input: impl FnMut(&mut D, TermId) -> Val<D::Bits>,
+    ) -> D::Bits {
+        vals.clear();
+        let mut possible = d.truth(true);
+        let blank = Val { bits: possible, poison: possible };
+        for (id, term) in self.terms.iter() {
+            let mut args = [blank; 3];
+            term.args.iter().zip(&mut args).for_each(|(arg, slot)| *slot = vals[arg.index()]);
+            if let Head::Input(_) = term.head {
+                args[0] = input(d, id);
+            }
+            let (val, ub) = self.step(d, (id, term), &args[..term.args.len().max(1)], true);
+            possible = d.and_not(possible, ub);
+            vals.push(val);
+        }
+        for &(id, value) in &self.facts {
+            let equal = d.with(Prim::Eq, vals[id.index()].bits, value);
+            let holds = d.and_not(equal, vals[id.index()].poison);
+            possible = d.and(possible, holds);
+        }
+        possible
+    }
+}

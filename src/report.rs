@@ -1,0 +1,176 @@
+//! What a run of the optimizer did. As JSON, this is the file that `--report` writes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::prove::Method;
+use crate::search::Effort;
+
+pub(crate) const REPORT_VERSION: u32 = 1;
+
+/// The changes to one module, with their evidence.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format. Later versions only add fields.
+    pub version: u32,
+    /// The version of peepsat.
+    pub peepsat: &'static str,
+    /// The name of the input.
+    pub file: String,
+    /// The major version of the LLVM that the output is written for.
+    pub llvm_version: u32,
+    /// How hard the search was.
+    pub effort: Effort,
+    /// What the user should know, such as that the target has no cost table.
+    pub notes: Vec<String>,
+    /// The sums over `functions`.
+    pub totals: Counts,
+    /// Every function that was looked at, in the order of the text.
+    pub functions: Vec<FunctionReport>,
+}
+
+/// The changes to one function.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FunctionReport {
+    /// Without the `@`.
+    pub name: String,
+    /// The line of `define` in the input.
+    pub line: usize,
+    /// The name of the cost model.
+    pub cost_model: String,
+    /// What happened to the function's regions.
+    pub counts: Counts,
+    /// In the order in which they were made.
+    pub changes: Vec<Change>,
+}
+
+/// How much was looked at and what became of it.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Instructions in the input, debug records apart.
+    pub instructions_before: usize,
+    /// Instructions in the output.
+    pub instructions_after: usize,
+    /// Regions seen. One that is seen again after a change near it counts again.
+    pub regions: usize,
+    /// Cheaper terms that agreed with a region on all samples.
+    pub candidates: usize,
+    /// Candidates that a counterexample ruled out.
+    pub refuted: usize,
+    /// Regions where a proof or the search was given up.
+    pub out_of_budget: usize,
+    /// Changes that were proved and made.
+    pub changes: usize,
+    /// By opcode or intrinsic: the computations that are not modelled.
+    pub unmodelled: BTreeMap<String, usize>,
+}
+
+/// One proved replacement.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The name of the value that was replaced.
+    pub root: String,
+    /// `file:line` in the source, if the module has debug information.
+    pub source: Option<String>,
+    /// The instructions that only the root needed, with the root last.
+    pub before: Vec<String>,
+    /// The instructions that compute the replacement.
+    pub after: Vec<String>,
+    /// The value that the root's users now read.
+    pub result: String,
+    /// The reused instructions that lost their flags.
+    pub dropped_flags: Vec<String>,
+    /// What proposed it.
+    pub found_by: Origin,
+    /// The named steps from before to after.
+    pub rules: Vec<String>,
+    /// In instructions or cycles.
+    pub cost_before: f64,
+    /// In the same unit.
+    pub cost_after: f64,
+    /// Always `proved`: no other change is made.
+    pub verdict: &'static str,
+    /// What proved it.
+    pub proved_by: Method,
+}
+
+/// What proposed a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// Rules and analyses in the e-graph.
+    Rules,
+    /// A search by the values of terms on sample inputs.
+    Synthesis,
+}
+
+impl Counts {
+    pub(crate) fn add(mut self, other: &Counts) -> Counts {
+        self.instructions_before += other.instructions_before;
+        self.instructions_after += other.instructions_after;
+        self.regions += other.regions;
+        self.candidates += other.candidates;
+        self.refuted += other.refuted;
+        self.out_of_budget += other.out_of_budget;
+        self.changes += other.changes;
+        for (name, count) in &other.unmodelled {
+            *self.unmodelled.entry(name.clone()).or_default() += count;
+        }
+        self
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Counts { instructions_before: before, instructions_after: after, .. } = self;
+        match self.changes {
+            0 => write!(f, "no proved change; {before} -> {after} instructions")?,
+            1 => write!(f, "1 proved change; {before} -> {after} instructions")?,
+            count => write!(f, "{count} proved changes; {before} -> {after} instructions")?,
+        }
+        let Counts { regions, candidates, refuted, out_of_budget, .. } = self;
+        let unmodelled: usize = self.unmodelled.values().sum();
+        write!(f, "\n  regions seen {regions}, candidates {candidates}, refuted {refuted}, ")?;
+        write!(f, "out of budget {out_of_budget}, unmodelled {unmodelled}")?;
+        let commonest =
+            self.unmodelled.iter().sorted_by_key(|&(_, &count)| std::cmp::Reverse(count)).take(3);
+        let names = commonest.map(|(name, count)| format!("{name} {count}")).join(", ");
+        if names.is_empty() { Ok(()) } else { write!(f, " ({names})") }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}{}",
+            self.root,
+            self.source.iter().map(|place| format!(" at {place}")).format("")
+        )?;
+        writeln!(f, "  before:  {}", self.before.join("\n           "))?;
+        let alias =
+            (self.result != self.root).then(|| format!("{} becomes {}", self.root, self.result));
+        writeln!(f, "  after:   {}", self.after.iter().chain(&alias).join("\n           "))?;
+        if !self.dropped_flags.is_empty() {
+            writeln!(f, "  flags dropped from: {}", self.dropped_flags.join(", "))?;
+        }
+        match self.found_by {
+            Origin::Rules if self.rules.is_empty() => {
+                writeln!(f, "  rules:   none; an earlier instruction is the same")?
+            }
+            Origin::Rules => writeln!(f, "  rules:   {}", self.rules.join(" -> "))?,
+            Origin::Synthesis => writeln!(f, "  rules:   none; found by synthesis")?,
+        }
+        writeln!(f, "  cost:    {} -> {}", self.cost_before, self.cost_after)?;
+        let method = if self.proved_by == Method::Z3 { "Z3" } else { "exhaustive evaluation" };
+        writeln!(f, "  verdict: {} by {method}", self.verdict)
+    }
+}

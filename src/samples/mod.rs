@@ -1,0 +1,96 @@
+//! Fingerprints: the values of terms on a fixed set of inputs.
+//!
+//! Invariant: on every lane the region's facts hold, nothing is undefined and the root is not
+//! poison. Samples only propose and refute; they prove nothing.
+
+mod steer;
+
+use crate::region::Region;
+use crate::semantics::{Column, LANES, poison_lanes, value_column};
+use crate::term::{Head, TermId, Terms};
+use steer::Sampler;
+
+/// The value of each term of a region on one input. Only those of the inputs are read.
+pub(crate) type Point = Vec<u128>;
+
+pub(crate) struct Samples {
+    points: Vec<Point>,
+    /// How many lanes are there for a reason. The rest repeat them.
+    distinct: usize,
+    learned: usize,
+    term_to_column: Vec<Option<Box<Column>>>,
+}
+
+impl Samples {
+    /// It is empty if no input was found on which the root is defined.
+    pub(crate) fn new(region: &Region) -> Samples {
+        let points = Sampler::new(region).points(None);
+        Samples { distinct: points.len(), points, learned: 0, term_to_column: Vec::new() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.points.is_empty()
+    }
+
+    /// Gives a counterexample a lane.
+    pub(crate) fn learn(&mut self, region: &Region, point: Point) {
+        if self.points.is_empty() {
+            self.points = Sampler::new(region).points(Some(point));
+            self.distinct = self.points.len();
+        } else if self.distinct < LANES {
+            self.points.push(point);
+            self.distinct += 1;
+        } else {
+            // Odd lanes go first, so that every kind of sample thins out alike.
+            let turn = self.learned % LANES;
+            self.points[(2 * turn + usize::from(turn < LANES / 2)) % LANES] = point;
+            self.learned += 1;
+        }
+        self.term_to_column.clear();
+    }
+
+    /// The total value of `id` in each lane.
+    pub(crate) fn column(&mut self, terms: &Terms, id: TermId) -> &Column {
+        self.term_to_column.resize(terms.len(), None);
+        if self.term_to_column[id.index()].is_none() {
+            for part in terms.cone(&[id]) {
+                if self.term_to_column[part.index()].is_none() {
+                    self.term_to_column[part.index()] = Some(Box::new(self.evaluate(terms, part)));
+                }
+            }
+        }
+        self.known(id)
+    }
+
+    /// The column of a term that `column` has seen, or of one in its cone.
+    pub(crate) fn known(&self, id: TermId) -> &Column {
+        self.term_to_column[id.index()].as_deref().expect("operands are evaluated first")
+    }
+
+    pub(crate) fn agree(&mut self, terms: &Terms, a: TermId, b: TermId) -> bool {
+        self.column(terms, a);
+        self.column(terms, b);
+        self.known(a) == self.known(b)
+    }
+
+    /// Whether `id` itself makes poison in some lane.
+    pub(crate) fn makes_poison(&mut self, terms: &Terms, id: TermId) -> bool {
+        self.column(terms, id);
+        let Head::Op(op, flags) = terms[id].head else { return false };
+        poison_lanes(op, flags, terms[id].width, &self.operands(terms, id)) != 0
+    }
+
+    fn evaluate(&self, terms: &Terms, id: TermId) -> Column {
+        match terms[id].head {
+            Head::Input(_) => {
+                std::array::from_fn(|lane| self.points[lane % self.points.len()][id.index()])
+            }
+            Head::Const(value) => [value; LANES],
+            Head::Op(op, _) => value_column(op, terms[id].width, &self.operands(terms, id)),
+        }
+    }
+
+    fn operands(&self, terms: &Terms, id: TermId) -> smallvec::SmallVec<[(u32, &Column); 3]> {
+        terms[id].args.iter().map(|&arg| (terms[arg].width, self.known(arg))).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Typed, commutative matching of a rule's left side.
+
+use egg::{Id, Language};
+use smallvec::{SmallVec, smallvec};
+
+use super::book::{CONSTANT, Page, Widths, need};
+use super::node::{Egraph, Node};
+use crate::rules::{Pattern, PatternKind};
+
+/// How many matches one rule may have at one node.
+const MAX_MATCHES: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Match {
+    /// For each variable of the rule.
+    pub(super) classes: SmallVec<[Option<Id>; 8]>,
+    /// For each width class; zero until it is known.
+    pub(super) widths: Widths,
+}
+
+/// The operators in the class `id`, with `CONSTANT` if it is one.
+pub(super) fn contents(egraph: &Egraph, id: Id) -> u64 {
+    let class = &egraph[id].data;
+    if class.known.constant().is_some() { CONSTANT } else { class.operators }
+}
+
+/// The matches of `page` whose root is `node`. `held` is the contents of each operand.
+pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node, held: [u64; 3]) -> Vec<Match> {
+    let fits =
+        |[a, b, c]: [u64; 3]| page.needs[0] & !a | page.needs[1] & !b | page.needs[2] & !c == 0;
+    if !fits(held) && !(page.rule.root().commutes() && fits([held[1], held[0], 0])) {
+        return Vec::new();
+    }
+    let rule = &page.rule;
+    let widths = rule.classes.iter().map(|fixed| fixed.unwrap_or(0)).collect();
+    let state = Match { classes: smallvec![None; rule.variables.len()], widths };
+    let mut matcher = Matcher { egraph, state, pending: SmallVec::new(), found: Vec::new() };
+    matcher.with_width(&rule.pattern, node.width, |matcher| matcher.operands(&rule.pattern, node));
+    matcher.found
+}
+
+struct Matcher<'a> {
+    egraph: &'a Egraph,
+    state: Match,
+    pending: SmallVec<[(&'a Pattern, Id); 8]>,
+    found: Vec<Match>,
+}
+
+impl<'a> Matcher<'a> {
+    /// Matches what is pending in every way, and leaves the state as it found it.
+    fn proceed(&mut self) {
+        let Some((pattern, id)) = self.pending.pop() else {
+            if !self.found.contains(&self.state) {
+                self.found.push(self.state.clone());
+            }
+            return;
+        };
+        let class = &self.egraph[id];
+        let known = class.data.known;
+        self.with_width(pattern, known.width, |matcher| match pattern.kind {
+            PatternKind::Value(variable) | PatternKind::Constant(variable) => {
+                let earlier = matcher.state.classes[variable].replace(class.id);
+                if earlier.is_none_or(|earlier| earlier == class.id) {
+                    matcher.proceed();
+                }
+                matcher.state.classes[variable] = earlier;
+            }
+            PatternKind::Literal(literal) if literal.value(known.width) == known.constant() => {
+                matcher.proceed()
+            }
+            PatternKind::Literal(_) => {}
+            PatternKind::Op(op, ..) => {
+                class
+                    .nodes
+                    .iter()
+                    .filter(|node| node.op() == Some(op))
+                    .for_each(|node| matcher.operands(pattern, node));
+            }
+        });
+        self.pending.push((pattern, id));
+    }
+
+    fn operands(&mut self, pattern: &'a Pattern, node: &Node) {
+        let PatternKind::Op(op, _, args) = &pattern.kind else { return };
+        let mut ids: SmallVec<[Id; 3]> = node.children().into();
+        for _ in 0..if op.commutes() && ids[0] != ids[1] { 2 } else { 1 } {
+            let could_match =
+                args.iter().zip(&ids).all(|(arg, &id)| need(arg) & !contents(self.egraph, id) == 0);
+            if could_match && self.found.len() < MAX_MATCHES {
+                let depth = self.pending.len();
+                self.pending.extend(args.iter().zip(ids.iter().copied()).rev());
+                self.proceed();
+                self.pending.truncate(depth);
+            }
+            ids.reverse();
+        }
+    }
+
+    fn with_width(&mut self, pattern: &Pattern, width: u32, rest: impl FnOnce(&mut Self)) {
+        let earlier = std::mem::replace(&mut self.state.widths[pattern.class], width);
+        if earlier == 0 || earlier == width {
+            rest(self);
+        }
+        self.state.widths[pattern.class] = earlier;
+    }
+}

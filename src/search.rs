@@ -1,0 +1,222 @@
+//! The search for a cheaper form of one region: rules first, then synthesis.
+//!
+//! Invariant: the outcome depends on nothing but the arguments, so it can be shared.
+
+use std::ops::ControlFlow::{self, Break};
+
+use crate::draft::{Draft, INSTRUCTION};
+use crate::extract::extract;
+use crate::ir::Dialect;
+use crate::prove::{Budget, Method, Prover};
+use crate::region::{Region, Replacement};
+use crate::saturate::{Book, Graph, Limits};
+use crate::synthesize::{Reach, synthesize};
+use crate::target::{Cost, Goal, Model};
+use crate::term::TermId;
+use crate::trial::{Patience, Stop, Tally, Trial};
+
+/// How many graphs may rest on conjectures and be refuted before one is built without.
+const CONJECTURED_GRAPHS: u32 = 3;
+/// What sampling a region, looking at a match and asking the prover count for, in terms tested.
+const REGION_WORK: u64 = 10_000;
+const MATCH_WORK: u64 = 200;
+const CANDIDATE_WORK: u64 = 50_000;
+const UNDECIDED_WORK: u64 = 5_000_000;
+
+/// How hard to look for a cheaper program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Effort {
+    /// Rules, and fingerprints for up to two new instructions
+    #[default]
+    Fast,
+    /// Larger e-graphs, and synthesis of up to four or five new instructions
+    Max,
+}
+
+/// All the budgets of a search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) graph: Limits,
+    extraction_steps: u32,
+    reach: Reach,
+    patience: Patience,
+    proof: Budget,
+    /// The work that the regions of one function may take together.
+    pub(crate) function_work: u64,
+}
+
+impl Plan {
+    pub(crate) fn new(effort: Effort, prover: Prover) -> Plan {
+        const STAGES: [(usize, usize, bool); 13] = [
+            (0, 0, false),
+            (0, 0, true),
+            (1, 0, false),
+            (0, 1, false),
+            (1, 0, true),
+            (2, 0, false),
+            (1, 1, false),
+            (0, 1, true),
+            (0, 2, false),
+            (3, 0, false),
+            (2, 1, false),
+            (1, 1, true),
+            (1, 2, false),
+        ];
+        match effort {
+            Effort::Fast => Plan {
+                graph: Limits { nodes: 150, iterations: 6, conjectures: true },
+                extraction_steps: 200,
+                reach: Reach {
+                    stages: &STAGES[..5],
+                    work: 100_000,
+                    partners: 6,
+                    bank_capacity: 600,
+                    rich_constants: false,
+                },
+                patience: Patience { refuted: 10, undecided: 1 },
+                proof: Budget {
+                    prover,
+                    diagram_steps: 400_000,
+                    solver_resources: 400_000,
+                    deadline: None,
+                },
+                function_work: 1_000_000_000,
+            },
+            Effort::Max => Plan {
+                graph: Limits { nodes: 600, iterations: 10, conjectures: true },
+                extraction_steps: 2_000,
+                reach: Reach {
+                    stages: &STAGES,
+                    work: 20_000_000,
+                    partners: 10,
+                    bank_capacity: 60_000,
+                    rich_constants: true,
+                },
+                patience: Patience { refuted: 40, undecided: 3 },
+                proof: Budget {
+                    prover,
+                    diagram_steps: 4_000_000,
+                    solver_resources: 5_000_000,
+                    deadline: None,
+                },
+                function_work: 20_000_000_000,
+            },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) improvement: Option<Improvement>,
+    pub(crate) tally: Tally,
+    /// A measure of time that is the same on every run.
+    pub(crate) work: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Improvement {
+    pub(crate) replacement: Replacement,
+    pub(crate) cost_before: Cost,
+    pub(crate) cost_after: Cost,
+    pub(crate) method: Method,
+    /// The chain of rules, or `None` if only synthesis reaches it.
+    pub(crate) rules: Option<Vec<String>>,
+}
+
+pub(crate) fn search(
+    region: &Region,
+    model: &Model,
+    dialect: Dialect,
+    book: &Book,
+    plan: &Plan,
+) -> Outcome {
+    let draft = Draft::new(region, model, dialect);
+    let cost_before = draft.original_cost();
+    let trial = Trial::new(draft, cost_before, plan.proof, plan.patience);
+    let mut searcher =
+        Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 };
+    while searcher.attempt() == Break(Stop::Learned) {}
+    let Searcher { mut trial, synthesis_work, matches, .. } = searcher;
+    let improvement = trial.finish().map(|(proposed, proof)| Improvement {
+        rules: chain(&mut trial, book, plan, proposed),
+        replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
+        cost_before,
+        cost_after: proof.cost,
+        method: proof.method,
+    });
+    let tally = trial.tally;
+    let proof_work =
+        CANDIDATE_WORK * u64::from(tally.candidates) + UNDECIDED_WORK * u64::from(tally.undecided);
+    Outcome {
+        improvement,
+        tally,
+        work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+    }
+}
+
+fn chain(trial: &mut Trial, book: &Book, plan: &Plan, term: TermId) -> Option<Vec<String>> {
+    if trial.samples.is_empty() {
+        return None;
+    }
+    let mut graph = Graph::new(trial.draft.region, &mut trial.samples, true);
+    // A graph that explains also holds the left side of every match.
+    graph.saturate(book, Limits { nodes: 3 * plan.graph.nodes, ..plan.graph });
+    graph.chain(&trial.draft.terms, term)
+}
+
+struct Searcher<'s, 'a> {
+    trial: Trial<'a>,
+    book: &'s Book,
+    plan: &'s Plan,
+    /// The cheap terms of a graph whose candidates have all been judged.
+    hints: Option<Vec<TermId>>,
+    graphs: u32,
+    synthesis_work: u64,
+    matches: u64,
+}
+
+impl Searcher<'_, '_> {
+    fn attempt(&mut self) -> ControlFlow<Stop> {
+        let region = self.trial.draft.region;
+        if self.trial.samples.is_empty() {
+            // Either the root is never defined, or the prover's counterexample is a first sample.
+            // Code that its conditions make unreachable is left alone.
+            let zero = self.trial.draft.constant(region.terms[region.root].width, 0);
+            return if region.facts.is_empty() {
+                self.trial.propose(zero)
+            } else {
+                Break(Stop::Finished)
+            };
+        }
+        // Only a constant or an existing value beats one cheap instruction, and samples show those.
+        let is_lone = self.trial.draft.model.goal() == Goal::Ir && self.trial.limit <= INSTRUCTION;
+        if self.hints.is_none() && !is_lone && self.graphs <= CONJECTURED_GRAPHS {
+            self.apply_rules()?;
+        }
+        synthesize(
+            &mut self.trial,
+            self.hints.as_deref().unwrap_or_default(),
+            &self.plan.reach,
+            &mut self.synthesis_work,
+        )
+    }
+
+    fn apply_rules(&mut self) -> ControlFlow<Stop> {
+        let trial = &mut self.trial;
+        let mut graph = Graph::new(trial.draft.region, &mut trial.samples, false);
+        graph.saturate(
+            self.book,
+            Limits { conjectures: self.graphs < CONJECTURED_GRAPHS, ..self.plan.graph },
+        );
+        self.graphs += 1;
+        self.matches += graph.work;
+        let classes = graph.classes(&mut trial.draft);
+        let extracted =
+            extract(&mut trial.draft, &classes, trial.limit, self.plan.extraction_steps);
+        extracted.candidates.into_iter().try_for_each(|term| trial.propose(term))?;
+        self.hints = Some(extracted.hints);
+        ControlFlow::Continue(())
+    }
+}

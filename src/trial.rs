@@ -1,0 +1,111 @@
+//! The state of one region's search: what has been proposed, and the best that was proved.
+//!
+//! Invariant: `best` changes only to a proved candidate that costs less.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashSet;
+
+use crate::draft::Draft;
+use crate::judge::{Judge, Proof, Verdict};
+use crate::prove::Budget;
+use crate::samples::Samples;
+use crate::target::Cost;
+use crate::term::TermId;
+
+/// Why a proposer must stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// The samples changed, so what was derived from them is stale.
+    Learned,
+    Finished,
+}
+
+/// How many candidates of each fate a search may have before it gives up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Patience {
+    pub(crate) refuted: u32,
+    pub(crate) undecided: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    /// Terms that passed the samples and went to the prover.
+    pub(crate) candidates: u32,
+    pub(crate) refuted: u32,
+    pub(crate) undecided: u32,
+}
+
+pub(crate) struct Trial<'a> {
+    pub(crate) draft: Draft<'a>,
+    pub(crate) samples: Samples,
+    /// A candidate must cost less than this.
+    pub(crate) limit: Cost,
+    pub(crate) tally: Tally,
+    /// The term as it was proposed, and its proof.
+    best: Option<(TermId, Proof)>,
+    /// Most regions never need one.
+    judge: Option<Judge>,
+    tried: FxHashSet<TermId>,
+    budget: Budget,
+    patience: Patience,
+}
+
+impl<'a> Trial<'a> {
+    pub(crate) fn new(
+        draft: Draft<'a>,
+        limit: Cost,
+        budget: Budget,
+        patience: Patience,
+    ) -> Trial<'a> {
+        let (samples, tried) = (Samples::new(draft.region), FxHashSet::default());
+        Trial {
+            draft,
+            samples,
+            limit,
+            tally: Tally::default(),
+            best: None,
+            judge: None,
+            tried,
+            budget,
+            patience,
+        }
+    }
+
+    /// Tests `term` on the samples and, if it passes and is cheaper, has it judged.
+    pub(crate) fn propose(&mut self, term: TermId) -> ControlFlow<Stop> {
+        let subject = self.draft.region.subject();
+        let is_plausible = self.draft.could_cost_less(term, self.limit)
+            && self.tried.insert(term)
+            && (self.samples.is_empty() || self.samples.agree(&self.draft.terms, term, subject))
+            && self.draft.cost(term).is_some_and(|cost| cost < self.limit);
+        if !is_plausible {
+            return ControlFlow::Continue(());
+        }
+        self.tally.candidates += 1;
+        let judge = self.judge.get_or_insert_with(|| Judge::new(&self.draft, self.budget));
+        let mut flow = ControlFlow::Continue(());
+        match judge.judge(&mut self.draft, term, self.limit) {
+            Verdict::Proved(proof) => (self.limit, self.best) = (proof.cost, Some((term, proof))),
+            Verdict::Differs(point) => {
+                self.tally.refuted += 1;
+                self.samples.learn(self.draft.region, point);
+                flow = ControlFlow::Break(Stop::Learned);
+            }
+            Verdict::LessDefined => self.tally.refuted += 1,
+            Verdict::OutOfBudget => self.tally.undecided += 1,
+        }
+        let is_spent = self.tally.refuted >= self.patience.refuted
+            || self.tally.undecided >= self.patience.undecided;
+        if is_spent || self.limit == 0 { ControlFlow::Break(Stop::Finished) } else { flow }
+    }
+
+    /// The best term and its proof, with the flags that can be put back.
+    pub(crate) fn finish(&mut self) -> Option<(TermId, Proof)> {
+        let (term, mut proof) = self.best.take()?;
+        if !self.samples.is_empty() {
+            self.judge.as_mut()?.add_flags(&mut self.draft, &mut self.samples, &mut proof);
+        }
+        Some((term, proof))
+    }
+}
