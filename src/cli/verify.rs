@@ -1,15 +1,42 @@
 //! `peepsat verify`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use super::{Status, verify_rules};
+use itertools::Itertools;
+
+use super::{Status, files, verify_rules};
 use crate::error::Error;
+use crate::ir::Module;
 use crate::llvm::Tools;
+use crate::verify::{Names, Options, Report, Verdict, verify_modules, verify_pairs};
 
 #[derive(clap::Args)]
 #[group(id = "verify")]
 pub(super) struct Args {
+    /// PAIR.ll with @src and @tgt; BEFORE.ll and AFTER.ll; or rule files and folders
     inputs: Vec<PathBuf>,
+    /// Let inputs be undef as well as poison
+    #[arg(long)]
+    undef: bool,
+    /// Let inputs be poison but not undef, which is the default
+    #[arg(long, conflicts_with = "undef")]
+    disable_undef_input: bool,
+    /// The source function [default: src]
+    #[arg(long, value_name = "NAME")]
+    src_fn: Option<String>,
+    /// The target function [default: tgt]
+    #[arg(long, value_name = "NAME")]
+    tgt_fn: Option<String>,
+    /// Also check that the source refines the target
+    #[arg(long)]
+    bidirectional: bool,
+    /// Give the solver this long for each pair [default: a fixed amount of work]
+    #[arg(long, value_name = "MILLISECONDS")]
+    smt_to: Option<u32>,
+    /// Write the queries as SMT-LIB, for another solver to check
+    #[arg(long, value_name = "FILE")]
+    emit_smt: Option<PathBuf>,
     /// Print the answers as JSON
     #[arg(long)]
     json: bool,
@@ -17,9 +44,56 @@ pub(super) struct Args {
     rules: verify_rules::Args,
 }
 
-pub(super) fn run(args: Args, _: &Tools) -> Result<Status, Error> {
+pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.rules.applies_to(&args.inputs) {
-        return verify_rules::run(&args.rules, &args.inputs, args.json, None);
+        let named = args.src_fn.is_some() || args.tgt_fn.is_some();
+        if named || args.undef || args.bidirectional || args.smt_to.is_some() {
+            let flags = "--undef, --src-fn, --tgt-fn, --bidirectional and --smt-to";
+            return Err(Error::Usage(format!("{flags} apply to IR, not to rules")));
+        }
+        return verify_rules::run(&args.rules, &args.inputs, args.json, args.emit_smt.as_deref());
     }
-    Err(Error::Usage("verifying IR is not implemented".into()))
+    let report = verify_ir(&args, tools)?;
+    if let Some(path) = &args.emit_smt {
+        let mut scripts = report.results.iter().flat_map(|outcome| {
+            outcome.scripts.iter().map(|script| format!("; {}\n{script}", outcome.title()))
+        });
+        files::write(path, scripts.join("(reset)\n").as_bytes())?;
+    }
+    if args.json {
+        let json = serde_json::to_string_pretty(&report).expect("a report is plain data");
+        files::print(json + "\n")?;
+    } else {
+        files::print(report.to_string())?;
+    }
+    let any = |is: fn(&Verdict) -> bool| report.results.iter().any(|it| is(&it.verdict));
+    Ok(if any(|it| matches!(it, Verdict::Refuted { .. })) {
+        Status::Refuted
+    } else if any(|it| matches!(it, Verdict::Unknown { .. })) {
+        Status::Unknown
+    } else {
+        Status::Success
+    })
+}
+
+fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
+    if !(1..=2).contains(&args.inputs.len()) {
+        return Err(Error::Usage("give PAIR.ll, BEFORE.ll AFTER.ll, rules or --builtin".into()));
+    }
+    let options = Options {
+        undef: args.undef,
+        bidirectional: args.bidirectional,
+        timeout: args.smt_to.map(|milliseconds| Duration::from_millis(milliseconds.into())),
+        keep_scripts: args.emit_smt.is_some(),
+    };
+    let names = Names { source: args.src_fn.as_deref(), target: args.tgt_fn.as_deref() };
+    let read = |path: &PathBuf| Ok((files::name_of(path), files::read_module(path, tools)?));
+    let texts: Vec<(String, Vec<u8>)> =
+        args.inputs.iter().map(read).collect::<Result<_, Error>>()?;
+    let modules: Vec<Module> =
+        texts.iter().map(|(name, text)| Module::parse(name, text)).collect::<Result<_, _>>()?;
+    match &modules[..] {
+        [before, after] => verify_modules([before, after], names, options),
+        one => verify_pairs(&one[0], names, options),
+    }
 }

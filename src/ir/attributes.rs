@@ -74,7 +74,7 @@ pub(crate) struct FunctionAttribute<'a> {
 
 impl FunctionAttribute<'_> {
     /// Whether a call of a pure intrinsic means the same with and without this attribute.
-    pub(super) fn is_inert(&self) -> bool {
+    pub(crate) fn is_inert(&self) -> bool {
         const INERT: &str = "nounwind willreturn nofree nosync nocallback norecurse speculatable \
             readnone readonly memory mustprogress nocreateundeforpoison nobuiltin noinline \
             alwaysinline inlinehint cold hot convergent nomerge optsize minsize uwtable";

@@ -9,10 +9,10 @@ use super::attributes::{Attributes, FunctionAttribute, read_function_attributes}
 use super::cfg::Cfg;
 use super::cursor::{Cursor, Type};
 use super::function::{Block, BlockId, Function, Inst, InstId, Kind, Name, Value};
-use super::instruction;
 use super::lexer::{Span, Tag, Token};
 use super::module::{Definition, Module};
 use super::opaque::{Class, classify, skip_instruction};
+use super::{instruction, validity};
 use crate::error::{Error, Fault};
 
 impl<'a> Module<'a> {
@@ -89,7 +89,7 @@ fn read_function<'a>(
         use_list_orders: body.use_list_orders,
         changed: false,
     };
-    check_dominance(&function)?;
+    validity::check(&function)?;
     Ok(function)
 }
 
@@ -281,22 +281,4 @@ fn conflict(defined: &Type, used: &Type) -> bool {
         (Type::Other, _) => used.width().is_some(),
         _ => defined != used,
     }
-}
-
-/// Later stages walk from users to operands and rely on this to come to an end.
-fn check_dominance(function: &Function) -> Result<(), Fault> {
-    for id in function.cfg.order().iter().flat_map(|&block| function.instructions(block)) {
-        if matches!(function[id].kind, Kind::Phi | Kind::Debug) {
-            continue;
-        }
-        for operand in &function[id].operands {
-            if operand.inst().is_some_and(|used| !function.dominates(used, id)) {
-                let name = operand.span.of(function.module.text).as_bstr();
-                return Err(operand
-                    .span
-                    .fault(format!("`{name}` is not defined on every path to here")));
-            }
-        }
-    }
-    Ok(())
 }

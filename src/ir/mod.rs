@@ -6,21 +6,28 @@
 mod attributes;
 mod body;
 mod cfg;
+mod comparison;
 mod cursor;
 mod dialect;
 mod edit;
 mod function;
 mod instruction;
+mod interface;
 mod lexer;
 mod module;
 mod opaque;
+mod outline;
 mod print;
 #[cfg(test)]
 mod reading_tests;
 mod splice;
+mod validity;
 
 pub(crate) use attributes::Attributes;
 pub(crate) use cfg::Cfg;
+pub(crate) use comparison::{Comparison, Correspondence};
+pub(crate) use interface::Interface;
+pub(crate) use outline::Outline;
 pub(crate) use cursor::Type;
 pub(crate) use dialect::Dialect;
 pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value};

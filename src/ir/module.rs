@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range as Indices;
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::lexer::{Span, Tag, Token, lex};
@@ -39,9 +39,11 @@ pub(crate) struct Module<'a> {
     pub(crate) definitions: Vec<Definition>,
     pub(super) tokens: Vec<Token>,
     pub(super) use_list_orders: Vec<Span>,
-    type_names: FxHashSet<Cow<'a, [u8]>>,
-    /// For a function, the tokens of its header.
-    global_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
+    /// The string of `target datalayout`, or nothing.
+    pub(super) layout: &'a [u8],
+    pub(super) type_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
+    /// The tokens of a function's header, or those after a variable's `=`.
+    pub(super) global_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
     /// Attribute groups and metadata, by their spelling with its sigil.
     node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
 }
@@ -57,7 +59,8 @@ impl<'a> Module<'a> {
             definitions: Vec::new(),
             tokens: Vec::new(),
             use_list_orders: Vec::new(),
-            type_names: FxHashSet::default(),
+            layout: b"",
+            type_to_tokens: FxHashMap::default(),
             global_to_tokens: FxHashMap::default(),
             node_to_tokens: FxHashMap::default(),
         };
@@ -84,7 +87,7 @@ impl<'a> Module<'a> {
     }
 
     pub(super) fn names_a_type(&self, token: Token) -> bool {
-        self.type_names.contains(&token.name(self.text))
+        self.type_to_tokens.contains_key(&token.name(self.text))
     }
 
     pub(super) fn attribute_group(&self, name: &[u8]) -> Option<Cursor<'_>> {
@@ -114,7 +117,7 @@ impl<'a> Module<'a> {
         Some(ranges).filter(|ranges| ranges.iter().all(|range| range.start != range.end))
     }
 
-    fn node(&self, name: &[u8]) -> Option<Cursor<'_>> {
+    pub(super) fn node(&self, name: &[u8]) -> Option<Cursor<'_>> {
         Some(self.cursor(self.node_to_tokens.get(name)?.clone()))
     }
 
@@ -158,7 +161,10 @@ impl<'a> Module<'a> {
                 }
                 _ => {
                     let is_triple = cursor.eat("triple");
-                    while cursor.eat("datalayout") || cursor.eat("asm") || cursor.eat("=") {}
+                    if cursor.eat("datalayout") {
+                        self.layout = cursor.ahead(1).span.of(self.text).trim_with(|c| c == '"');
+                    }
+                    while cursor.eat("asm") || cursor.eat("=") {}
                     if cursor.peek().tag != Tag::Str && !cursor.sees(b'(') {
                         return Err(cursor.expected("a string"));
                     }
@@ -186,11 +192,11 @@ impl<'a> Module<'a> {
             return Err(Fault::new(last.span.end as usize, "this definition is incomplete"));
         }
         match name.tag {
-            Tag::Local => drop(self.type_names.insert(name.name(self.text))),
+            Tag::Local => drop(self.type_to_tokens.insert(name.name(self.text), start..cursor.at)),
             Tag::Metadata => {
                 drop(self.node_to_tokens.insert(name.span.of(self.text), start..cursor.at))
             }
-            Tag::Global => self.add_global(name, start..start)?,
+            Tag::Global => self.add_global(name, start..cursor.at)?,
             _ => {}
         }
         Ok(())

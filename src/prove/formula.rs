@@ -69,6 +69,10 @@ impl Formula {
         self.nodes[expr.index()].0
     }
 
+    pub(crate) fn operands(&self, expr: Expr) -> SmallVec<[Expr; 3]> {
+        self.kind(expr).operands()
+    }
+
     /// Everything that `roots` depend on, themselves included, operands first.
     pub(crate) fn cone(&self, roots: &[Expr]) -> Vec<Expr> {
         let mut seen: rustc_hash::FxHashSet<Expr> = roots.iter().copied().collect();
@@ -118,28 +122,6 @@ impl Formula {
         }
     }
 
-    /// `root` with each key of `old_to_new` replaced by its value.
-    pub(crate) fn substitute(&mut self, root: Expr, old_to_new: &FxHashMap<Expr, Expr>) -> Expr {
-        let mut done = old_to_new.clone();
-        for expr in self.cone(&[root]) {
-            let (kind, width) = self.nodes[expr.index()];
-            if done.contains_key(&expr) || !kind.operands().iter().any(|a| done.contains_key(a)) {
-                continue;
-            }
-            let new = |arg: Expr| done.get(&arg).copied().unwrap_or(arg);
-            let rebuilt = match kind {
-                Kind::Const(_) | Kind::Var(_) => expr,
-                Kind::Binary(prim, a, b) => self.binary(prim, new(a), new(b)),
-                Kind::Ite(c, a, b) => self.ite(new(c), new(a), new(b)),
-                Kind::Extract(a, low) => self.extract(new(a), low, width),
-                Kind::Concat(high, low) => self.concat(new(high), new(low)),
-                Kind::SExt(a) => self.sext(new(a), width),
-            };
-            done.insert(expr, rebuilt);
-        }
-        done.get(&root).copied().unwrap_or(root)
-    }
-
     /// The operand of `expr`, if `expr` is a bitwise not.
     pub(super) fn inverted(&self, expr: Expr) -> Option<Expr> {
         let Kind::Binary(Prim::Xor, a, b) = self.kind(expr) else { return None };
@@ -153,7 +135,7 @@ impl Formula {
         })
     }
 
-    fn concat(&mut self, high: Expr, low: Expr) -> Expr {
+    pub(super) fn concat(&mut self, high: Expr, low: Expr) -> Expr {
         let width = self.width(high) + self.width(low);
         match (self.as_constant(high), self.as_constant(low)) {
             (Some(a), Some(b)) => self.constant(width, a << self.width(low) | b),

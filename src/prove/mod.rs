@@ -10,6 +10,7 @@ mod exhaust;
 mod formula;
 mod guess;
 mod integers;
+mod rebuild;
 mod smtlib;
 mod solver;
 #[cfg(test)]

@@ -1,1 +1,79 @@
-//! Whether one function refines another.
+//! Checks that one function refines another.
+//!
+//! Invariant: "refuted" comes only from `exact`, with a counterexample that was replayed.
+//! `lockstep` abstracts memory, calls and loops, so it can only prove.
+
+mod exact;
+mod headers;
+mod lockstep;
+mod pairing;
+mod render;
+mod report;
+mod values;
+
+use std::time::{Duration, Instant};
+
+pub(crate) use pairing::{Names, verify_modules, verify_pairs};
+pub(crate) use report::{Report, Verdict};
+
+use crate::ir::{Comparison, Function, Interface};
+use crate::prove::{Budget, Prover};
+
+const DIAGRAM_STEPS: u64 = 1_000_000;
+/// Z3's `rlimit` for one query when no timeout is given.
+const SOLVER_RESOURCES: u32 = 40_000_000;
+/// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
+const RESOURCES_PER_MILLISECOND: u128 = 10_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    /// Inputs may be undef as well as poison.
+    pub(crate) undef: bool,
+    pub(crate) bidirectional: bool,
+    /// For each pair. Without it the budgets are deterministic.
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) keep_scripts: bool,
+}
+
+impl Options {
+    fn budget(&self) -> Budget {
+        let scaled = |time: Duration| {
+            (time.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX)
+        };
+        Budget {
+            prover: Prover::Auto,
+            diagram_steps: DIAGRAM_STEPS,
+            solver_resources: self.timeout.map_or(SOLVER_RESOURCES, scaled),
+            deadline: self.timeout.map(|time| Instant::now() + time),
+        }
+    }
+}
+
+struct Pair<'a> {
+    source: &'a Function<'a>,
+    target: &'a Function<'a>,
+    interfaces: [Interface<'a>; 2],
+    comparison: &'a Comparison<'a>,
+}
+
+/// A verdict, and the SMT-LIB scripts that it rests on if the options keep them.
+type Checked = (Verdict, Vec<String>);
+
+fn check(pair: &Pair, options: Options) -> Checked {
+    if !headers::same_types(pair) {
+        return (Verdict::Unknown { reason: "the signatures differ".into() }, Vec::new());
+    }
+    let budget = options.budget();
+    let obstacle = match exact::check(pair, options, budget) {
+        Ok(checked) => return checked,
+        Err(obstacle) => obstacle,
+    };
+    lockstep::check(pair, options, budget).unwrap_or_else(|failure| {
+        let reason = if failure == obstacle {
+            failure
+        } else {
+            format!("{obstacle}; in lockstep, {failure}")
+        };
+        (Verdict::Unknown { reason }, Vec::new())
+    })
+}

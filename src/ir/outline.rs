@@ -1,0 +1,216 @@
+//! The parts of an instruction's text that its fields do not model.
+//!
+//! Invariant: two instructions do the same if their outlines, fields and operands agree.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::attributes::{FunctionAttribute, read_function_attributes};
+use super::cursor::{Cursor, Type};
+use super::function::{Function, InstId, Kind, Operand, Value};
+use super::lexer::{Span, Tag, Token};
+use super::module::Module;
+
+/// Attachments that never change what an instruction does.
+const HINTS: [&[u8]; 5] = [b"!dbg", b"!prof", b"!DIAssignID", b"!annotation", b"!unpredictable"];
+
+#[derive(Debug, Default)]
+pub(crate) struct Outline<'a> {
+    /// From the opcode on, with `_` for operands, labels and metadata, and groups written out.
+    pub(crate) words: Vec<&'a [u8]>,
+    /// Of a load, a store or an `alloca`, if it is stated.
+    pub(crate) alignment: Option<u64>,
+    /// Those of `inbounds`, `nusw` and `nuw` that a `getelementptr` has.
+    pub(crate) address_flags: Vec<&'a [u8]>,
+    pub(crate) is_tail_call: bool,
+    pub(super) metadata_arguments: Vec<Token>,
+    pub(super) attachments: Vec<(&'a [u8], &'a [Token])>,
+}
+
+impl Outline<'_> {
+    pub(crate) fn has(&self, word: &str) -> bool {
+        self.words.contains(&word.as_bytes())
+    }
+
+    /// Whether it has metadata that may matter and that is not modelled.
+    pub(crate) fn has_attachments(&self) -> bool {
+        !self.attachments.is_empty()
+    }
+}
+
+impl<'a> Function<'a> {
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = InstId> + use<> {
+        (0..self.blocks[0].insts.start).map(InstId)
+    }
+
+    /// An instruction of the text, on one line and without attachments.
+    pub(crate) fn text(&self, id: InstId) -> String {
+        let mut cursor = self.module.spanned(self[id].span);
+        while !cursor.is_done() && !sees_attachment(&cursor) {
+            cursor.skip();
+        }
+        let span = self[id].span;
+        let text = Span { end: cursor.previous().span.end, ..span }.of(self.module.text);
+        bstr::join(" ", text.fields()).to_str_lossy().into_owned()
+    }
+
+    pub(crate) fn outline(&self, id: InstId) -> Outline<'a> {
+        let (inst, module) = (&self[id], self.module);
+        let operands = inst.operands.iter().map(|it| it.span);
+        let mut holes: Vec<Span> = operands.chain(inst.labels.iter().map(|it| it.1)).collect();
+        holes.sort_unstable();
+        let mut holes = holes.into_iter().peekable();
+        let mut cursor = module.spanned(inst.span);
+        if cursor.peek().tag == Tag::Local {
+            cursor.at += 2;
+        }
+        let mut outline = Outline { is_tail_call: cursor.eat("tail"), ..Outline::default() };
+        let is_call = matches!(inst.kind, Kind::Call { .. });
+        let mut depth = 0;
+        while !cursor.is_done() && !(depth == 0 && sees_attachment(&cursor)) {
+            if let Some(hole) = holes.next_if(|hole| hole.start == cursor.peek().span.start) {
+                while cursor.next().span.end < hole.end {}
+                outline.words.push(b"_");
+                continue;
+            }
+            let (word, text, token) = (cursor.word(), cursor.spelling(), cursor.next());
+            depth = depth + usize::from(token.opens()) - usize::from(token.closes());
+            match (token.tag, word, inst.opcode) {
+                (_, "noundef", _) if is_call => {}
+                (_, "range", _) if is_call && is_scalar_range(cursor) => drop(cursor.skip()),
+                (_, "inbounds" | "nusw" | "nuw", "getelementptr") if outline.words.len() == 1 => {
+                    outline.address_flags.push(text);
+                }
+                (_, "align", "load" | "store" | "alloca") if depth == 0 => {
+                    outline.words.pop();
+                    outline.alignment = cursor.integer(64).map(|bytes| bytes as u64);
+                }
+                (Tag::Metadata, ..) => {
+                    outline.words.push(b"_");
+                    outline.metadata_arguments.push(token);
+                }
+                (Tag::Hash, ..) => outline.words.extend(module.group_words(text)),
+                _ => outline.words.push(text),
+            }
+        }
+        while cursor.eat(",") {
+            let kind = cursor.next().span.of(module.text);
+            let start = cursor.at;
+            while !cursor.is_done() && !cursor.sees(b',') {
+                cursor.skip();
+            }
+            let modelled =
+                kind == b"!noundef" || (kind == b"!range" && !inst.attributes.ranges.is_empty());
+            if !modelled && !HINTS.contains(&kind) {
+                outline.attachments.push((kind, &cursor.tokens[start..cursor.at]));
+            }
+        }
+        outline
+    }
+
+    /// The function attributes of a direct call, without those of the callee's declaration.
+    pub(crate) fn call_attributes(&self, id: InstId) -> Vec<FunctionAttribute<'a>> {
+        let mut cursor = self.module.spanned(self[id].span);
+        while !cursor.is_done() && cursor.peek().tag != Tag::Global {
+            cursor.skip();
+        }
+        cursor.next();
+        cursor.skip();
+        read_function_attributes(&mut cursor, Some(self.module))
+    }
+
+    /// The integers of a constant structure in order, each a number, poison or undef.
+    pub(crate) fn constant_fields(&self, operand: &Operand) -> Option<Vec<Value>> {
+        let mut fields = Vec::new();
+        read_constant(&mut self.module.spanned(operand.span), &operand.ty, &mut fields)?;
+        Some(fields)
+    }
+
+    /// The names of the globals in an instruction.
+    pub(crate) fn globals(&self, id: InstId) -> impl Iterator<Item = Cow<'a, [u8]>> + use<'a> {
+        let module = self.module;
+        let tokens = module.spanned(self[id].span).tokens.iter();
+        tokens.filter(|it| it.tag == Tag::Global).map(|it| it.name(module.text))
+    }
+
+    /// Whether the text of an instruction or an operand has a literal `undef`.
+    pub(crate) fn mentions_undef(&self, span: Span) -> bool {
+        let is_undef = |token: &Token| token.span.of(self.module.text) == b"undef";
+        span.of(self.module.text).contains_str("undef")
+            && self.module.spanned(span).tokens.iter().any(is_undef)
+    }
+}
+
+impl<'a> Module<'a> {
+    /// The alignment that a load or a store of a scalar type has when it states none.
+    pub(crate) fn natural_alignment(&self, ty: &[u8]) -> Option<u64> {
+        let (key, position, default): (&[u8], usize, u64) = match ty {
+            b"i1" | b"i8" => (ty, 1, 8),
+            b"i16" => (ty, 1, 16),
+            b"i32" | b"i64" => (ty, 1, 32),
+            b"float" => (b"f32", 1, 32),
+            b"double" => (b"f64", 1, 64),
+            b"ptr" => (b"p", 2, 64),
+            _ => return None,
+        };
+        let Some(numbers) = self.layout_entry(key) else { return Some(default / 8) };
+        Some(u64::from(*numbers.get(position - 1)?) / 8)
+    }
+
+    /// The width in which `getelementptr` computes offsets in the default address space.
+    pub(crate) fn index_width(&self) -> Option<u32> {
+        self.layout_entry(b"p").map_or(Some(64), |it| it.get(3).or(it.first()).copied())
+    }
+
+    fn layout_entry(&self, key: &[u8]) -> Option<Vec<u32>> {
+        let mut entries = self.layout.split_str("-").filter_map(|entry| entry.split_once_str(":"));
+        let (_, numbers) = entries.find(|it| it.0 == key || (key == b"p" && it.0 == b"p0"))?;
+        Some(numbers.split_str(":").map_while(|it| it.to_str().ok()?.parse().ok()).collect())
+    }
+
+    pub(super) fn group_words(&'a self, name: &[u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let tokens = self.attribute_group(name).map_or(&[][..], |group| group.tokens);
+        tokens.iter().map(|token| token.span.of(self.text))
+    }
+
+    fn spanned(&self, span: Span) -> Cursor<'_> {
+        let index = |offset| self.tokens.partition_point(|token| token.span.start < offset);
+        self.cursor(index(span.start)..index(span.end))
+    }
+}
+
+fn sees_attachment(cursor: &Cursor) -> bool {
+    cursor.sees(b',') && cursor.ahead(1).tag == Tag::Metadata
+}
+
+fn is_scalar_range(mut cursor: Cursor) -> bool {
+    cursor.skip().ty().is_ok_and(|ty| ty.width().is_some())
+}
+
+/// Types nest only a few levels deep, which bounds the recursion.
+fn read_constant(cursor: &mut Cursor, ty: &Type, out: &mut Vec<Value>) -> Option<()> {
+    match ty {
+        &Type::Int(width) => out.push(match cursor.word() {
+            "poison" => Value::Poison,
+            "undef" => Value::Undef,
+            _ => Value::Int(cursor.integer(width)?),
+        }),
+        Type::Struct(fields) if cursor.sees(b'{') => {
+            let mut inside = cursor.skip();
+            for field in fields {
+                inside.ty().ok().filter(|stated| stated == field)?;
+                read_constant(&mut inside, field, out)?;
+                while !inside.is_done() && !inside.eat(",") {
+                    inside.next();
+                }
+            }
+        }
+        // One word stands for every field.
+        Type::Struct(fields) if matches!(cursor.word(), "poison" | "undef" | "zeroinitializer") => {
+            fields.iter().try_for_each(|field| read_constant(&mut { *cursor }, field, out))?;
+        }
+        _ => return None,
+    }
+    Some(())
+}

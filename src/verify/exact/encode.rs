@@ -1,0 +1,319 @@
+//! One function as formulas, over all paths that go round no loop.
+//!
+//! Invariant: `reach` holds when control gets here and every call so far has returned. It does
+//! not look at earlier undefined behaviour, after which nothing else matters.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::Event;
+use super::choices::Choices;
+use super::repair::Tweak;
+use super::world::{Input, World};
+use crate::ir::{Attributes, BlockId, Function, InstId, Kind, Operand, Value};
+use crate::prove::Expr;
+use crate::semantics::{Domain, Val};
+use crate::verify::values::{self, Fields, Pure, attributes_of, is_integral, layout};
+
+/// Each read of undef doubles what it depends on, so a chain of them must be cut off.
+const MAX_CHOICES: usize = 400;
+
+/// Everything that a function can do.
+pub(super) struct Run {
+    pub(super) ub: Expr,
+    /// An edge that closes a loop is taken. The rest says nothing about such runs.
+    pub(super) loops: Expr,
+    pub(super) returns: Expr,
+    pub(super) result: Fields,
+    pub(super) events: Vec<Event>,
+    pub(super) choices: Choices,
+    pub(super) steps: Vec<Executed>,
+    /// Why the formulas may allow runs that cannot happen.
+    pub(super) inexact: Option<String>,
+}
+
+pub(super) struct Executed {
+    pub(super) id: InstId,
+    pub(super) reach: Expr,
+    pub(super) value: Fields,
+    pub(super) ub: Expr,
+    /// `reach` for the next instruction.
+    pub(super) continues: Expr,
+}
+
+pub(super) struct Encoder<'a> {
+    pub(super) function: &'a Function<'a>,
+    /// For the source: the target, whose calls decide which of its own may be left out.
+    pub(super) rival: Option<&'a Function<'a>>,
+    pub(super) world: &'a mut World,
+    pub(super) run: Run,
+    pub(super) reach: Expr,
+    /// For each number of calls that may have been made so far, when that is the number.
+    pub(super) counts: Vec<Expr>,
+    /// The undefined behaviour of the current instruction.
+    pub(super) ub: Expr,
+    tweaks: &'a [Tweak],
+    inst_to_value: FxHashMap<InstId, Fields>,
+    already_read: FxHashSet<InstId>,
+    block_to_edges: FxHashMap<BlockId, Vec<Edge>>,
+}
+
+#[derive(Clone)]
+struct Edge {
+    from: BlockId,
+    taken: Expr,
+    counts: Vec<Expr>,
+}
+
+/// An error names the construct that is not modelled.
+pub(super) fn encode<'a>(
+    world: &'a mut World,
+    function: &'a Function<'a>,
+    rival: Option<&'a Function<'a>>,
+    tweaks: &'a [Tweak],
+) -> Result<Run, String> {
+    if !is_integral(&function.return_type) {
+        return Err("a result that is no integer is not modelled".into());
+    }
+    let f = &mut world.formula;
+    let (yes, no) = (f.truth(true), f.truth(false));
+    let zero = |width| Val { bits: f.constant(width, 0), poison: no };
+    let run = Run {
+        ub: no,
+        loops: no,
+        returns: no,
+        result: layout(&function.return_type).into_iter().map(zero).collect(),
+        events: Vec::new(),
+        choices: Choices::default(),
+        steps: Vec::new(),
+        inexact: None,
+    };
+    let mut encoder = Encoder {
+        function,
+        rival,
+        world,
+        run,
+        reach: yes,
+        counts: vec![yes],
+        ub: no,
+        tweaks,
+        inst_to_value: FxHashMap::default(),
+        already_read: FxHashSet::default(),
+        block_to_edges: FxHashMap::default(),
+    };
+    function.parameters().try_for_each(|id| encoder.step(id, &[]))?;
+    function.cfg.order().iter().try_for_each(|&block| encoder.block(block))?;
+    Ok(encoder.run)
+}
+
+impl Encoder<'_> {
+    pub(super) fn undefined_if(&mut self, condition: Expr) {
+        self.ub = self.world.formula.or(self.ub, condition);
+    }
+
+    pub(super) fn unmodelled(&self, id: InstId) -> String {
+        format!("`{}` is not modelled", self.function.text(id))
+    }
+
+    /// An operand of `id` after the attributes that it has there.
+    pub(super) fn operand(&mut self, id: InstId, at: usize) -> Result<Fields, String> {
+        let inst = &self.function[id];
+        let value = self.read(&inst.operands[at]).ok_or_else(|| self.unmodelled(id))?;
+        Ok(self.attributed(value, attributes_of(inst, at)))
+    }
+
+    pub(super) fn attributed(&mut self, value: Fields, attributes: &Attributes) -> Fields {
+        let value = values::restrict(&mut self.world.formula, value, attributes);
+        if attributes.noundef { self.well_defined(value) } else { value }
+    }
+
+    pub(super) fn received(&mut self, inputs: &[Input]) -> Fields {
+        let f = &mut self.world.formula;
+        let field = |input: &Input| {
+            let mut bits = input.bits;
+            if f.as_constant(input.undef).is_none() {
+                let any = self.run.choices.undef(f, bits);
+                bits = f.ite(input.undef, any, bits);
+            }
+            Val { bits, poison: input.poison }
+        };
+        inputs.iter().map(field).collect()
+    }
+
+    fn block(&mut self, block: BlockId) -> Result<(), String> {
+        let edges = self.block_to_edges.remove(&block).unwrap_or_default();
+        if block != BlockId::default() {
+            let f = &mut self.world.formula;
+            let Some((last, others)) = edges.split_last() else { return Ok(()) };
+            self.reach = values::any(f, edges.iter().map(|edge| edge.taken));
+            self.counts = last.counts.clone();
+            for edge in others {
+                let no = f.truth(false);
+                self.counts.resize(self.counts.len().max(edge.counts.len()), no);
+                for (count, slot) in self.counts.iter_mut().enumerate() {
+                    *slot = f.ite(edge.taken, edge.counts.get(count).copied().unwrap_or(no), *slot);
+                }
+            }
+        }
+        let function = self.function;
+        let mut ids = function.instructions(block).filter(|&id| function[id].kind != Kind::Debug);
+        ids.try_for_each(|id| self.step(id, &edges))
+    }
+
+    fn step(&mut self, id: InstId, edges: &[Edge]) -> Result<(), String> {
+        let (inst, reach) = (&self.function[id], self.reach);
+        self.ub = self.world.formula.truth(false);
+        let mut value = self.instruction(id, edges)?;
+        let is_call =
+            matches!(inst.kind, Kind::Call { .. }) && Pure::of(self.function, id).is_none();
+        if !is_call && !self.tweaks.contains(&Tweak::DropAttributes(id)) {
+            value = self.attributed(value, &inst.attributes);
+        }
+        let f = &mut self.world.formula;
+        // The fields of a structure are read apart, so they share no open choice.
+        for field in value.iter_mut().skip(1) {
+            *field = self.run.choices.reread(f, *field);
+        }
+        if self.tweaks.contains(&Tweak::Freeze(id)) {
+            value = value.into_iter().map(|field| self.run.choices.freeze(f, field)).collect();
+        }
+        let ub = f.and(reach, self.ub);
+        self.run.ub = f.or(self.run.ub, ub);
+        self.inst_to_value.insert(id, value.clone());
+        self.run.steps.push(Executed { id, reach, value, ub, continues: self.reach });
+        if self.run.choices.all.len() > MAX_CHOICES {
+            return Err(format!(
+                "more than {MAX_CHOICES} choices of undef and `freeze` are not modelled"
+            ));
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, id: InstId, edges: &[Edge]) -> Result<Fields, String> {
+        let inst = &self.function[id];
+        if let Some(pure) = Pure::of(self.function, id) {
+            return self.pure(id, pure);
+        }
+        match &inst.kind {
+            Kind::Parameter => return Ok(self.received(&self.world.arguments[id.index()].clone())),
+            Kind::Call { callee, .. } => return self.call(id, callee),
+            Kind::Phi if !inst.attributes.unmodelled => {
+                let mut merged = self.operand(id, values::incoming(inst, edges[0].from))?;
+                for edge in &edges[1..] {
+                    let value = self.operand(id, values::incoming(inst, edge.from))?;
+                    merged = values::choose(&mut self.world.formula, edge.taken, &value, &merged);
+                }
+                return Ok(merged);
+            }
+            Kind::Ret => return self.ret(id),
+            Kind::Br | Kind::Switch => self.branch(id)?,
+            _ if inst.kind == Kind::Unreachable || self.stores_nowhere(id) => {
+                self.ub = self.world.formula.truth(true);
+            }
+            _ => return Err(self.unmodelled(id)),
+        }
+        Ok(Fields::new())
+    }
+
+    fn pure(&mut self, id: InstId, mut pure: Pure) -> Result<Fields, String> {
+        let inst = &self.function[id];
+        let mut args = Vec::new();
+        for at in 0..inst.operands.len() {
+            let value = self.operand(id, at)?;
+            args.push(if pure == Pure::Assume { self.well_defined(value) } else { value });
+        }
+        for tweak in self.tweaks {
+            if let (&Tweak::DropFlag(at, flag), Pure::Op(_, flags)) = (tweak, &mut pure) {
+                flags.set(flag, at != id && flags.contains(flag));
+            }
+        }
+        let f = &mut self.world.formula;
+        if pure == Pure::Freeze {
+            return Ok(args[0].iter().map(|&field| self.run.choices.freeze(f, field)).collect());
+        }
+        let (value, ub) = pure.compute(f, &inst.ty, &args);
+        self.undefined_if(ub);
+        Ok(value)
+    }
+
+    fn ret(&mut self, id: InstId) -> Result<Fields, String> {
+        let function = self.function;
+        let mut value =
+            if function[id].operands.is_empty() { Fields::new() } else { self.operand(id, 0)? };
+        if !self.tweaks.contains(&Tweak::DropAttributes(id)) {
+            value = self.attributed(value, &function.return_attributes);
+        }
+        let f = &mut self.world.formula;
+        if function.attribute("noreturn").is_some() {
+            self.ub = f.truth(true);
+        }
+        let is_first = f.as_constant(self.run.returns) == Some(0);
+        self.run.result = if is_first {
+            value.clone()
+        } else {
+            values::choose(f, self.reach, &value, &self.run.result)
+        };
+        self.run.returns = f.or(self.run.returns, self.reach);
+        Ok(value)
+    }
+
+    fn branch(&mut self, id: InstId) -> Result<(), String> {
+        let (inst, cfg) = (&self.function[id], &self.function.cfg);
+        let mut tested = None;
+        if !inst.operands.is_empty() {
+            let value = self.operand(id, 0)?;
+            tested = self.well_defined(value).first().map(|field| field.bits);
+        }
+        let successors = values::successors(&mut self.world.formula, inst, tested);
+        for (to, condition) in successors.ok_or_else(|| self.unmodelled(id))? {
+            let f = &mut self.world.formula;
+            let taken = f.and(self.reach, condition);
+            if cfg.rank(to) <= cfg.rank(inst.block) {
+                self.run.loops = f.or(self.run.loops, taken);
+            } else if f.as_constant(taken) != Some(0) {
+                let edge = Edge { from: inst.block, taken, counts: self.counts.clone() };
+                self.block_to_edges.entry(to).or_default().push(edge);
+            }
+        }
+        Ok(())
+    }
+
+    /// InstCombine writes `unreachable` so, since it may not change control flow.
+    fn stores_nowhere(&self, id: InstId) -> bool {
+        self.function[id].opcode == "store"
+            && matches!(
+                self.function.outline(id).words[..],
+                [.., b",", b"ptr", b"poison" | b"undef"]
+            )
+    }
+
+    fn well_defined(&mut self, mut value: Fields) -> Fields {
+        for field in &mut value {
+            let (settled, ub) = self.run.choices.settle(&mut self.world.formula, *field);
+            *field = settled;
+            self.undefined_if(ub);
+        }
+        value
+    }
+
+    fn read(&mut self, operand: &Operand) -> Option<Fields> {
+        let (f, choices) = (&mut self.world.formula, &mut self.run.choices);
+        if !is_integral(&operand.ty) {
+            return None;
+        }
+        if let Some(used) = operand.inst() {
+            let value =
+                self.inst_to_value.get(&used).filter(|_| self.function[used].ty == operand.ty)?;
+            let is_first = self.already_read.insert(used);
+            return Some(
+                value.iter().map(|&it| if is_first { it } else { choices.reread(f, it) }).collect(),
+            );
+        }
+        let field = |(value, width)| {
+            let number = f.constant(width, if let Value::Int(number) = value { number } else { 0 });
+            let bits = if value == Value::Undef { choices.undef(f, number) } else { number };
+            Val { bits, poison: f.truth(value == Value::Poison) }
+        };
+        let fields = self.function.constant_fields(operand)?;
+        Some(fields.into_iter().zip(layout(&operand.ty)).map(field).collect())
+    }
+}
