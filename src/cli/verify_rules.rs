@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use itertools::Itertools;
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use serde::Serialize;
 
 use super::{Status, files};
@@ -68,8 +67,13 @@ pub(super) fn run(
         files::write(path, script.as_bytes())?;
     }
     let progress = ProgressBar::new(set.rules().len() as u64);
-    let answers = set.rules().par_iter().map(|rule| Answer::new(rule, policy));
-    let answers: Vec<Answer> = answers.inspect(|_| progress.inc(1)).collect();
+    let results = rules::check_all(&set, policy, |count| progress.inc(count as u64));
+    let answers = set
+        .rules()
+        .iter()
+        .zip(results)
+        .map(|(rule, result)| Answer::new(rule, result))
+        .collect_vec();
     progress.finish_and_clear();
 
     let count = |wanted| answers.iter().filter(|it| it.outcome == wanted && !it.is_dead()).count();
@@ -102,10 +106,8 @@ pub(super) fn run(
 }
 
 impl<'a> Answer<'a> {
-    fn new(rule: &'a Rule, policy: Policy) -> Answer<'a> {
-        let verdict = rules::check(rule, policy);
-        let (flaws, (file, line)) = (rules::flaws(rule, policy, &verdict), rule.location());
-        let outcome = verdict.outcome();
+    fn new(rule: &'a Rule, (verdict, flaws): (Verdict, Vec<Flaw>)) -> Answer<'a> {
+        let (outcome, (file, line)) = (verdict.outcome(), rule.location());
         Answer { name: &rule.name, file, line, text: &rule.text, outcome, verdict, flaws }
     }
 

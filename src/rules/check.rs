@@ -5,18 +5,26 @@
 
 mod claim;
 mod counterexample;
+mod enumerate;
+mod flaws;
 #[cfg(test)]
 mod tests;
 mod widths;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
+use rayon::iter::ParallelIterator;
+use rayon::slice::ParallelSlice;
 use serde::Serialize;
 
 use self::claim::Claim;
 pub(crate) use self::counterexample::Counterexample;
+pub(crate) use self::flaws::{Flaw, flaws};
 pub(crate) use self::widths::spell_widths;
 use self::widths::{Mix, is_narrow, mixes};
 use super::rule::{Instance, Rule};
+use super::set::RuleSet;
 use crate::prove::{Answer, Budget, Prover, script};
 
 /// Which widths are tried, and how hard.
@@ -24,6 +32,8 @@ use crate::prove::{Answer, Budget, Prover, script};
 pub(crate) enum Policy {
     /// The widths of `Standard`, without Z3: about a millisecond for most rules.
     Quick,
+    /// Widths 1 to 8 in earnest, and the wider ones as `Quick` does.
+    Narrow,
     /// Widths 1 to 8, and 16, 32 and 64 under a small budget.
     Standard,
     /// Also every other width to 64, and 128.
@@ -50,18 +60,6 @@ pub(crate) enum Outcome {
     Refuted,
 }
 
-/// A fault of a rule that is not wrong.
-#[derive(Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case", tag = "kind", content = "guard")]
-pub(crate) enum Flaw {
-    NoWidth,
-    SameSides,
-    GuardNeverHolds(String),
-    /// The guards and the flags of the left side exclude each other.
-    NeverApplies,
-    GuardNotNeeded(String),
-}
-
 const fn budget(diagram_steps: u64, solver_resources: u32) -> Budget {
     Budget { prover: Prover::Auto, diagram_steps, solver_resources, deadline: None }
 }
@@ -77,12 +75,11 @@ pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
         // What is too hard at one width is too hard at greater ones, but may yet be refuted.
         let hopeless = verdict.open.iter().any(|open| open.iter().zip(&mix).all(|(a, b)| a <= b));
         let budget = if hopeless { SAMPLES_ONLY } else { budget_for(policy, &mix) };
-        let mut claim = Claim::new(&instance);
-        match claim.decide(claim.broken, budget) {
-            Answer::Impossible(_) => verdict.proved.push(mix),
-            Answer::Unknown => verdict.open.push(mix),
-            Answer::Possible(model) => {
-                let inputs = claim.inputs(&model, rule.variables.len());
+        let may_enumerate = !hopeless && policy != Policy::Quick && is_narrow(&mix);
+        match refute(&instance, budget, may_enumerate) {
+            Some(None) => verdict.proved.push(mix),
+            None => verdict.open.push(mix),
+            Some(Some(inputs)) => {
                 verdict.counterexample = Some(Counterexample::new(rule, &instance, mix, &inputs));
                 break;
             }
@@ -91,41 +88,28 @@ pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
     verdict
 }
 
-/// The flaws of a rule that `check` did not refute. Each is shown at every width of `policy`.
-pub(crate) fn flaws(rule: &Rule, policy: Policy, verdict: &Verdict) -> Vec<Flaw> {
-    if verdict.counterexample.is_some() {
-        return Vec::new();
+/// Inputs that break `instance`. The outer `None` is "unknown", and the inner one is "none".
+fn refute(instance: &Instance, budget: Budget, may_enumerate: bool) -> Option<Option<Vec<u128>>> {
+    let mut claim = Claim::new(instance);
+    // Products and quotients defeat diagrams and solvers long before they defeat a plain loop.
+    let enumerable = may_enumerate && enumerate::is_feasible(instance);
+    match claim.decide(claim.broken, if enumerable { QUICK } else { budget }) {
+        Answer::Impossible(_) => Some(None),
+        Answer::Possible(model) => Some(Some(claim.inputs(&model, instance.is_value.len()))),
+        Answer::Unknown => enumerable.then(|| enumerate::counterexample(instance)),
     }
-    let never = |goal: &dyn Fn(&Claim) -> _| {
-        mixes(rule, policy).all(|(mix, instance)| {
-            let mut claim = Claim::new(&instance);
-            matches!(claim.decide(goal(&claim), budget_for(policy, &mix)), Answer::Impossible(_))
-        })
-    };
-    let written = || rule.guards.iter().enumerate().filter(|(_, guard)| !guard.implicit);
-    if verdict.proved.is_empty() && verdict.open.is_empty() {
-        return vec![Flaw::NoWidth];
-    } else if mixes(rule, policy).all(|(_, Instance { lhs, rhs, .. })| lhs == rhs) {
-        return vec![Flaw::SameSides];
-    } else if never(&|claim| claim.applies) {
-        let culprit = written().find(|&(index, _)| never(&|claim| claim.guards[index]));
-        let flaw = culprit.map(|(_, guard)| Flaw::GuardNeverHolds(guard.text.clone()));
-        return vec![flaw.unwrap_or(Flaw::NeverApplies)];
-    }
-    // Of two guards that imply each other, only one can go.
-    let (mut weakest, mut found) = (rule.clone(), Vec::new());
-    for (index, guard) in written().rev().filter(|(_, guard)| !guard.limits) {
-        let weaker = weakest.without_guard(index);
-        let without = check(&weaker, policy);
-        if without.counterexample.is_none()
-            && !without.proved.is_empty()
-            && without.open.iter().all(|mix| verdict.open.contains(mix))
-        {
-            found.insert(0, Flaw::GuardNotNeeded(guard.text.clone()));
-            weakest = weaker;
-        }
-    }
-    found
+}
+
+/// The verdict and the flaws of each rule, on all threads. `done` hears how many more are done.
+pub(crate) fn check_all(
+    set: &RuleSet,
+    policy: Policy,
+    done: impl Fn(usize) + Sync,
+) -> Vec<(Verdict, Vec<Flaw>)> {
+    let forms =
+        set.rules().par_chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source) && a.offset == b.offset);
+    let reviews = forms.map(|siblings| flaws::review(siblings, policy));
+    reviews.inspect(|review| done(review.len())).flatten_iter().collect()
 }
 
 /// One SMT-LIB script with a query for each mix of widths. `unsat` means that the rule holds.
@@ -142,6 +126,7 @@ fn budget_for(policy: Policy, mix: &Mix) -> Budget {
     match policy {
         Policy::Quick => QUICK,
         _ if is_narrow(mix) => NARROW,
+        Policy::Narrow => QUICK,
         _ => WIDE,
     }
 }
@@ -156,27 +141,6 @@ impl Verdict {
             Outcome::Proved
         } else {
             Outcome::PartlyProved
-        }
-    }
-}
-
-impl Flaw {
-    /// Whether the rule can never change anything.
-    pub(crate) fn is_fatal(&self) -> bool {
-        !matches!(self, Flaw::GuardNotNeeded(_))
-    }
-}
-
-impl std::fmt::Display for Flaw {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Flaw::NoWidth => write!(f, "its casts, literals and guards allow no width"),
-            Flaw::SameSides => write!(f, "its two sides are the same"),
-            Flaw::GuardNeverHolds(guard) => write!(f, "the guard {guard} never holds"),
-            Flaw::NeverApplies => write!(f, "its guards never hold where the left side is defined"),
-            Flaw::GuardNotNeeded(guard) => {
-                write!(f, "the guard {guard} is not needed at any proved width")
-            }
         }
     }
 }

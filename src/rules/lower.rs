@@ -116,12 +116,13 @@ impl Lowering {
         let rhs = self.expression(right, place(Part::Right))?;
         let sides = self.widths.unify(self.nodes[lhs].class, self.nodes[rhs].class);
         sides.map_err(clash(right.offset, "the two sides"))?;
-        for (guard, limits) in needed.chain(limiting) {
+        let is_blank = |guard| place(Part::Guard).resolve(guard).0.text == "_";
+        for (guard, limits) in needed.chain(limiting).filter(|(guard, _)| !is_blank(guard)) {
             let node = self.expression(guard, place(Part::Guard))?;
             self.widths.fix(self.nodes[node].class, 1).map_err(clash(guard.offset, "a guard"))?;
             let mut text = String::new();
             scope.render(guard, &mut text)?;
-            self.guards.push(Guard { text, implicit: false, limits, node });
+            self.guards.push(Guard { text, implicit: false, limits, node, offset: guard.offset });
         }
         let (pattern, classes) = self.finish(lhs)?;
         Ok(Rule {

@@ -76,6 +76,8 @@ pub(crate) struct Guard {
     /// Whether it follows `only`: it keeps the rule from firing where that would not pay.
     pub(super) limits: bool,
     pub(super) node: NodeId,
+    /// Where it is written. The rules of one template share this.
+    pub(super) offset: usize,
 }
 
 /// A rule at fixed widths. Variable `i` is `Head::Input(i)`.

@@ -50,6 +50,25 @@ pub(super) fn run<D: Domain>(
     all
 }
 
+/// Whether the rule applies, and whether it is broken, given what `run` computed.
+pub(super) fn judge<D: Domain>(
+    d: &mut D,
+    instance: &Instance,
+    all: &[Computed<D::Bits>],
+) -> (D::Bits, D::Bits) {
+    let (left, right) = (all[instance.lhs.index()], all[instance.rhs.index()]);
+    let unusable = d.or(left.result.poison, left.undefined);
+    let usable = d.not(unusable);
+    let applies = instance
+        .guards
+        .iter()
+        .fold(usable, |so_far, &it| d.and(so_far, all[it.index()].result.bits));
+    let worse = d.or(right.result.poison, right.undefined);
+    let differs = d.differ(left.result.bits, right.result.bits);
+    let wrong = d.or(worse, differs);
+    (applies, d.and(applies, wrong))
+}
+
 pub(super) struct Claim {
     pub(super) formula: Formula,
     /// Each guard by itself.
@@ -90,15 +109,7 @@ impl Claim {
                 all = encode(d, &mut index_to_input);
             }
         }
-        let (left, right) = (all[instance.lhs.index()], all[instance.rhs.index()]);
-        let unusable = d.or(left.result.poison, left.undefined);
-        let usable = d.not(unusable);
-        let applies =
-            instance.guards.iter().fold(usable, |so_far, &it| d.and(so_far, bits(&all, it)));
-        let worse = d.or(right.result.poison, right.undefined);
-        let differs = d.differ(left.result.bits, right.result.bits);
-        let wrong = d.or(worse, differs);
-        let broken = d.and(applies, wrong);
+        let (applies, broken) = judge(d, instance, &all);
         Claim { formula, guards, applies, broken, index_to_input }
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::widths::mixes;
-use super::{Policy, check};
+use super::{Policy, check, enumerate};
 use crate::rules::RuleSet;
 use crate::rules::rule::{Instance, NodeKind, Rule};
 use crate::semantics::{Concrete, Flags, Form, Int, Op, creates_poison, evaluate, undefined};
@@ -28,6 +28,10 @@ fn every_wrong_mutant_is_refuted() {
             let blamed = verdict.counterexample.as_ref().is_some_and(|it| it.widths == mix);
             let agrees = if holds { !blamed } else { !verdict.proved.contains(&mix) };
             assert!(agrees, "{kind} in {} at {mix:?}: {verdict:?}", mutant.text);
+            if enumerate::is_feasible(&instance) {
+                let found = enumerate::counterexample(&instance);
+                assert_eq!(found.is_none(), holds, "{kind} in {} at {mix:?}", mutant.text);
+            }
             is_wrong |= !holds;
         }
         assert!(!is_wrong || verdict.counterexample.is_some(), "{kind} in {}", mutant.text);

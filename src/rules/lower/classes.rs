@@ -110,7 +110,7 @@ impl Lowering {
         self.variables.push(Variable { name, class });
         let fresh = self.push(NodeKind::Variable(index), class, &[], offset);
         let node = self.push(NodeKind::Op(Op::Eq, Flags::empty()), truth, &[fresh, id], offset);
-        self.guards.push(Guard { text, implicit: true, limits: false, node });
+        self.guards.push(Guard { text, implicit: true, limits: false, node, offset });
         index
     }
 
