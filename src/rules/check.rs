@@ -14,8 +14,7 @@ mod widths;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rayon::iter::ParallelIterator;
-use rayon::slice::ParallelSlice;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde::Serialize;
 
 use self::claim::Claim;
@@ -106,10 +105,16 @@ pub(crate) fn check_all(
     policy: Policy,
     done: impl Fn(usize) + Sync,
 ) -> Vec<(Verdict, Vec<Flaw>)> {
-    let forms =
-        set.rules().par_chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source) && a.offset == b.offset);
-    let reviews = forms.map(|siblings| flaws::review(siblings, policy));
-    reviews.inspect(|review| done(review.len())).flatten_iter().collect()
+    let form = |(_, rule): &(usize, &Arc<Rule>)| (Arc::as_ptr(&rule.source), rule.offset);
+    let forms = set.rules().iter().enumerate().into_group_map_by(form).into_values().collect_vec();
+    let review = |siblings: Vec<(usize, &Arc<Rule>)>| {
+        let (indices, rules): (Vec<usize>, Vec<_>) = siblings.into_iter().unzip();
+        let results = flaws::review(&rules, policy);
+        done(results.len());
+        indices.into_iter().zip(results)
+    };
+    let results: Vec<_> = forms.into_par_iter().flat_map_iter(review).collect();
+    results.into_iter().sorted_by_key(|&(index, _)| index).map(|(_, result)| result).collect()
 }
 
 /// One SMT-LIB script with a query for each mix of widths. `unsat` means that the rule holds.

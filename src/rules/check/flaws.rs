@@ -24,7 +24,7 @@ pub(crate) enum Flaw {
 }
 
 /// Checks rules that one `rule` form gave. A guard is needed if any of them needs it.
-pub(super) fn review(siblings: &[Arc<Rule>], policy: Policy) -> Vec<(Verdict, Vec<Flaw>)> {
+pub(super) fn review(siblings: &[&Arc<Rule>], policy: Policy) -> Vec<(Verdict, Vec<Flaw>)> {
     let mut needed = FxHashSet::default();
     for rule in siblings {
         for (index, guard) in rule.guards.iter().enumerate() {
@@ -35,7 +35,7 @@ pub(super) fn review(siblings: &[Arc<Rule>], policy: Policy) -> Vec<(Verdict, Ve
             }
         }
     }
-    let both = |rule: &Arc<Rule>| {
+    let both = |rule: &&Arc<Rule>| {
         let verdict = check(rule, policy);
         let found = flaws_but(rule, policy, &verdict, &needed);
         (verdict, found)
