@@ -107,7 +107,7 @@ pub(super) fn rules(source: &Arc<Source>) -> Result<Vec<Rule>, Fault> {
     }
     for form in &forms[1..] {
         if !file.declare(form, false)? {
-            file.expand(source, form, &Scope::default())?;
+            file.expand(source, form, &Scope::default(), 1)?;
         }
     }
     Ok(file.rules)
@@ -139,11 +139,18 @@ impl<'a> File<'a> {
         Ok(true)
     }
 
-    fn expand(&mut self, source: &Arc<Source>, form: &Sexp, scope: &Scope) -> Result<(), Fault> {
+    /// `rows` is the product of the sizes of the tables around `form`.
+    fn expand(
+        &mut self,
+        source: &Arc<Source>,
+        form: &Sexp,
+        scope: &Scope,
+        rows: usize,
+    ) -> Result<(), Fault> {
         let (table, body) = match (keyword(form), &form.items[..]) {
             ("rule", [_, name, ..]) if !name.is_list() => {
                 if self.rules.len() == MAX_RULES_IN_A_FILE {
-                    return Err(form.fault(format!("more than {MAX_RULES_IN_A_FILE} rules")));
+                    return Err(too_many(form));
                 }
                 let name = name_in(scope, name.text);
                 self.rules.push(self.lowering.rule(
@@ -168,13 +175,22 @@ impl<'a> File<'a> {
         if body.is_empty() {
             return Err(form.fault("this template holds no rule"));
         }
+        // Every row gives a rule at least, so nested tables are refused before they are walked.
+        let rows = rows.saturating_mul(table.rows.len());
+        if rows > MAX_RULES_IN_A_FILE {
+            return Err(too_many(form));
+        }
         for row in table.rows {
             let bindings = table.columns.iter().map(|it| it.text).zip(cells(row)).collect();
             let inner = Scope { bindings, home: Some(scope), parent: Some(scope) };
-            body.iter().try_for_each(|form| self.expand(source, form, &inner))?;
+            body.iter().try_for_each(|form| self.expand(source, form, &inner, rows))?;
         }
         Ok(())
     }
+}
+
+fn too_many(form: &Sexp) -> Fault {
+    form.fault(format!("more than {MAX_RULES_IN_A_FILE} rules"))
 }
 
 fn keyword<'a>(form: &Sexp<'a>) -> &'a str {

@@ -152,7 +152,7 @@ impl Lowering {
             None => self.atom(sexp.text, offset, place),
         };
         // A cell of one of the prelude's tables has an offset in the prelude.
-        lowered.map_err(|fault| match sexp.offset == written.offset {
+        lowered.map_err(|fault| match std::ptr::eq(sexp, written) {
             true => fault,
             false => Fault::new(offset, fault.cause),
         })

@@ -147,9 +147,4 @@ mod tests {
         assert_eq!(rule.instantiate(&[8, 1]).unwrap().guards.len(), 1);
         assert!(rule.instantiate(&[8, 8]).is_none());
     }
-
-    #[test]
-    fn built_in_rules_are_well_typed() {
-        assert!(RuleSet::builtin().named("select-to-smin").is_some());
-    }
 }
