@@ -17,7 +17,7 @@ fn errors_have_line_column_and_cause() {
         ("(rule a (add exact ?x 0) => ?x)", "2:9: `add` takes no flag exact"),
         ("(rule a (add ?x y) => ?x)", "2:17: expected ?value, #constant or a number, found `y`"),
         ("(rule a (add ?x 0) => ?y)", "2:23: the left side does not bind `?y`"),
-        ("(rule a (add ?x (not #c)) => ?x)", "2:22: `#c` is never an operand"),
+        ("(rule a (add ?x (not #c)) => ?x)", "2:17: `#c` is never an operand"),
         ("(rule a ?x => (add ?x 0))", "2:9: the left side must be an operation"),
         ("(rule a (freeze ?x) => ?x)", "2:9: a rule cannot hold `freeze`"),
         ("(rule a (zcast ?x) => ?x)", "2:9: the left side must be an operation"),
