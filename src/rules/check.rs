@@ -21,7 +21,7 @@ use self::claim::Claim;
 pub(crate) use self::counterexample::Counterexample;
 pub(crate) use self::flaws::{Flaw, flaws};
 pub(crate) use self::widths::spell_widths;
-use self::widths::{Mix, is_narrow, mixes};
+use self::widths::{Mix, is_narrow, is_standard, mixes};
 use super::rule::{Instance, Rule};
 use super::set::RuleSet;
 use crate::prove::{Answer, Budget, Prover, script};
@@ -35,7 +35,7 @@ pub(crate) enum Policy {
     Narrow,
     /// Widths 1 to 8, and 16, 32 and 64 under a small budget.
     Standard,
-    /// Also every other width to 64, and 128.
+    /// Also every other width to 64, and 128, by diagrams alone.
     AllWidths,
 }
 
@@ -67,12 +67,16 @@ const SAMPLES_ONLY: Budget = budget(0, 0);
 const QUICK: Budget = budget(30_000, 0);
 const NARROW: Budget = budget(1_000_000, 8_000_000);
 const WIDE: Budget = budget(150_000, 40_000);
+const UNUSUAL: Budget = budget(150_000, 0);
 
 pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
     let mut verdict = Verdict::default();
     for (mix, instance) in mixes(rule, policy) {
         // What is too hard at one width is too hard at greater ones, but may yet be refuted.
-        let hopeless = verdict.open.iter().any(|open| open.iter().zip(&mix).all(|(a, b)| a <= b));
+        let rules_out = |open: &Mix| {
+            open.iter().zip(&mix).all(|(a, b)| a <= b) && (is_standard(open) || !is_standard(&mix))
+        };
+        let hopeless = verdict.open.iter().any(rules_out);
         let budget = if hopeless { SAMPLES_ONLY } else { budget_for(policy, &mix) };
         let may_enumerate = !hopeless && policy != Policy::Quick && is_narrow(&mix);
         match refute(&instance, budget, may_enumerate) {
@@ -132,7 +136,8 @@ fn budget_for(policy: Policy, mix: &Mix) -> Budget {
         Policy::Quick => QUICK,
         _ if is_narrow(mix) => NARROW,
         Policy::Narrow => QUICK,
-        _ => WIDE,
+        _ if is_standard(mix) => WIDE,
+        _ => UNUSUAL,
     }
 }
 

@@ -22,6 +22,10 @@ pub(super) fn is_narrow(mix: &Mix) -> bool {
     mix.iter().all(|width| NARROW.contains(width))
 }
 
+pub(super) fn is_standard(mix: &Mix) -> bool {
+    is_narrow(mix) || mix.iter().all(|width| WIDE.contains(width))
+}
+
 pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, Instance)> {
     let free = rule.classes.iter().filter(|fixed| fixed.is_none()).count();
     let exists = |mix: &Mix| instantiate(rule, mix).is_some();
