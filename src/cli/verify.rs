@@ -60,11 +60,16 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         });
         files::write(path, scripts.join("(reset)\n").as_bytes())?;
     }
-    if args.json {
-        let json = serde_json::to_string_pretty(&report).expect("a report is plain data");
-        files::print(json + "\n")?;
+    let text = if args.json {
+        serde_json::to_string_pretty(&report).expect("a report is plain data") + "\n"
     } else {
-        files::print(report.to_string())?;
+        report.to_string()
+    };
+    // With the queries on standard output, the answers would spoil them.
+    if args.emit_smt.is_some_and(|path| path.as_os_str() == "-") {
+        eprint!("{text}");
+    } else {
+        files::print(text)?;
     }
     let any = |is: fn(&Verdict) -> bool| report.results.iter().any(|it| is(&it.verdict));
     Ok(if any(|it| matches!(it, Verdict::Refuted { .. })) {

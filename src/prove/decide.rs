@@ -10,11 +10,13 @@ use serde::Serialize;
 use super::formula::{Expr, Formula, Kind, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
-use super::{exhaust, guess};
+use super::{enumerate, exhaust, guess};
 use crate::semantics::{Domain, Prim};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
 const QUICK_STEPS: u64 = 30_000;
+/// Evaluating one expression on one input is about this much cheaper than a diagram step.
+const EVALUATIONS_PER_STEP: u64 = 16;
 /// Z3 counts work on integers far more slowly than work on bits.
 const INTEGER_RESOURCE_SHARE: u32 = 20;
 
@@ -64,7 +66,7 @@ pub(crate) struct Budget {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
-    /// Evaluation on all inputs, as a decision diagram.
+    /// Evaluation on all inputs, one by one or as a decision diagram.
     Exhaustive,
     /// The Z3 solver.
     Z3,
@@ -103,6 +105,9 @@ impl Attempts<'_> {
         {
             return Some(Answer::Possible(model));
         }
+        if let Some(answer) = self.one_by_one(steps.saturating_mul(EVALUATIONS_PER_STEP)) {
+            return Some(answer);
+        }
         let weakened = self.weakened();
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
@@ -120,7 +125,18 @@ impl Attempts<'_> {
     }
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {
-        match exhaust::solve(self.formula, query, steps).ok()? {
+        self.exhausted(exhaust::solve(self.formula, query, steps).ok()?)
+    }
+
+    fn one_by_one(&self, work: u64) -> Option<Answer> {
+        if !self.query.for_all.is_empty() {
+            return None;
+        }
+        self.exhausted(enumerate::solve(self.formula, self.query.goal, work)?)
+    }
+
+    fn exhausted(&self, model: Option<Model>) -> Option<Answer> {
+        match model {
             Some(model) => Some(Answer::Possible(model)),
             None if self.budget.prover == Prover::Z3 => None,
             None => Some(Answer::Impossible(Method::Exhaustive)),

@@ -6,6 +6,7 @@
 mod bdd;
 mod circuit;
 mod decide;
+mod enumerate;
 mod exhaust;
 mod formula;
 mod guess;

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::integers::Reading;
 use super::solver::{self, Limit};
-use super::{Answer, Budget, Expr, Formula, Model, Prover, Query, decide, exhaust, likely_value};
+use super::{enumerate, Answer, Budget, Expr, Formula, Model, Prover, Query, decide, exhaust, likely_value};
 use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Shape, Val, apply};
 
 const LIMIT: Limit = Limit { resources: 20_000_000, deadline: None };
@@ -120,6 +120,21 @@ fn diagrams_agree_with_the_evaluator() {
         }
     }
     assert!(decided > 7000, "only {decided} queries were small enough");
+}
+
+#[test]
+fn enumeration_finds_the_one_model() {
+    let mut decided = 0;
+    for seed in 0..500 {
+        let mut sample = Sample::new(seed, &[1, 2, 3], 3);
+        let [right, wrong] = sample.queries();
+        if let Some(model) = enumerate::solve(&sample.formula, right.goal, 100_000) {
+            assert_eq!(model, Some(sample.input), "seed {seed}");
+            assert_eq!(enumerate::solve(&sample.formula, wrong.goal, u64::MAX), Some(None));
+            decided += 1;
+        }
+    }
+    assert!(decided > 300, "only {decided} queries were small enough");
 }
 
 #[test]

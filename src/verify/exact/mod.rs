@@ -22,6 +22,7 @@ use crate::ir::Kind;
 use crate::prove::{Budget, script};
 
 /// Repairs and notes are extras, and must not cost much more than the verdict.
+/// Z3 takes part in them only if the verdict had to wait for it anyway.
 const EXTRA_DIAGRAM_STEPS: u64 = 100_000;
 const EXTRA_SOLVER_RESOURCES: u32 = 200_000;
 
@@ -48,7 +49,9 @@ pub(super) fn check(pair: &Pair, options: Options, budget: Budget) -> Result<Che
             return Err(format!("the declarations of `@{callee}` differ"));
         }
     }
-    let verdict = match problem.solve(budget) {
+    let solution = problem.solve(budget);
+    let extra = if problem.was_hard { extra } else { Budget { solver_resources: 0, ..extra } };
+    let verdict = match solution {
         Solution::Proved => {
             let undef_note = (!options.undef).then(|| undef_note(pair, extra)).flatten();
             Verdict::Proved { method: Method::Exact, undef_note }

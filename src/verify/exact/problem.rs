@@ -24,6 +24,8 @@ pub(super) struct Problem {
     pub(super) differences: Vec<(Difference, Expr)>,
     /// The query that the last answer came from.
     pub(super) query: Query,
+    /// A glance did not settle it.
+    pub(super) was_hard: bool,
 }
 
 pub(super) enum Solution {
@@ -69,7 +71,7 @@ impl Problem {
             for_all.retain(|variable| present.contains(variable));
         }
         let query = Query { goal, for_all, ..Query::default() };
-        Ok(Problem { world, source, target, care, differences, query })
+        Ok(Problem { world, source, target, care, differences, query, was_hard: false })
     }
 
     /// Whether it is shown that neither side goes round a loop while the source is defined.
@@ -99,7 +101,8 @@ impl Problem {
         let mut open: Vec<Expr> = self.differences.iter().map(|it| it.1).collect();
         open.retain(|&goal| f.as_constant(goal) != Some(0));
         let glance = Budget { diagram_steps: GLANCE_STEPS, solver_resources: 0, ..budget };
-        for budget in [glance, budget] {
+        for (budget, is_hard) in [(glance, false), (budget, true)] {
+ self.was_hard = is_hard && !open.is_empty();
             for goal in std::mem::take(&mut open) {
                 match decide(f, &Query { goal, shared: shared.clone(), ..Query::default() }, budget)
                 {

@@ -1,5 +1,7 @@
 //! Small changes that make a wrong pair right. Each one that is reported has been proved.
 
+use std::cell::Cell;
+
 use itertools::Itertools;
 
 use super::problem::{Problem, Solution};
@@ -12,6 +14,8 @@ use crate::verify::{Pair, values};
 
 /// Candidates of one kind that are tried, which bounds the work on large functions.
 const MAX_CANDIDATES: usize = 32;
+/// Candidates that stay open before the search gives up: they are what costs time.
+const MAX_OPEN: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tweak {
@@ -100,8 +104,13 @@ pub(super) fn find(pair: &Pair, undef: bool, witness: &[u128], budget: Budget) -
             noundefs.collect(),
         ),
     ];
+    let open = Cell::new(0);
     let repair = |(kind, singles, together): (RepairKind, Vec<Vec<Tweak>>, Vec<Tweak>)| {
-        let works = |tweaks: &[Tweak]| proves(pair, undef, tweaks, budget);
+        let works = |tweaks: &[Tweak]| {
+            let proved = (open.get() < MAX_OPEN).then(|| proves(pair, undef, tweaks, budget)).flatten();
+            open.set(open.get() + u32::from(proved.is_none()));
+            proved == Some(true)
+        };
         let single = singles.into_iter().take(MAX_CANDIDATES).find(|it| works(it));
         let tweaks = single.or_else(|| minimal(together, works))?;
         Some(Repair { kind, description: tweaks.iter().map(|it| it.describe(pair)).join(" and ") })
@@ -157,17 +166,20 @@ fn compares(source: &Function, id: InstId, witness: &[u128]) -> Vec<Tweak> {
         .collect()
 }
 
-fn proves(pair: &Pair, undef: bool, tweaks: &[Tweak], budget: Budget) -> bool {
-    let Ok(mut problem) = Problem::new(pair, undef, tweaks) else { return false };
-    if !problem.never_loops(budget) || !matches!(problem.solve(budget), Solution::Proved) {
-        return false;
+/// `None` if the budget runs out.
+fn proves(pair: &Pair, undef: bool, tweaks: &[Tweak], budget: Budget) -> Option<bool> {
+    let mut problem = Problem::new(pair, undef, tweaks).ok()?;
+    match problem.solve(budget) {
+        Solution::Open => return None,
+        Solution::Proved if problem.never_loops(budget) => {}
+        _ => return Some(false),
     }
     if !tweaks.iter().any(|tweak| matches!(tweak, Tweak::Compare(..))) {
-        return true;
+        return Some(true);
     }
     // A precondition under which the source is always poison or undefined repairs nothing.
     let f = &mut problem.world.formula;
     let poison = values::any_poison(f, &problem.source.result);
     let goal = f.and_not(problem.care, poison);
-    matches!(decide(f, &Query { goal, ..Query::default() }, budget), Answer::Possible(_))
+    Some(matches!(decide(f, &Query { goal, ..Query::default() }, budget), Answer::Possible(_)))
 }

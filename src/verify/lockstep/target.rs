@@ -30,7 +30,8 @@ impl Lockstep<'_> {
             for (id, role) in own {
                 let next = effects.last().ok_or_else(|| self.unmatched(id))?;
                 let point = self.source.horizons[next];
-                self.check_globals(id)?;
+                self.read_twice = None;
+ self.check_globals(id)?;
                 match role {
                     Role::Phi => loop_phis.extend(self.phi(id)),
                     Role::Pure(pure) => self.pure(id, &pure, point)?,
@@ -68,7 +69,7 @@ impl Lockstep<'_> {
         };
         match self.read_twice.take() {
             Some(name) => {
-                format!("`{text}` depends twice on {name}, which would need `freeze` or `noundef`")
+                format!("`{text}` depends twice on {name}, which may need `freeze` or `noundef`")
             }
             None => format!("`{text}` was not shown to refine the source"),
         }

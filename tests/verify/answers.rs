@@ -1,0 +1,105 @@
+//! What an answer says, and the flags that `alive-tv` users know.
+
+use crate::{fixture, pair, verify};
+
+const UNARY: &str = "i8 @(i8 %x)";
+
+fn gains_nsw() -> String {
+    pair(UNARY, "%r = add i8 %x, 1; ret i8 %r", "%r = add nuw nsw i8 %x, 1; ret i8 %r")
+}
+
+#[test]
+fn a_refutation_shows_both_runs_in_hex_and_decimal() {
+    let text = pair(UNARY, "%r = sdiv i8 %x, 2; ret i8 %r", "%r = ashr i8 %x, 1; ret i8 %r");
+    let expected = "\
+@src => @tgt: refuted: the value differs (inputs may be poison but not undef)
+  inputs:
+    i8 %x               ; 0xff (255, -1)
+  source:
+    %r = sdiv i8 %x, 2  ; 0x00 (0)
+    ret i8 %r           ; 0x00 (0)
+  target:
+    %r = ashr i8 %x, 1  ; 0xff (255, -1)
+    ret i8 %r           ; 0xff (255, -1)
+  proved repair: require `icmp sge i8 %x, 0`
+";
+    verify(&[&text], &[]).expect(1, &[expected]);
+}
+
+#[test]
+fn repairs_drop_flags_or_add_a_freeze() {
+    let both = "drop `nuw` from %r in the target and drop `nsw` from %r in the target";
+    verify(&[&gains_nsw()], &[]).expect(1, &["the target is poison", both]);
+    let logical = "%r = select i1 %a, i1 %b, i1 false; ret i1 %r";
+    let text = pair("i1 @(i1 %a, i1 %b)", logical, "%r = and i1 %a, %b; ret i1 %r");
+    verify(&[&text], &[]).expect(1, &["`freeze` %b in the target", "%b is `noundef`"]);
+}
+
+#[test]
+fn a_precondition_that_leaves_nothing_is_no_repair() {
+    let text = pair("i8 @(i8 range(i8 5, 6) %x)", "ret i8 %x", "ret i8 6");
+    let report = verify(&[&text], &["--json"]).json();
+    assert_eq!(report["results"][0]["repairs"], serde_json::json!([]));
+}
+
+#[test]
+fn reading_undef_twice_gets_a_note_and_keeps_status_zero() {
+    let text = pair(UNARY, "%r = mul i8 %x, 2; ret i8 %r", "%r = add i8 %x, %x; ret i8 %r");
+    verify(&[&text], &[]).expect(0, &["wrong for undef inputs", "`freeze` %x", "%x is `noundef`"]);
+    verify(&[&text], &["--undef"]).expect(1, &["may be poison or undef", "; undef"]);
+    let defined = verify(&[&text.replace("(i8 %x)", "(i8 noundef %x)")], &[]);
+    assert_eq!(defined.out, "@src => @tgt: proved (inputs may be poison but not undef)\n");
+}
+
+#[test]
+fn json_is_versioned_and_keeps_wide_numbers() {
+    let text = pair("i1 @(i128 %x)", "%r = icmp eq i128 %x, -1; ret i1 %r", "ret i1 false");
+    let report = verify(&[&text], &["--json"]).json();
+    assert_eq!((&report["version"], &report["undef_inputs"]), (&1.into(), &false.into()));
+    let example = &report["results"][0]["counterexample"];
+    assert_eq!(example["differs"], "value");
+    assert_eq!(example["inputs"][0]["values"][0]["unsigned"], u128::MAX.to_string());
+}
+
+#[test]
+fn functions_can_be_named_and_checked_both_ways() {
+    let text = gains_nsw().replace("@src", "@plain").replace("@tgt", "@flagged");
+    let names = ["--src-fn=flagged", "--tgt-fn=plain"];
+    verify(&[&text], &names).expect(0, &["@flagged => @plain: proved"]);
+    let both = verify(&[&text], &[names[0], names[1], "--bidirectional"]);
+    both.expect(1, &["@flagged => @plain: proved", "@plain => @flagged: refuted"]);
+}
+
+#[test]
+fn running_out_of_time_is_unknown() {
+    let flags = ["--smt-to=0", "--src-fn=src_common_factor_i64", "--tgt-fn=tgt_common_factor_i64"];
+    verify(&[&fixture("identities.ll")], &flags).expect(3, &["ran out of budget"]);
+}
+
+#[test]
+fn unknown_names_the_construct() {
+    let text = pair("i8 @(ptr %p)", "store i8 1, ptr %p; %v = load i8, ptr %p; ret i8 %v", "ret i8 1");
+    verify(&[&text], &[]).expect(3, &["`store i8 1, ptr %p` is not modelled"]);
+    let doubling: String = (0..40).map(|n| format!("%v{} = add i8 %v{n}, %v{n}; ", n + 1)).collect();
+    let text = pair("i8 @(i8 %v0)", "ret i8 0", &(doubling + "ret i8 %v40"));
+    verify(&[&text], &["--undef"]).expect(3, &["more than 400 choices"]);
+}
+
+#[test]
+fn bad_input_is_status_two() {
+    let text = gains_nsw();
+    verify(&[], &[]).expect(2, &["give PAIR.ll"]);
+    verify(&[""], &[]).expect(2, &["no `@src` and `@tgt`"]);
+    verify(&[&text], &["--src-fn=gone"]).expect(2, &["does not define `@gone`"]);
+    verify(&[&text.replace("@tgt", "@tgt_b")], &[]).expect(2, &["0.ll:1:1: `@src` has no `@tgt`"]);
+    let more = text.replace("@tgt(i8 %x", "@tgt(i8 %x, i8 %y");
+    verify(&[&more], &[]).expect(2, &["0.ll:5:1:", "different signatures"]);
+    for (body, cause) in [
+        ("br label %a; a: %p = phi i8 [ 0, %a ]; ret i8 %p", "no value for one of its predecessors"),
+        ("switch i8 %x, label %a [ i4 1, label %a ]; a: ret i8 0", "a constant of the tested type"),
+        ("switch i8 %x, label %a [ i8 1, label %a i8 1, label %a ]; a: ret i8 0", "appears twice"),
+        ("a: br label %a", "the entry block"),
+    ] {
+        verify(&[&pair(UNARY, "ret i8 0", body)], &[]).expect(2, &[cause]);
+    }
+}
