@@ -65,6 +65,13 @@ impl<'a> Comparison<'a> {
         Comparison { layout_differs, ..this }
     }
 
+    /// Whether sizes can be read from either module, with nothing left for LLVM to infer.
+    pub(crate) fn states_one_layout(&self) -> bool {
+        self.before.layout == self.after.layout
+            && (!self.before.layout.is_empty()
+                || (self.before.triple.is_none() && self.after.triple.is_none()))
+    }
+
     pub(crate) fn has_changed(&self, global: &[u8]) -> bool {
         self.changed_globals.contains(global)
     }

@@ -94,6 +94,10 @@ impl<'a> Function<'a> {
                 _ => outline.words.push(text),
             }
         }
+        // In such a function, a call that unwinds is undefined with or without the attribute.
+        if inst.opcode == "call" && self.attribute("nounwind").is_some() {
+            outline.words.retain(|word| *word != b"nounwind");
+        }
         while cursor.eat(",") {
             let kind = cursor.next().span.of(module.text);
             let start = cursor.at;
@@ -143,38 +147,12 @@ impl<'a> Function<'a> {
 }
 
 impl<'a> Module<'a> {
-    /// The alignment that a load or a store of a scalar type has when it states none.
-    pub(crate) fn natural_alignment(&self, ty: &[u8]) -> Option<u64> {
-        let (key, position, default): (&[u8], usize, u64) = match ty {
-            b"i1" | b"i8" => (ty, 1, 8),
-            b"i16" => (ty, 1, 16),
-            b"i32" | b"i64" => (ty, 1, 32),
-            b"float" => (b"f32", 1, 32),
-            b"double" => (b"f64", 1, 64),
-            b"ptr" => (b"p", 2, 64),
-            _ => return None,
-        };
-        let Some(numbers) = self.layout_entry(key) else { return Some(default / 8) };
-        Some(u64::from(*numbers.get(position - 1)?) / 8)
-    }
-
-    /// The width in which `getelementptr` computes offsets in the default address space.
-    pub(crate) fn index_width(&self) -> Option<u32> {
-        self.layout_entry(b"p").map_or(Some(64), |it| it.get(3).or(it.first()).copied())
-    }
-
-    fn layout_entry(&self, key: &[u8]) -> Option<Vec<u32>> {
-        let mut entries = self.layout.split_str("-").filter_map(|entry| entry.split_once_str(":"));
-        let (_, numbers) = entries.find(|it| it.0 == key || (key == b"p" && it.0 == b"p0"))?;
-        Some(numbers.split_str(":").map_while(|it| it.to_str().ok()?.parse().ok()).collect())
-    }
-
     pub(super) fn group_words(&'a self, name: &[u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let tokens = self.attribute_group(name).map_or(&[][..], |group| group.tokens);
         tokens.iter().map(|token| token.span.of(self.text))
     }
 
-    fn spanned(&self, span: Span) -> Cursor<'_> {
+    pub(super) fn spanned(&self, span: Span) -> Cursor<'_> {
         let index = |offset| self.tokens.partition_point(|token| token.span.start < offset);
         self.cursor(index(span.start)..index(span.end))
     }

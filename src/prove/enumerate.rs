@@ -9,7 +9,8 @@ use crate::semantics::{Domain, mask};
 pub(super) fn solve(formula: &Formula, goal: Expr, work: u64) -> Option<Option<Model>> {
     let (cone, mut variables) = (formula.cone(&[goal]), formula.variables(&[goal]));
     let bits: u32 = variables.iter().map(|&variable| formula.width(variable)).sum();
-    let inputs = 1u64.checked_shl(bits).filter(|it| it.saturating_mul(cone.len() as u64) <= work)?;
+    let inputs =
+        1u64.checked_shl(bits).filter(|it| it.saturating_mul(cone.len() as u64) <= work)?;
     // Truth values count slowest, so that a model without poison is found first.
     variables.sort_by_key(|&variable| formula.width(variable) == 1);
     let operations: Vec<Expr> = cone.into_iter().filter(|it| !variables.contains(it)).collect();

@@ -4,7 +4,9 @@ use fastrand::Rng;
 
 use super::integers::Reading;
 use super::solver::{self, Limit};
-use super::{enumerate, Answer, Budget, Expr, Formula, Model, Prover, Query, decide, exhaust, likely_value};
+use super::{
+    Answer, Budget, Expr, Formula, Model, Prover, Query, decide, enumerate, exhaust, likely_value,
+};
 use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Shape, Val, apply};
 
 const LIMIT: Limit = Limit { resources: 20_000_000, deadline: None };

@@ -73,6 +73,13 @@ impl Pure {
             Kind::Call { callee, arguments } if callee.starts_with("llvm.") => {
                 intrinsic(function, id, callee, *arguments)?
             }
+            // With only zeros for indices it is its base, whatever its flags are.
+            Kind::Opaque if inst.opcode == "getelementptr" => {
+                let zeros = inst.operands.iter().skip(1).all(|it| it.value == Value::Int(0));
+                let is_base =
+                    zeros && inst.ty == Type::Pointer && function.address(id)?.global.is_none();
+                is_base.then_some(Pure::Extract(0..1))?
+            }
             Kind::Opaque if inst.opcode == "select" => {
                 let arms = [1, 2].map(operand_type) == [Some(&inst.ty); 2];
                 let plain = function.outline(id).words.get(1) == Some(&&b"i1"[..]);

@@ -78,9 +78,11 @@ fn running_out_of_time_is_unknown() {
 
 #[test]
 fn unknown_names_the_construct() {
-    let text = pair("i8 @(ptr %p)", "store i8 1, ptr %p; %v = load i8, ptr %p; ret i8 %v", "ret i8 1");
+    let text =
+        pair("i8 @(ptr %p)", "store i8 1, ptr %p; %v = load i8, ptr %p; ret i8 %v", "ret i8 1");
     verify(&[&text], &[]).expect(3, &["`store i8 1, ptr %p` is not modelled"]);
-    let doubling: String = (0..40).map(|n| format!("%v{} = add i8 %v{n}, %v{n}; ", n + 1)).collect();
+    let doubling: String =
+        (0..40).map(|n| format!("%v{} = add i8 %v{n}, %v{n}; ", n + 1)).collect();
     let text = pair("i8 @(i8 %v0)", "ret i8 0", &(doubling + "ret i8 %v40"));
     verify(&[&text], &["--undef"]).expect(3, &["more than 400 choices"]);
 }
@@ -95,7 +97,10 @@ fn bad_input_is_status_two() {
     let more = text.replace("@tgt(i8 %x", "@tgt(i8 %x, i8 %y");
     verify(&[&more], &[]).expect(2, &["0.ll:5:1:", "different signatures"]);
     for (body, cause) in [
-        ("br label %a; a: %p = phi i8 [ 0, %a ]; ret i8 %p", "no value for one of its predecessors"),
+        (
+            "br label %a; a: %p = phi i8 [ 0, %a ]; ret i8 %p",
+            "no value for one of its predecessors",
+        ),
         ("switch i8 %x, label %a [ i4 1, label %a ]; a: ret i8 0", "a constant of the tested type"),
         ("switch i8 %x, label %a [ i8 1, label %a i8 1, label %a ]; a: ret i8 0", "appears twice"),
         ("a: br label %a", "the entry block"),

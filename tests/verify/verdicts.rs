@@ -34,9 +34,14 @@ fn output_is_the_same_for_any_number_of_threads() {
 fn cvc5_agrees_with_the_emitted_queries() {
     for file in FILES {
         let scripts = verify(&[&fixture(&format!("pairs/{file}.ll"))], &["--emit-smt", "-"]).out;
-        let expected = scripts.lines().filter_map(|it| it.strip_prefix("; expected: ")).collect_vec();
+        let expected =
+            scripts.lines().filter_map(|it| it.strip_prefix("; expected: ")).collect_vec();
         assert!(expected.len() > 5, "{file}");
-        let solver = Command::new("cvc5").args(["--lang", "smt2"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let solver = Command::new("cvc5")
+            .args(["--lang", "smt2"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn();
         let mut solver = solver.expect("this test needs cvc5 on PATH");
         solver.stdin.take().unwrap().write_all(scripts.as_bytes()).unwrap();
         let answers = String::from_utf8(solver.wait_with_output().unwrap().stdout).unwrap();

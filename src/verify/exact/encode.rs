@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Event;
 use super::choices::Choices;
+use super::flow::Edge;
 use super::repair::Tweak;
 use super::world::{Input, World};
 use crate::ir::{Attributes, BlockId, Function, InstId, Kind, Operand, Value};
@@ -51,17 +52,10 @@ pub(super) struct Encoder<'a> {
     pub(super) counts: Vec<Expr>,
     /// The undefined behaviour of the current instruction.
     pub(super) ub: Expr,
-    tweaks: &'a [Tweak],
+    pub(super) tweaks: &'a [Tweak],
     inst_to_value: FxHashMap<InstId, Fields>,
     already_read: FxHashSet<InstId>,
-    block_to_edges: FxHashMap<BlockId, Vec<Edge>>,
-}
-
-#[derive(Clone)]
-struct Edge {
-    from: BlockId,
-    taken: Expr,
-    counts: Vec<Expr>,
+    pub(super) block_to_edges: FxHashMap<BlockId, Vec<Edge>>,
 }
 
 /// An error names the construct that is not modelled.
@@ -139,27 +133,7 @@ impl Encoder<'_> {
         inputs.iter().map(field).collect()
     }
 
-    fn block(&mut self, block: BlockId) -> Result<(), String> {
-        let edges = self.block_to_edges.remove(&block).unwrap_or_default();
-        if block != BlockId::default() {
-            let f = &mut self.world.formula;
-            let Some((last, others)) = edges.split_last() else { return Ok(()) };
-            self.reach = values::any(f, edges.iter().map(|edge| edge.taken));
-            self.counts = last.counts.clone();
-            for edge in others {
-                let no = f.truth(false);
-                self.counts.resize(self.counts.len().max(edge.counts.len()), no);
-                for (count, slot) in self.counts.iter_mut().enumerate() {
-                    *slot = f.ite(edge.taken, edge.counts.get(count).copied().unwrap_or(no), *slot);
-                }
-            }
-        }
-        let function = self.function;
-        let mut ids = function.instructions(block).filter(|&id| function[id].kind != Kind::Debug);
-        ids.try_for_each(|id| self.step(id, &edges))
-    }
-
-    fn step(&mut self, id: InstId, edges: &[Edge]) -> Result<(), String> {
+    pub(super) fn step(&mut self, id: InstId, edges: &[Edge]) -> Result<(), String> {
         let (inst, reach) = (&self.function[id], self.reach);
         self.ub = self.world.formula.truth(false);
         let mut value = self.instruction(id, edges)?;
@@ -235,48 +209,6 @@ impl Encoder<'_> {
         Ok(value)
     }
 
-    fn ret(&mut self, id: InstId) -> Result<Fields, String> {
-        let function = self.function;
-        let mut value =
-            if function[id].operands.is_empty() { Fields::new() } else { self.operand(id, 0)? };
-        if !self.tweaks.contains(&Tweak::DropAttributes(id)) {
-            value = self.attributed(value, &function.return_attributes);
-        }
-        let f = &mut self.world.formula;
-        if function.attribute("noreturn").is_some() {
-            self.ub = f.truth(true);
-        }
-        let is_first = f.as_constant(self.run.returns) == Some(0);
-        self.run.result = if is_first {
-            value.clone()
-        } else {
-            values::choose(f, self.reach, &value, &self.run.result)
-        };
-        self.run.returns = f.or(self.run.returns, self.reach);
-        Ok(value)
-    }
-
-    fn branch(&mut self, id: InstId) -> Result<(), String> {
-        let (inst, cfg) = (&self.function[id], &self.function.cfg);
-        let mut tested = None;
-        if !inst.operands.is_empty() {
-            let value = self.operand(id, 0)?;
-            tested = self.well_defined(value).first().map(|field| field.bits);
-        }
-        let successors = values::successors(&mut self.world.formula, inst, tested);
-        for (to, condition) in successors.ok_or_else(|| self.unmodelled(id))? {
-            let f = &mut self.world.formula;
-            let taken = f.and(self.reach, condition);
-            if cfg.rank(to) <= cfg.rank(inst.block) {
-                self.run.loops = f.or(self.run.loops, taken);
-            } else if f.as_constant(taken) != Some(0) {
-                let edge = Edge { from: inst.block, taken, counts: self.counts.clone() };
-                self.block_to_edges.entry(to).or_default().push(edge);
-            }
-        }
-        Ok(())
-    }
-
     /// InstCombine writes `unreachable` so, since it may not change control flow.
     fn stores_nowhere(&self, id: InstId) -> bool {
         self.function[id].opcode == "store"
@@ -286,7 +218,7 @@ impl Encoder<'_> {
             )
     }
 
-    fn well_defined(&mut self, mut value: Fields) -> Fields {
+    pub(super) fn well_defined(&mut self, mut value: Fields) -> Fields {
         for field in &mut value {
             let (settled, ub) = self.run.choices.settle(&mut self.world.formula, *field);
             *field = settled;

@@ -6,6 +6,7 @@
 mod calls;
 mod choices;
 mod encode;
+mod flow;
 mod problem;
 mod quantified;
 mod repair;

@@ -102,7 +102,7 @@ impl Problem {
         open.retain(|&goal| f.as_constant(goal) != Some(0));
         let glance = Budget { diagram_steps: GLANCE_STEPS, solver_resources: 0, ..budget };
         for (budget, is_hard) in [(glance, false), (budget, true)] {
- self.was_hard = is_hard && !open.is_empty();
+            self.was_hard = is_hard && !open.is_empty();
             for goal in std::mem::take(&mut open) {
                 match decide(f, &Query { goal, shared: shared.clone(), ..Query::default() }, budget)
                 {

@@ -107,7 +107,8 @@ pub(super) fn find(pair: &Pair, undef: bool, witness: &[u128], budget: Budget) -
     let open = Cell::new(0);
     let repair = |(kind, singles, together): (RepairKind, Vec<Vec<Tweak>>, Vec<Tweak>)| {
         let works = |tweaks: &[Tweak]| {
-            let proved = (open.get() < MAX_OPEN).then(|| proves(pair, undef, tweaks, budget)).flatten();
+            let proved =
+                (open.get() < MAX_OPEN).then(|| proves(pair, undef, tweaks, budget)).flatten();
             open.set(open.get() + u32::from(proved.is_none()));
             proved == Some(true)
         };

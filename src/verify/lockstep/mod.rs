@@ -2,8 +2,8 @@
 //!
 //! Both sides have the same blocks and perform the same effects in the same order. By induction
 //! on a run, if every effect so far got refining operands, the target's next load, call result
-//! or loop phi refines the source's. The source only gains from better defined values, so one
-//! variable stands for both. What remains to prove is that each operand of an effect, each
+//! or loop phi refines the source's. The target can only do worse with the source's value, so
+//! one variable stands for both. What remains to prove is that each operand of an effect, each
 //! branch and each phi input refines, and that the target adds no undefined behaviour.
 //!
 //! Invariant: facts come only from the source, and only from instructions that it must execute
@@ -16,6 +16,7 @@ mod refine;
 mod side;
 mod source;
 mod target;
+mod unknown;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{Facts, Point};
 use super::side::{Role, Side, Symbols};
-use crate::ir::{Attributes, BlockId, InstId, Kind, Type};
+use crate::ir::{Attributes, BlockId, InstId, Kind, Type, Value};
 use crate::prove::Expr;
-use crate::semantics::Domain;
+use crate::semantics::{Domain, Flags, Op, Prim, Val, sign_bit};
 use crate::verify::Pair;
 use crate::verify::values::{self, Fields, Pure, attributes_of};
 
@@ -92,7 +92,9 @@ impl Encoder<'_, '_> {
         // A value that may be undef and that the target can take over must be a free variable:
         // each read of it is a new one, which a formula over its operands would hide.
         let value = match role {
-            Role::Phi if !loose => merge(side, self.symbols, &self.facts, id),
+            Role::Phi if !loose => {
+                merge(side, self.symbols, &self.facts, id).or_else(|| self.counter(id))
+            }
             Role::Phi => None,
             Role::Pure(Pure::Freeze) if loose => None,
             Role::Pure(Pure::Freeze) if !self.rival_freezes => {
@@ -119,6 +121,30 @@ impl Encoder<'_, '_> {
         let value = value.unwrap_or_else(|| self.symbols.fresh(&function[id].ty));
         self.source.side.values.insert(id, value);
         Ok(())
+    }
+
+    /// A loop phi that starts at a constant which is not negative, and only grows without
+    /// signed wrapping, is never negative. InstCombine relies on that for most loop counters.
+    fn counter(&mut self, id: InstId) -> Option<Fields> {
+        let function = self.source.side.function;
+        let width = function[id].ty.width()?;
+        let is_natural = |value| matches!(value, Value::Int(number) if number < sign_bit(width));
+        let grows = |next: InstId| {
+            let step = &function[next];
+            matches!(step.kind, Kind::Op(Op::Add, flags) if flags.contains(Flags::NSW))
+                && step.operands[0].value == Value::Inst(id)
+                && is_natural(step.operands[1].value)
+        };
+        if !function[id]
+            .operands
+            .iter()
+            .all(|it| is_natural(it.value) || it.inst().is_some_and(grows))
+        {
+            return None;
+        }
+        let f = &mut self.symbols.formula;
+        let (poison, any) = (f.variable(1), f.variable(width));
+        Some([Val { bits: f.with(Prim::And, any, sign_bit(width) - 1), poison }].into())
     }
 
     fn unknown(&mut self, id: InstId, loose: bool) -> Fields {

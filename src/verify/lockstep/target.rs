@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::facts::{Point, dominators};
+use super::facts::Point;
 use super::side::Role;
 use super::{Lockstep, source};
-use crate::ir::{BlockId, Inst, InstId, Kind, Outline};
+use crate::ir::{BlockId, Inst, InstId, Kind};
 use crate::semantics::Domain;
 use crate::verify::values::{self, Fields, Pure, layout};
 
 /// Instructions of the source that the solver may try as the partner of one of the target.
-const MAX_CANDIDATES: usize = 4;
+pub(super) const MAX_CANDIDATES: usize = 4;
 
 impl Lockstep<'_> {
     pub(super) fn follow(&mut self) -> Result<(), String> {
@@ -31,7 +31,7 @@ impl Lockstep<'_> {
                 let next = effects.last().ok_or_else(|| self.unmatched(id))?;
                 let point = self.source.horizons[next];
                 self.read_twice = None;
- self.check_globals(id)?;
+                self.check_globals(id)?;
                 match role {
                     Role::Phi => loop_phis.extend(self.phi(id)),
                     Role::Pure(pure) => self.pure(id, &pure, point)?,
@@ -204,93 +204,5 @@ impl Lockstep<'_> {
         } else {
             Err(self.unproved(new))
         }
-    }
-
-    /// Finds the instruction of the source that computes the same unknown function.
-    fn unknown(&mut self, new: InstId, deterministic: bool, point: Point) -> Result<(), String> {
-        let (source, target) = (self.pair.source, self.pair.target);
-        let (block, outline) = (target[new].block, target.outline(new));
-        // An instruction that may answer differently each time must not run more often.
-        let blocks = dominators(&source.cfg, block)
-            .filter(|&it| deterministic || !source.cfg.is_deeper(block, it));
-        let mut key = (block, outline.words.clone());
-        let mut candidates = Vec::new();
-        for block in blocks {
-            key.0 = block;
-            candidates.extend(self.source.unknowns.get(&key).into_iter().flatten());
-        }
-        let (mut candidates, claimed): (Vec<InstId>, Vec<InstId>) =
-            candidates.into_iter().partition(|old| !self.claimed.contains(old));
-        let unclaimed = candidates.len().min(MAX_CANDIDATES);
-        candidates.extend(claimed.into_iter().filter(|_| deterministic));
-        let operands = self.target.operands(&mut self.symbols, new);
-        let unchanged = candidates
-            .iter()
-            .filter(|&&old| self.source.side.operands(&mut self.symbols, old) == operands);
-        let tried =
-            unchanged.take(MAX_CANDIDATES).chain(&candidates[..unclaimed]).copied().collect_vec();
-        let matches = |&old: &InstId| {
-            let before = source.outline(old);
-            source[old]
-                .operands
-                .iter()
-                .zip(&target[new].operands)
-                .all(|(a, b)| self.refines(a, b, point))
-                && self.keeps_address_flags(&before, &outline, new, point)
-                && self.pair.comparison.keeps_metadata(&before, &outline, &mut self.nodes)
-        };
-        let Some(old) = tried.into_iter().find(matches) else {
-            return Err(if candidates.is_empty() {
-                self.unmatched(new)
-            } else {
-                self.unproved(new)
-            });
-        };
-        self.adopt(old, new, self.source.side.values[&old].clone());
-        Ok(())
-    }
-
-    /// `inbounds` implies `nusw`, and `nusw` implies `nuw` when no index is negative.
-    fn keeps_address_flags(
-        &mut self,
-        old: &Outline,
-        new: &Outline,
-        id: InstId,
-        point: Point,
-    ) -> bool {
-        let had = |flag: &[u8]| old.address_flags.contains(&flag);
-        new.address_flags.iter().all(|&flag| match flag {
-            _ if had(flag) => true,
-            b"nusw" => had(b"inbounds"),
-            b"nuw" => {
-                (had(b"inbounds") || had(b"nusw")) && self.has_no_negative_index(id, new, point)
-            }
-            _ => false,
-        })
-    }
-
-    fn has_no_negative_index(&mut self, id: InstId, outline: &Outline, point: Point) -> bool {
-        let inst = &self.pair.target[id];
-        let indices = inst.operands.iter().filter(|it| it.ty.width().is_some()).collect_vec();
-        let is_index =
-            |words: &&[&[u8]]| words[0] == b"," && words[1].starts_with(b"i") && words[2] == b"_";
-        // A wider index would be truncated, and could change its sign.
-        let widest = self.pair.target.module.index_width();
-        let all_seen = outline.words.rchunks_exact(3).take_while(is_index).count() == indices.len()
-            && matches!(
-                outline.words[..outline.words.len() - 3 * indices.len()],
-                [.., b",", b"ptr", _]
-            );
-        all_seen
-            && indices.into_iter().all(|index| {
-                let value = self.target.read(&mut self.symbols, index)[0];
-                let f = &mut self.symbols.formula;
-                let sign = f.is_negative(value.bits);
-                let (negative, reads) =
-                    (f.and_not(sign, value.poison), std::slice::from_ref(index));
-                index.ty.width() <= widest
-                    && self.reads_once(reads)
-                    && self.never(negative, reads, point)
-            })
     }
 }

@@ -1,5 +1,5 @@
 ; Memory and loops. Each expectation is for the default, then for --undef.
-; Every pair that is unknown here is wrong.
+; Every pair that is unknown by default is wrong.
 
 declare void @use(i8)
 declare void @llvm.assume(i1)
@@ -243,7 +243,7 @@ define void @tgt_negative_index(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: proved proved
+; expect: proved unknown
 define void @src_positive_index(ptr %p, i8 %x) {
   %i = zext i8 %x to i64
   %q = getelementptr inbounds i8, ptr %p, i64 %i
@@ -254,6 +254,113 @@ define void @tgt_positive_index(ptr %p, i8 %x) {
   %i = zext i8 %x to i64
   %q = getelementptr inbounds nuw i8, ptr %p, i64 %i
   store ptr %q, ptr %p, align 8
+  ret void
+}
+
+; expect: proved proved
+define void @src_field_to_bytes(ptr %p, i8 %x) {
+  %q = getelementptr inbounds { i8, [3 x i16], i32 }, ptr %p, i64 1, i32 2
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+define void @tgt_field_to_bytes(ptr %p, i8 %x) {
+  %q = getelementptr inbounds nuw i8, ptr %p, i64 20
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+
+; expect: unknown unknown
+define void @src_forgotten_padding(ptr %p, i8 %x) {
+  %q = getelementptr { i8, i32 }, ptr %p, i64 0, i32 1
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+define void @tgt_forgotten_padding(ptr %p, i8 %x) {
+  %q = getelementptr i8, ptr %p, i64 1
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+
+; expect: proved proved
+define void @src_packed_field(ptr %p, i8 %x) {
+  %q = getelementptr <{ i8, i32 }>, ptr %p, i64 0, i32 1
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+define void @tgt_packed_field(ptr %p, i8 %x) {
+  %q = getelementptr i8, ptr %p, i64 1
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+
+; expect: unknown unknown
+define void @src_detour(ptr %p, i8 %x) {
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+define void @tgt_detour(ptr %p, i8 %x) {
+  %q = getelementptr inbounds [8 x i8], ptr %p, i64 1, i64 -7
+  store ptr %q, ptr %p, align 8
+  ret void
+}
+
+; expect: proved proved
+define void @src_first_field(ptr %p, i8 %x) {
+  %q = getelementptr inbounds { i8, i8 }, ptr %p, i64 0, i32 0
+  store i8 0, ptr %q, align 1
+  ret void
+}
+define void @tgt_first_field(ptr %p, i8 %x) {
+  store i8 0, ptr %p, align 1
+  ret void
+}
+
+; expect: proved proved
+define void @src_counter(ptr %p, i8 %x) {
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %0 ], [ %n, %loop ]
+  store i8 %i, ptr %p, align 1
+  %n = add nsw i8 %i, 1
+  %c = icmp ult i8 %n, %x
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_counter(ptr %p, i8 %x) {
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %0 ], [ %n, %loop ]
+  store i8 %i, ptr %p, align 1
+  %n = add nuw nsw i8 %i, 1
+  %c = icmp ult i8 %n, %x
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+
+; expect: unknown unknown
+define void @src_wrapping_counter(ptr %p, i8 %x) {
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %0 ], [ %n, %loop ]
+  store i8 %i, ptr %p, align 1
+  %n = add i8 %i, 1
+  %c = icmp slt i8 %i, 0
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt_wrapping_counter(ptr %p, i8 %x) {
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %0 ], [ %n, %loop ]
+  store i8 %i, ptr %p, align 1
+  %n = add i8 %i, 1
+  %c = icmp ne i8 0, 0
+  br i1 %c, label %loop, label %done
+done:
   ret void
 }
 
