@@ -123,7 +123,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--peepsat", default="target/release/peepsat")
     parser.add_argument("--jobs", type=int, default=1)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     print(f"{measures[args.measure].__doc__}\n")
     measures[args.measure](args)
 

@@ -161,6 +161,20 @@ impl Module<'_> {
         Some(u64::from(*numbers.get(position - 1)?) / 8)
     }
 
+    /// The alignment that an `alloca` of a scalar type has when it states none.
+    pub(crate) fn preferred_alignment(&self, ty: &[u8]) -> Option<u64> {
+        let natural = self.natural_alignment(ty)?;
+        let stated = match ty {
+            b"ptr" => self.layout_entry(b"p").and_then(|it| it.get(2).copied()),
+            b"float" => self.layout_entry(b"f32").and_then(|it| it.last().copied()),
+            b"double" => self.layout_entry(b"f64").and_then(|it| it.last().copied()),
+            _ => {
+                self.layout_entry(ty).map_or((ty == b"i64").then_some(64), |it| it.last().copied())
+            }
+        };
+        Some(stated.map_or(natural, |bits| u64::from(bits) / 8))
+    }
+
     /// The width in which `getelementptr` computes offsets in the default address space.
     pub(crate) fn index_width(&self) -> Option<u32> {
         self.layout_entry(b"p").map_or(Some(64), |it| it.get(3).or(it.first()).copied())

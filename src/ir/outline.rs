@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::attributes::{FunctionAttribute, read_function_attributes};
 use super::cursor::{Cursor, Type};
-use super::function::{Function, InstId, Kind, Operand, Value};
+use super::function::{BlockId, Function, InstId, Kind, Name, Operand, Value};
 use super::lexer::{Span, Tag, Token};
 use super::module::Module;
 
@@ -42,6 +42,15 @@ impl Outline<'_> {
 impl<'a> Function<'a> {
     pub(crate) fn parameters(&self) -> impl Iterator<Item = InstId> + use<> {
         (0..self.blocks[0].insts.start).map(InstId)
+    }
+
+    /// The label of a block as a `blockaddress` would spell it.
+    pub(crate) fn label(&self, block: BlockId) -> Vec<u8> {
+        match self.blocks[block.index()].name {
+            Name::Spelled(span) => span.of(self.module.text).to_vec(),
+            Name::Numbered(number, _) => number.to_string().into(),
+            Name::None | Name::Fresh => Vec::new(),
+        }
     }
 
     /// An instruction of the text, on one line and without attachments.

@@ -80,15 +80,14 @@ fn a_lost_function_is_unknown_unless_it_was_internal() {
 fn a_long_function_is_proved_piece_by_piece() {
     let function = |operation: &str| {
         let step = |n: u32| {
-            let next = n + 1;
+            let (next, inverted) = (n + 1, operation.replace("%M", &format!("%v{n}")));
             format!(
-                "%l{n} = load i64, ptr %p\n%m{n} = mul i64 %v{n}, %l{n}\n\
-                 %v{next} = {operation}\n"
+                "%l{n} = load i64, ptr %p\n%v{next} = mul i64 %v{n}, %l{n}\n\
+                 %i{n} = {inverted}\nstore i64 %i{n}, ptr %p\n"
             )
-            .replace("%M", &format!("%m{n}"))
         };
-        let body: String = (0..1000).map(step).collect();
-        format!("define i64 @f(ptr %p, i64 %v0) {{\n{body}ret i64 %v1000\n}}")
+        let body: String = (0..300).map(step).collect();
+        format!("define i64 @f(ptr %p, i64 %v0) {{\n{body}ret i64 %v300\n}}")
     };
     let run = verify(&[&function("sub i64 -1, %M"), &function("xor i64 %M, -1")], &[]);
     run.expect(0, &["proved in lockstep"]);

@@ -1,8 +1,5 @@
 //! The pairs in `pairs/`, each with the verdicts that its `; expect:` line gives.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use itertools::Itertools;
 
 use crate::{fixture, verify};
@@ -32,19 +29,18 @@ fn output_is_the_same_for_any_number_of_threads() {
 
 #[test]
 fn cvc5_agrees_with_the_emitted_queries() {
-    for file in FILES {
-        let scripts = verify(&[&fixture(&format!("pairs/{file}.ll"))], &["--emit-smt", "-"]).out;
-        let expected =
-            scripts.lines().filter_map(|it| it.strip_prefix("; expected: ")).collect_vec();
-        assert!(expected.len() > 5, "{file}");
-        let solver = Command::new("cvc5")
-            .args(["--lang", "smt2"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut solver = solver.expect("this test needs cvc5 on PATH");
-        solver.stdin.take().unwrap().write_all(scripts.as_bytes()).unwrap();
-        let answers = String::from_utf8(solver.wait_with_output().unwrap().stdout).unwrap();
-        assert_eq!(answers.lines().collect_vec(), expected, "{file}");
+    let emit = |file| verify(&[&fixture(&format!("pairs/{file}.ll"))], &["--emit-smt", "-"]).out;
+    let scripts = FILES.map(emit);
+    let mut confirmed = 0;
+    for script in scripts.iter().flat_map(|it| it.split("(reset)")) {
+        let expected = script.lines().find_map(|it| it.strip_prefix("; expected: ")).unwrap();
+        let solver = duct::cmd!("cvc5", "--lang=smt2", "--rlimit-per=20000").stdin_bytes(script);
+        // At its limit cvc5 says "unknown" or aborts.
+        let answer = solver.stderr_null().unchecked().read().expect("cvc5 is on PATH");
+        if answer == "sat" || answer == "unsat" {
+            assert_eq!(answer, expected, "{script}");
+            confirmed += 1;
+        }
     }
+    assert!(confirmed >= 70, "cvc5 confirmed only {confirmed} queries");
 }

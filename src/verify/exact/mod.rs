@@ -94,6 +94,13 @@ fn doubt(pair: &Pair, problem: &Problem) -> Option<String> {
     if let Some(callee) = calls::called_differently(source, target) {
         return Some(format!("the calls of `@{callee}` differ in attributes or types"));
     }
+    // `dereferenceable` and its like imply the `noundef` that a target may spell out.
+    let mut slots = pair.interfaces[0].parameters.iter().zip(&pair.interfaces[1].parameters);
+    if let Some((old, _)) = slots.find(|(old, new)| {
+        !old.others.is_empty() && new.attributes.noundef && !old.attributes.noundef
+    }) {
+        return Some(format!("`{}` on the source is not modelled", old.others[0]));
+    }
     let limits_calls =
         |name| !source.events.is_empty() && is_among(name, "willreturn memory readnone readonly");
     let header = &pair.interfaces[0];

@@ -93,9 +93,8 @@ impl Lockstep<'_> {
         let is_alloca = old.words[0] == b"alloca";
         match (old.alignment, new.alignment) {
             (old, new) if old == new => true,
-            // The default of an `alloca` may be above the natural alignment, but not above 8.
             (None, Some(new)) if is_alloca => {
-                natural.is_some_and(|it| new >= if scalar == b"i64" { it.max(8) } else { it })
+                self.pair.target.module.preferred_alignment(scalar).is_some_and(|it| new >= it)
             }
             (Some(old), Some(new)) if is_alloca => new >= old,
             (old, new) => old

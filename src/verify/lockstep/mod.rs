@@ -26,7 +26,7 @@ use self::source::Source;
 use super::headers::{self, Bodies};
 use super::report::{Method, UndefNote, Verdict};
 use super::{Checked, Options, Pair};
-use crate::ir::{BlockId, Correspondence, Function, InstId};
+use crate::ir::{BlockId, Correspondence, Function, Inst, InstId};
 use crate::prove::Budget;
 
 /// One function may need hundreds of queries, so each gets this part of the budget.
@@ -59,7 +59,12 @@ fn same_control_flow(source: &Function, target: &Function) -> bool {
             .map(|label| label.0)
             .collect::<FxHashSet<BlockId>>()
     };
+    // Addresses of blocks are compared by their text, so it must name the same blocks.
+    let mut jumps = source.cfg.order().iter().map(|&block| source.terminator(block));
+    let same_labels =
+        |jump: &Inst| jump.labels.iter().all(|it| source.label(it.0) == target.label(it.0));
     source.blocks.len() == target.blocks.len()
+        && jumps.all(|jump| jump.opcode != "indirectbr" || same_labels(jump))
         && source
             .cfg
             .order()
@@ -82,6 +87,7 @@ struct Lockstep<'a> {
     /// A value that may be undef and whose second use stopped a proof.
     read_twice: Option<String>,
     budget: Budget,
+    timeouts: u32,
     scripts: Option<Vec<String>>,
 }
 
@@ -101,6 +107,7 @@ impl<'a> Lockstep<'a> {
             nodes: Correspondence::default(),
             read_twice: None,
             budget,
+            timeouts: 0,
             scripts: options.keep_scripts.then(Vec::new),
         };
         lockstep.follow()?;

@@ -17,6 +17,10 @@ use crate::verify::values::{self, Fields, Pure, attributes_of};
 
 /// Bounds the recursion. Below it, the solver gets the rest of both values at once.
 const MAX_DESCENT: usize = 200;
+/// Past this many changed parts of a formula, a query is not worth asking.
+const MAX_CHANGED: usize = 1500;
+/// Queries that may use up their budget before the rest of the function gets glances only.
+const MAX_TIMEOUTS: u32 = 6;
 /// Diagram steps for each excerpt, before any of them goes to Z3.
 const GLANCE_STEPS: u64 = 30_000;
 
@@ -93,10 +97,16 @@ impl Lockstep<'_> {
         changed.retain(|expr| {
             before.binary_search(expr).is_err() || after.binary_search(expr).is_err()
         });
+        if changed.len() > MAX_CHANGED {
+            return false;
+        }
         let glance = Budget { diagram_steps: GLANCE_STEPS, solver_resources: 0, ..self.budget };
         let mut open = REACHES.to_vec();
-        for budget in [glance, self.budget] {
+        for (budget, in_full) in [(glance, false), (self.budget, true)] {
             for reach in std::mem::take(&mut open) {
+                if in_full && self.timeouts == MAX_TIMEOUTS {
+                    return false;
+                }
                 let (mut small, query) = excerpt(f, goal, &changed, &facts, reach);
                 match decide(&mut small, &query, budget) {
                     Answer::Impossible(_) => {
@@ -107,6 +117,7 @@ impl Lockstep<'_> {
                     }
                     // The smaller excerpts have that model too.
                     Answer::Possible(_) => open.clear(),
+                    Answer::Unknown if in_full => self.timeouts += 1,
                     Answer::Unknown => open.push(reach),
                 }
             }

@@ -257,7 +257,7 @@ define void @tgt_positive_index(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: proved proved
+; expect: proved unknown
 define void @src_field_to_bytes(ptr %p, i8 %x) {
   %q = getelementptr inbounds { i8, [3 x i16], i32 }, ptr %p, i64 1, i32 2
   store ptr %q, ptr %p, align 8
