@@ -34,7 +34,7 @@ pub(super) fn read<'a>(module: &'a Module<'a>, cursor: Cursor<'a>) -> Result<Ins
     inst.kind = if is_record || inst.kind == Kind::Debug { Kind::Debug } else { Kind::Opaque };
     opaque::scan(module, operands, &mut inst);
     rest = operands;
-    while !rest.is_done() && !(rest.sees(b',') && rest.ahead(1).tag == Tag::Metadata) {
+    while !(rest.is_done() || (rest.sees(b',') && rest.ahead(1).tag == Tag::Metadata)) {
         rest.skip();
     }
     if rest.previous().tag == Tag::Punct(b',') {

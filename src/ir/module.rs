@@ -192,9 +192,11 @@ impl<'a> Module<'a> {
             return Err(Fault::new(last.span.end as usize, "this definition is incomplete"));
         }
         match name.tag {
-            Tag::Local => drop(self.type_to_tokens.insert(name.name(self.text), start..cursor.at)),
+            Tag::Local => {
+                self.type_to_tokens.insert(name.name(self.text), start..cursor.at);
+            }
             Tag::Metadata => {
-                drop(self.node_to_tokens.insert(name.span.of(self.text), start..cursor.at))
+                self.node_to_tokens.insert(name.span.of(self.text), start..cursor.at);
             }
             Tag::Global => self.add_global(name, start..cursor.at)?,
             _ => {}

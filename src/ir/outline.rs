@@ -77,7 +77,7 @@ impl<'a> Function<'a> {
         let mut outline = Outline { is_tail_call: cursor.eat("tail"), ..Outline::default() };
         let is_call = matches!(inst.kind, Kind::Call { .. });
         let mut depth = 0;
-        while !cursor.is_done() && !(depth == 0 && sees_attachment(&cursor)) {
+        while !(cursor.is_done() || (depth == 0 && sees_attachment(&cursor))) {
             if let Some(hole) = holes.next_if(|hole| hole.start == cursor.peek().span.start) {
                 while cursor.next().span.end < hole.end {}
                 outline.words.push(b"_");
