@@ -3,21 +3,24 @@
 //! Invariant: whatever leaves this module as a `Proof` was proved exactly as it is, with the real
 //! flags of every instruction that it reuses. Nothing is taken from the search but the term.
 
+mod local;
 mod refine;
 mod repair;
 mod undef;
 
+use itertools::Itertools;
+
 use crate::draft::Draft;
-use crate::prove::{Answer, Budget, Method};
+use crate::prove::{Answer, Budget, Method, Prover};
 use crate::samples::{Point, Samples};
 use crate::semantics::{Flags, Op};
 use crate::target::Cost;
 use crate::term::{Head, Term, TermId};
-use refine::Source;
+use refine::{Check, Source, Trace};
 
 const MAX_REPAIRS: usize = 6;
-/// A flag is a courtesy to later passes, and is worth only a quick proof.
-const FLAG_STEPS: u64 = 30_000;
+/// Diagram steps that settle most queries, in under a millisecond.
+const QUICK_STEPS: u64 = 20_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
@@ -42,6 +45,16 @@ pub(crate) enum Verdict {
     OutOfBudget,
 }
 
+pub(crate) enum Finding {
+    Refines(Method),
+    Differs(Point),
+    /// It is poison or undefined where the root is not.
+    LessDefined(Trace),
+    /// It refines the root unless this input is undef.
+    ReadsUndef(TermId),
+    Unknown,
+}
+
 pub(crate) struct Judge {
     source: Source,
     budget: Budget,
@@ -57,22 +70,14 @@ impl Judge {
         let mut candidate = Candidate { term, stripped: Vec::new() };
         for _ in 0..MAX_REPAIRS {
             let Some(cost) = draft.cost(candidate.term).filter(|&cost| cost < limit) else { break };
-            let check = self.source.check(draft, &candidate, self.budget);
-            let repaired = match &check.answer {
-                Answer::Unknown => return Verdict::OutOfBudget,
-                &Answer::Impossible(method) => {
-                    match undef::hazard(draft, &candidate, self.budget) {
-                        None => return Verdict::Proved(Proof { candidate, cost, method }),
-                        Some(input) => repair::freeze(draft, &candidate, input),
-                    }
+            let repaired = match self.examine(draft, &candidate) {
+                Finding::Refines(method) => {
+                    return Verdict::Proved(Proof { candidate, cost, method });
                 }
-                Answer::Possible(model) => {
-                    let trace = self.source.trace(&check, model);
-                    if let Some(point) = trace.disagreement(draft, candidate.term) {
-                        return Verdict::Differs(point);
-                    }
-                    repair::remove_poison(draft, &candidate, &trace)
-                }
+                Finding::Differs(point) => return Verdict::Differs(point),
+                Finding::Unknown => return Verdict::OutOfBudget,
+                Finding::ReadsUndef(input) => repair::freeze(draft, &candidate, input),
+                Finding::LessDefined(trace) => repair::remove_poison(draft, &candidate, &trace),
             };
             let Some(repaired) = repaired else { break };
             candidate = repaired;
@@ -80,44 +85,84 @@ impl Judge {
         Verdict::LessDefined
     }
 
-    /// Gives the new instructions of a proved candidate the flags that keep it proved.
+    /// Whether `candidate` refines the root just as it is, whatever it costs.
+    pub(crate) fn examine(&mut self, draft: &Draft, candidate: &Candidate) -> Finding {
+        let mut check = self.quick_check(draft, candidate);
+        if matches!(check.answer, Answer::Unknown) {
+            if let Some(point) = Samples::disagreement(draft.region, &draft.terms, candidate.term) {
+                return Finding::Differs(point);
+            }
+            match prove_locally(draft, candidate, self.budget) {
+                Some(method) => check.answer = Answer::Impossible(method),
+                None => check = self.source.check(draft, candidate, self.budget),
+            }
+        }
+        match &check.answer {
+            Answer::Unknown => Finding::Unknown,
+            &Answer::Impossible(method) => undef::hazard(draft, candidate, self.budget)
+                .map_or(Finding::Refines(method), Finding::ReadsUndef),
+            Answer::Possible(model) => {
+                let trace = self.source.trace(&check, model);
+                trace
+                    .disagreement(draft, candidate.term)
+                    .map_or(Finding::LessDefined(trace), Finding::Differs)
+            }
+        }
+    }
+
+    /// Gives the new instructions of a proved candidate the flags that keep it proved. A flag is
+    /// a courtesy to later passes, and is worth only a quick proof.
     pub(crate) fn add_flags(
         &mut self,
         draft: &mut Draft,
         samples: &mut Samples,
         proof: &mut Proof,
     ) {
-        let is_z3 = proof.method == Method::Z3 && self.budget.prover == crate::prove::Prover::Z3;
-        let solver_resources = if is_z3 { self.budget.solver_resources / 16 } else { 0 };
-        let budget = Budget { diagram_steps: FLAG_STEPS, solver_resources, ..self.budget };
         // Flagging a term renumbers those above it but keeps their order.
-        for position in 0..draft.paid(proof.candidate.term).len() {
-            for flag in Flags::all() {
-                let Some(&id) = draft.paid(proof.candidate.term).get(position) else { return };
-                let Head::Op(op, flags) = draft.terms[id].head else { continue };
-                let is_useful =
-                    !matches!(op, Op::Eq | Op::Ne | Op::Slt | Op::Sle) && !flags.contains(flag);
-                if draft.region.contains(id)
-                    || !is_useful
-                    || !draft.dialect.flags_of(op).contains(flag)
-                {
-                    continue;
-                }
-                let flagged =
-                    draft.add(Term { head: Head::Op(op, flags | flag), ..draft.terms[id].clone() });
-                if samples.makes_poison(&draft.terms, flagged) {
-                    continue;
-                }
-                let term = draft.substitute(proof.candidate.term, id, flagged);
-                let candidate = Candidate { term, ..proof.candidate.clone() };
-                if matches!(
-                    self.source.check(draft, &candidate, budget).answer,
-                    Answer::Impossible(_)
-                ) && undef::hazard(draft, &candidate, budget).is_none()
-                {
-                    proof.candidate = candidate;
-                }
+        for (position, flag) in (0..draft.paid(proof.candidate.term).len())
+            .cartesian_product(Flags::all().iter().collect_vec())
+        {
+            let Some(&id) = draft.paid(proof.candidate.term).get(position) else { return };
+            let Head::Op(op, flags) = draft.terms[id].head else { continue };
+            let is_useful =
+                !matches!(op, Op::Eq | Op::Ne | Op::Slt | Op::Sle) && !flags.contains(flag);
+            if draft.region.contains(id) || !is_useful || !draft.dialect.flags_of(op).contains(flag)
+            {
+                continue;
+            }
+            let flagged =
+                draft.add(Term { head: Head::Op(op, flags | flag), ..draft.terms[id].clone() });
+            if samples.makes_poison(&draft.terms, flagged) {
+                continue;
+            }
+            let term = draft.substitute(proof.candidate.term, id, flagged);
+            let candidate = Candidate { term, ..proof.candidate.clone() };
+            if matches!(self.quick_check(draft, &candidate).answer, Answer::Impossible(_))
+                && undef::hazard(draft, &candidate, self.quick()).is_none()
+            {
+                proof.candidate = candidate;
             }
         }
     }
+
+    fn quick_check(&mut self, draft: &Draft, candidate: &Candidate) -> Check {
+        self.source.check(draft, candidate, self.quick())
+    }
+
+    fn quick(&self) -> Budget {
+        let solver_resources =
+            if self.budget.prover == Prover::Z3 { self.budget.solver_resources / 16 } else { 0 };
+        Budget { diagram_steps: QUICK_STEPS, solver_resources, ..self.budget }
+    }
+}
+
+fn prove_locally(draft: &Draft, candidate: &Candidate, budget: Budget) -> Option<Method> {
+    let region = draft.region;
+    let is_whole = |leaves: &[TermId]| {
+        leaves.len() == region.inputs().count() && region.terms.len() == region.root.index() + 1
+    };
+    let mut attempts = local::attempts(draft, candidate, budget)
+        .into_iter()
+        .filter(|(leaves, _)| !is_whole(leaves));
+    attempts.find_map(|(leaves, budget)| local::prove_over(draft, candidate, &leaves, &[], budget))
 }

@@ -26,7 +26,7 @@ pub(super) struct Check {
 }
 
 /// Both sides on a counterexample.
-pub(super) struct Trace {
+pub(crate) struct Trace {
     source: Vec<Val<u128>>,
     pub(super) term_to_val: FxHashMap<TermId, Val<u128>>,
 }
@@ -62,14 +62,7 @@ impl Source {
         );
         let goal = formula.and(self.care, wrong);
         self.queries += 1;
-        let shared = frontier(draft, candidate.term)
-            .flat_map(|id| [self.vals[id.index()].bits, self.vals[id.index()].poison]);
-        let query = Query {
-            goal,
-            shared: shared.collect(),
-            taste: Taste::Random(self.queries),
-            ..Query::default()
-        };
+        let query = Query { goal, taste: Taste::Random(self.queries), ..Query::default() };
         Check { answer: decide(formula, &query, budget), term_to_val }
     }
 
@@ -137,16 +130,4 @@ pub(super) fn mismatch(
     let differs = formula.differ(subject.bits, actual.bits);
     let differs = formula.and(is_fixed, differs);
     formula.or(less_defined, differs)
-}
-
-/// The instructions that both sides read and that the change does not look into.
-fn frontier<'a>(draft: &'a Draft, term: TermId) -> impl Iterator<Item = TermId> + 'a {
-    let (region, kept) = (draft.region, draft.terms.cone(&[term]));
-    let removed = draft.paid(region.root).iter().filter(|id| kept.binary_search(id).is_err());
-    let added = kept.iter().filter(|&&id| !region.contains(id));
-    let changed = removed.chain(added).copied().collect_vec();
-    let read = changed.iter().flat_map(|&id| draft.terms[id].args.iter().copied()).collect_vec();
-    read.into_iter()
-        .filter(move |id| !changed.contains(id) && draft.terms[*id].op().is_some())
-        .unique()
 }

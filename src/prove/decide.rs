@@ -4,12 +4,12 @@
 
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::formula::{Expr, Formula, Kind, Model};
+use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
+use super::weaken::{nonlinear, weakened};
 use super::{enumerate, exhaust, guess};
 use crate::semantics::{Domain, Prim};
 
@@ -19,6 +19,9 @@ const QUICK_STEPS: u64 = 30_000;
 const EVALUATIONS_PER_STEP: u64 = 16;
 /// Z3 counts work on integers far more slowly than work on bits.
 const INTEGER_RESOURCE_SHARE: u32 = 20;
+
+/// Z3 does not count the building of multipliers and dividers, so it is charged beforehand.
+const RESOURCES_PER_ADDER: u64 = 32;
 
 /// Are there values of the variables that make `goal` true?
 #[derive(Clone, Debug, Default)]
@@ -108,7 +111,7 @@ impl Attempts<'_> {
         if let Some(answer) = self.one_by_one(steps.saturating_mul(EVALUATIONS_PER_STEP)) {
             return Some(answer);
         }
-        let weakened = self.weakened();
+        let weakened = weakened(self.formula, self.query);
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
         (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
@@ -144,20 +147,30 @@ impl Attempts<'_> {
     }
 
     fn over_bits(&self, query: &Query, resources: u32) -> Option<Answer> {
+        let adders = |(_, prim, [a, b]): (Expr, Prim, [Expr; 2])| {
+            let width = self.formula.width(a);
+            let rows = self
+                .formula
+                .as_constant(b)
+                .filter(|_| prim == Prim::Mul)
+                .map_or(width, u128::count_ones);
+            u64::from(width * rows * if prim == Prim::Mul { 1 } else { 4 })
+        };
+        if nonlinear(self.formula, query.goal).map(adders).sum::<u64>() * RESOURCES_PER_ADDER
+            > resources.into()
+        {
+            return None;
+        }
         let model = solver::bit_vectors(self.formula, query, self.limit(resources)?)?;
         Some(model.map_or(Answer::Impossible(Method::Z3), Answer::Possible))
     }
 
     fn over_integers(&self, resources: u32) -> Option<Answer> {
-        let cone = self.formula.cone(&[self.query.goal]);
-        let prims = cone.iter().filter_map(|&expr| match self.formula.kind(expr) {
-            Kind::Binary(prim, ..) => Some(prim),
-            _ => None,
-        });
-        if !self.query.for_all.is_empty() || !prims.clone().any(is_nonlinear) {
+        let prims: Vec<Prim> = nonlinear(self.formula, self.query.goal).map(|it| it.1).collect();
+        if !self.query.for_all.is_empty() || prims.is_empty() {
             return None;
         }
-        let signed = { prims }.any(|prim| matches!(prim, Prim::SDiv | Prim::SRem | Prim::SMulO));
+        let signed = prims.iter().any(|prim| matches!(prim, Prim::SDiv | Prim::SRem | Prim::SMulO));
         let reading = if signed { Reading::Signed } else { Reading::Unsigned };
         let limit = self.limit(resources / INTEGER_RESOURCE_SHARE)?;
         solver::impossible_over_integers(self.formula, self.query.goal, reading, limit)
@@ -167,31 +180,4 @@ impl Attempts<'_> {
     fn limit(&self, resources: u32) -> Option<Limit> {
         (resources > 0).then_some(Limit { resources, deadline: self.budget.deadline })
     }
-
-    /// The query with shared subterms, or with products and quotients, made into variables.
-    fn weakened(&mut self) -> Vec<Query> {
-        if !self.query.for_all.is_empty() {
-            // A subterm may depend on a quantified variable, which a new variable would not.
-            return Vec::new();
-        }
-        let kind = |expr: Expr| self.formula.kind(expr);
-        let mut shared = self.query.shared.clone();
-        shared.retain(|&expr| !matches!(kind(expr), Kind::Var(_) | Kind::Const(_)));
-        let mut nonlinear = self.formula.cone(&[self.query.goal]);
-        nonlinear
-            .retain(|&expr| matches!(kind(expr), Kind::Binary(prim, ..) if is_nonlinear(prim)));
-        let cuts = [shared, nonlinear].into_iter().filter(|cut| !cut.is_empty());
-        cuts.map(|cut| {
-            let fresh = |expr: Expr| (expr, self.formula.variable(self.formula.width(expr)));
-            let old_to_new: FxHashMap<Expr, Expr> = cut.into_iter().map(fresh).collect();
-            let goal = self.formula.substitute(self.query.goal, &old_to_new);
-            Query { goal, ..Query::default() }
-        })
-        .collect()
-    }
-}
-
-fn is_nonlinear(prim: Prim) -> bool {
-    use Prim::*;
-    matches!(prim, Mul | UDiv | SDiv | URem | SRem | UMulO | SMulO)
 }

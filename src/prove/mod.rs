@@ -16,6 +16,7 @@ mod smtlib;
 mod solver;
 #[cfg(test)]
 mod tests;
+mod weaken;
 
 pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
 pub use decide::{Method, Prover};

@@ -10,6 +10,8 @@ use crate::semantics::{Column, LANES, poison_lanes, value_column};
 use crate::term::{Head, TermId, Terms};
 use steer::Sampler;
 
+const EXTRA_ROUNDS: u64 = 16;
+
 /// The value of each term of a region on one input. Only those of the inputs are read.
 pub(crate) type Point = Vec<u128>;
 
@@ -24,7 +26,27 @@ pub(crate) struct Samples {
 impl Samples {
     /// It is empty if no input was found on which the root is defined.
     pub(crate) fn new(region: &Region) -> Samples {
-        let points = Sampler::new(region).points(None);
+        Samples::seeded(region, 0)
+    }
+
+    /// Tries `term` on many more inputs than a fingerprint has.
+    pub(crate) fn disagreement(region: &Region, terms: &Terms, term: TermId) -> Option<Point> {
+        (1..=EXTRA_ROUNDS)
+            .map(|seed| Samples::seeded(region, seed))
+            .filter(|it| !it.is_empty())
+            .find_map(|mut samples| {
+                let expected = *samples.column(terms, region.subject());
+                let lane = samples
+                    .column(terms, term)
+                    .iter()
+                    .zip(expected)
+                    .position(|(&value, it)| value != it)?;
+                Some(samples.points.swap_remove(lane % samples.points.len()))
+            })
+    }
+
+    fn seeded(region: &Region, seed: u64) -> Samples {
+        let points = Sampler::new(region, seed).points(None);
         Samples { distinct: points.len(), points, learned: 0, term_to_column: Vec::new() }
     }
 
@@ -35,7 +57,7 @@ impl Samples {
     /// Gives a counterexample a lane.
     pub(crate) fn learn(&mut self, region: &Region, point: Point) {
         if self.points.is_empty() {
-            self.points = Sampler::new(region).points(Some(point));
+            self.points = Sampler::new(region, 0).points(Some(point));
             self.distinct = self.points.len();
         } else if self.distinct < LANES {
             self.points.push(point);

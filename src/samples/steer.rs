@@ -33,12 +33,12 @@ pub(super) struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub(super) fn new(region: &'a Region) -> Sampler<'a> {
+    pub(super) fn new(region: &'a Region, seed: u64) -> Sampler<'a> {
         let decides =
             |op: Op| op.shape() == Shape::Test || op.shape() == Shape::ThreeWay || is_lattice(op);
         Sampler {
             region,
-            rng: Rng::with_seed(1),
+            rng: Rng::with_seed(seed),
             inputs: region.inputs().collect(),
             constants: region.constants().map(|(_, value)| value).collect(),
             decisions: region

@@ -203,11 +203,7 @@ impl<'a> Solver<'a> {
                 if bank.columns[right][first] < width.into() {
                     for_each_op!(OP in [Shl, LShr, AShr] { self.pair(OP, left, right); });
                 }
-                if self.words.has(Op::UDiv)
-                    || self.words.has(Op::SDiv)
-                    || self.words.has(Op::URem)
-                    || self.words.has(Op::SRem)
-                {
+                if self.words.divides {
                     for_each_op!(OP in [UDiv, SDiv, URem, SRem] { self.pair(OP, left, right); });
                 }
                 if bank.columns[left][first].count_ones() == goal.values[first].count_ones() {
@@ -299,14 +295,26 @@ impl<'a> Solver<'a> {
         for_each_op!(OP in [UAddSat, SAddSat] { self.with_constant(OP, entry, difference); });
         self.with_constant(Op::USubSat, entry, difference.wrapping_neg());
         for_each_op!(OP in [USubSat, SSubSat] { self.constant_with(OP, wanted.wrapping_add(a[first]), entry); });
-        for_each_op!(OP in [UDiv, SDiv, URem, SRem] {
-            if self.words.has(OP) {
-                let magnitude = |value: u64| binary(Op::Abs, goal.width, value, 0);
-                let guesses = [a[first].checked_div(wanted), magnitude(a[first]).checked_div(magnitude(wanted))];
-                let pool = self.words.pool(goal.width).constants.iter().copied();
-                let mut divisors = pool.chain(guesses.into_iter().flatten()).filter(|&divisor| divisor > 1);
-                divisors.any(|divisor| self.with_constant(OP, entry, divisor));
-            }
+        if self.words.divides {
+            self.division(entry, a);
+        }
+    }
+
+    fn division(&mut self, entry: usize, a: &Values) {
+        let (goal, width, first) = (self.goal, self.goal.width, self.goal.first());
+        let magnitude = |value: u64| binary(Op::Abs, width, value, 0);
+        let (wanted, given) = (goal.values[first], a[first]);
+        let signed = magnitude(given).checked_div(magnitude(wanted)).unwrap_or(0);
+        let guesses = [given.checked_div(wanted).unwrap_or(0), signed, signed.wrapping_neg()];
+        let known = &self.words.pool(width).divisors;
+        for_each_op!(OP in [UDiv, SDiv] { known.iter().chain(&guesses).any(|&it| it > 1 && self.with_constant(OP, entry, it)); });
+        // What a remainder leaves is a multiple of the divisor in every lane.
+        for_each_op!(OP in [URem, SRem] {
+            let rest = |lane: usize| binary(Op::Sub, width, a[lane], goal.values[lane]);
+            let mut multiples = goal.lanes().map(|lane| if OP == Op::SRem { magnitude(rest(lane)) } else { rest(lane) });
+            let floor = if OP == Op::SRem { magnitude(wanted) } else { wanted }.max(1);
+            let divisor = multiples.try_fold(0, |common, it| Some(num_integer::gcd(common, it)).filter(|&it| it == 0 || it > floor));
+            divisor.filter(|&it| it > 0).map(|it| self.with_constant(OP, entry, it));
         });
     }
 
@@ -342,6 +350,18 @@ impl<'a> Solver<'a> {
         }
         if goal.lanes().take(4).all(|lane| a[lane].count_ones() == goal.values[lane].count_ones()) {
             (1..width).for_each(|amount| self.funnel([entry, entry], Const(width, amount.into())));
+        }
+        for other in self
+            .bank
+            .partners_of(entry)
+            .filter(|_| self.words.has(Op::Or) && self.bank.levels[0].contains(&entry))
+        {
+            for (&amount, pair) in itertools::iproduct!(
+                &self.words.pool(width).amounts,
+                [[entry, other], [other, entry]]
+            ) {
+                self.funnel(pair, Const(width, amount));
+            }
         }
         if goal.lanes().all(|lane| a[lane] < width.into()) {
             let gather =

@@ -22,6 +22,8 @@ pub(super) struct Vocabulary {
     operators: u64,
     /// Whether the amount of a shift may be a value.
     variable_shifts: bool,
+    /// Whether the region has a division or a remainder, without which a new one rarely pays.
+    pub(super) divides: bool,
     pub(super) pools: Vec<Pool>,
 }
 
@@ -29,6 +31,7 @@ pub(super) struct Pool {
     pub(super) width: u32,
     pub(super) constants: Vec<u64>,
     pub(super) amounts: Vec<u64>,
+    pub(super) divisors: Vec<u64>,
 }
 
 impl Vocabulary {
@@ -52,6 +55,15 @@ impl Vocabulary {
             operators |=
                 set(&ORDERED) | if rich { set(&[Op::USubSat, Op::UAddSat, Op::Abs]) } else { 0 };
         }
+        if has_truths && any(&[Op::And, Op::Xor]) && any(&[Op::Add, Op::Sub]) {
+            // Tests for a power of two are made of these.
+            operators |= Op::CtPop.bit();
+        }
+        let moves_bytes =
+            any(&[Op::Or]) && any(&SHIFTS) && region.constants().any(|(_, value)| value == 8);
+        if moves_bytes {
+            operators |= Op::BSwap.bit();
+        }
         if rich && any(&COUNTS) {
             operators |= set(&COUNTS);
         }
@@ -65,10 +77,14 @@ impl Vocabulary {
             .iter()
             .map(|(_, term)| term.width)
             .filter(|&width| width <= 64)
-            .unique()
             .collect_vec();
+        let narrower = [16, 32]
+            .into_iter()
+            .filter(|it| rich && moves_bytes && widths.iter().any(|width| it < width));
+        let widths = widths.iter().copied().chain(narrower).unique().collect_vec();
         Vocabulary {
             operators,
+            divides: any(&[Op::UDiv, Op::SDiv, Op::URem, Op::SRem]),
             variable_shifts: variable_shifts
                 || (rich && any(&[Op::Mul, Op::UDiv, Op::URem, Op::Ctlz, Op::Cttz])),
             pools: widths.iter().map(|&width| Pool::new(region, width, &widths, rich)).collect(),
@@ -95,7 +111,10 @@ impl Vocabulary {
         conditions: Vec<usize>,
         mut emit: impl FnMut(Op, u32, &[Part]),
     ) {
-        let (a, pool) = (Entry(seed), self.pool(width));
+        let (a, Some(pool)) = (Entry(seed), self.pools.iter().find(|pool| pool.width == width))
+        else {
+            return;
+        };
         let constants = || pool.constants.iter().map(|&value| Const(width, value));
         let partners = || partners.iter().map(|&partner| Entry(partner));
         for &op in Op::ALL
@@ -195,8 +214,11 @@ impl Pool {
             .chain(widths.iter().map(|&other| other.into()))
             .filter(|amount| (1..bits).contains(amount))
             .unique();
+        let products = pairs().map(|(a, b)| a.wrapping_mul(b) & all);
+        let divisors = given.iter().copied().chain(products).unique().take(8).collect();
         Pool {
             width,
+            divisors,
             constants: constants.take(if rich { RICH_CONSTANTS } else { LEAN_CONSTANTS }).collect(),
             amounts: amounts.take(if rich { RICH_AMOUNTS } else { LEAN_AMOUNTS }).collect(),
         }

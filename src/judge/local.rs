@@ -1,0 +1,166 @@
+//! Proofs that look only as far down as some leaves.
+//!
+//! Most changes hold whatever the untouched instructions compute, or whatever the products and
+//! quotients among them do. Such a proof is far smaller than that of the whole region.
+//!
+//! Invariant: a leaf may have any value, so what is proved here holds in the region too. A failure
+//! means nothing.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::Candidate;
+use super::refine::{any_value, mismatch, target_step};
+use crate::draft::Draft;
+use crate::prove::{Answer, Budget, Expr, Formula, Method, Query, decide};
+use crate::semantics::{Domain, Op, Val};
+use crate::term::TermId;
+
+/// Both sides are expanded into trees, of at most this many terms together.
+const MAX_TREE: usize = 200;
+const MAX_CHOICES: usize = 12;
+
+/// The sets of leaves that are worth a try, each with its share of `budget`.
+pub(super) fn attempts(
+    draft: &Draft,
+    candidate: &Candidate,
+    budget: Budget,
+) -> Vec<(Vec<TermId>, Budget)> {
+    let (region, kept) = (draft.region, draft.terms.cone(&[candidate.term]));
+    let mut common = draft.terms.cone(&[region.root]);
+    common.retain(|id| kept.contains(id) && draft.terms[*id].op().is_some());
+    let is_product =
+        |id: &TermId| draft.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
+    let products = common.iter().copied().filter(is_product).collect_vec();
+    let [near, far, inputs] =
+        [common, products, Vec::new()].map(|cut| region.inputs().chain(cut).collect_vec());
+    let diagrams =
+        Budget { solver_resources: 0, diagram_steps: budget.diagram_steps / 4, ..budget };
+    let cuts = [near.clone(), far, inputs].into_iter().dedup();
+    cuts.map(|leaves| (leaves, diagrams))
+        .chain([(near, Budget { diagram_steps: 0, ..budget })])
+        .collect()
+}
+
+/// `leaves` includes the inputs. Each read of one of `repeated` by the candidate may give another
+/// value, and each read by the source may give any of those.
+pub(super) fn prove_over(
+    draft: &Draft,
+    candidate: &Candidate,
+    leaves: &[TermId],
+    repeated: &[TermId],
+    budget: Budget,
+) -> Option<Method> {
+    let mut formula = Formula::default();
+    let never = formula.truth(false);
+    let mut trees = Trees {
+        draft,
+        candidate,
+        leaves,
+        repeated,
+        formula,
+        leaf_to_picks: FxHashMap::default(),
+        frozen_to_val: FxHashMap::default(),
+        choices: Vec::new(),
+        size: 0,
+    };
+    let (mut target_ub, mut source_ub) = (never, never);
+    let actual = trees.target(candidate.term, &mut target_ub)?;
+    let expected = trees.source(draft.region.root, &mut source_ub)?;
+    let possible = trees.facts();
+    let formula = &mut trees.formula;
+    let excused = formula.or(source_ub, expected.poison);
+    let (care, wrong) =
+        (formula.and_not(possible, excused), mismatch(formula, expected, actual, target_ub));
+    let query =
+        Query { goal: formula.and(care, wrong), for_all: trees.choices, ..Query::default() };
+    match (query.for_all.len() <= MAX_CHOICES).then(|| decide(formula, &query, budget))? {
+        Answer::Impossible(method) => Some(method),
+        _ => None,
+    }
+}
+
+struct Trees<'a> {
+    draft: &'a Draft<'a>,
+    candidate: &'a Candidate,
+    leaves: &'a [TermId],
+    repeated: &'a [TermId],
+    formula: Formula,
+    leaf_to_picks: FxHashMap<TermId, Vec<Val<Expr>>>,
+    frozen_to_val: FxHashMap<TermId, Val<Expr>>,
+    /// Which pick each read of the source takes.
+    choices: Vec<Expr>,
+    size: usize,
+}
+
+impl Trees<'_> {
+    fn target(&mut self, id: TermId, ub: &mut Expr) -> Option<Val<Expr>> {
+        self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
+        if self.leaves.contains(&id) {
+            return self.picks(id, self.repeated.contains(&id)).last().copied();
+        }
+        if let Some(&val) = self.frozen_to_val.get(&id) {
+            return Some(val);
+        }
+        let term = &self.draft.terms[id];
+        let args = term.args.iter().map(|&arg| self.target(arg, ub)).collect::<Option<_>>()?;
+        let val = target_step(&mut self.formula, self.draft, self.candidate, id, args, ub);
+        if term.op() == Some(Op::Freeze) {
+            self.frozen_to_val.insert(id, val);
+        }
+        Some(val)
+    }
+
+    fn source(&mut self, id: TermId, ub: &mut Expr) -> Option<Val<Expr>> {
+        self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
+        if self.leaves.contains(&id) {
+            return self.picks(id, false).to_vec().into_iter().reduce(|a, b| {
+                let choice = self.formula.variable(1);
+                self.choices.push(choice);
+                Val {
+                    bits: self.formula.ite(choice, a.bits, b.bits),
+                    poison: self.formula.ite(choice, a.poison, b.poison),
+                }
+            });
+        }
+        let term = &self.draft.terms[id];
+        let args: Vec<_> =
+            term.args.iter().map(|&arg| self.source(arg, ub)).collect::<Option<_>>()?;
+        let (val, undefined) = self.draft.region.step(&mut self.formula, (id, term), &args, true);
+        *ub = self.formula.or(*ub, undefined);
+        Some(val)
+    }
+
+    /// The region's facts, where the leaves are just the inputs. They hold for every pick, since
+    /// a branch on a value that could go either way is undefined.
+    fn facts(&mut self) -> Expr {
+        let (region, mut all) = (self.draft.region, self.formula.truth(true));
+        if region.facts.is_empty() || self.leaves.len() > region.inputs().count() {
+            return all;
+        }
+        region.inputs().for_each(|input| _ = self.picks(input, false));
+        for turn in 0..self.leaf_to_picks.values().map(Vec::len).max().unwrap_or(0) {
+            let pick = |_: &mut Formula, input: TermId| {
+                self.leaf_to_picks[&input][turn % self.leaf_to_picks[&input].len()]
+            };
+            let possible = region.run(&mut self.formula, &mut Vec::new(), pick);
+            all = self.formula.and(all, possible);
+        }
+        all
+    }
+
+    /// The values that reads of `leaf` have picked: at least one, and one more if `anew`.
+    fn picks(&mut self, leaf: TermId, anew: bool) -> &[Val<Expr>] {
+        let (region, picks) = (self.draft.region, self.leaf_to_picks.entry(leaf).or_default());
+        if anew || picks.is_empty() {
+            let val = any_value(&mut self.formula, region, leaf);
+            let is_input = region.terms[leaf].op().is_none();
+            picks.push(if is_input {
+                region.step(&mut self.formula, (leaf, &region.terms[leaf]), &[val], true).0
+            } else {
+                val
+            });
+        }
+        picks
+    }
+}
