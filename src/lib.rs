@@ -6,13 +6,18 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod corpus;
+mod discover;
 mod draft;
 mod error;
 mod explain;
 mod extract;
+mod fold;
+mod generalize;
 mod ir;
 mod judge;
 mod llvm;
+mod occurrences;
 mod optimize;
 mod prove;
 mod region;

@@ -24,7 +24,7 @@ const CANDIDATE_WORK: u64 = 50_000;
 const UNDECIDED_WORK: u64 = 5_000_000;
 
 /// How hard to look for a cheaper program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Effort {
@@ -40,7 +40,7 @@ pub enum Effort {
 pub(crate) struct Plan {
     pub(crate) graph: Limits,
     extraction_steps: u32,
-    reach: Reach,
+    reach: Option<Reach>,
     patience: Patience,
     proof: Budget,
     /// The work that the regions of one function may take together.
@@ -68,13 +68,13 @@ impl Plan {
             Effort::Fast => Plan {
                 graph: Limits { nodes: 150, iterations: 6, conjectures: true },
                 extraction_steps: 200,
-                reach: Reach {
+                reach: Some(Reach {
                     stages: &STAGES[..5],
                     work: 100_000,
                     partners: 6,
                     bank_capacity: 600,
                     rich_constants: false,
-                },
+                }),
                 patience: Patience { refuted: 10, undecided: 1 },
                 proof: Budget {
                     prover,
@@ -87,13 +87,13 @@ impl Plan {
             Effort::Max => Plan {
                 graph: Limits { nodes: 600, iterations: 10, conjectures: true },
                 extraction_steps: 2_000,
-                reach: Reach {
+                reach: Some(Reach {
                     stages: &STAGES,
                     work: 20_000_000,
                     partners: 10,
                     bank_capacity: 60_000,
                     rich_constants: true,
-                },
+                }),
                 patience: Patience { refuted: 40, undecided: 3 },
                 proof: Budget {
                     prover,
@@ -104,6 +104,10 @@ impl Plan {
                 function_work: 20_000_000_000,
             },
         }
+    }
+
+    pub(crate) fn without_synthesis(self) -> Plan {
+        Plan { reach: None, ..self }
     }
 }
 
@@ -192,13 +196,17 @@ impl Searcher<'_, '_> {
         }
         // Only a constant or an existing value beats one cheap instruction, and samples show those.
         let is_lone = self.trial.draft.model.goal() == Goal::Ir && self.trial.limit <= INSTRUCTION;
-        if self.hints.is_none() && !is_lone && self.graphs <= CONJECTURED_GRAPHS {
+        if self.hints.is_none()
+            && !(is_lone && self.plan.reach.is_some())
+            && self.graphs <= CONJECTURED_GRAPHS
+        {
             self.apply_rules()?;
         }
+        let Some(reach) = &self.plan.reach else { return ControlFlow::Continue(()) };
         synthesize(
             &mut self.trial,
             self.hints.as_deref().unwrap_or_default(),
-            &self.plan.reach,
+            reach,
             &mut self.synthesis_work,
         )
     }

@@ -1,7 +1,10 @@
 //! The command line. It parses flags and prints; the work is done elsewhere.
 
+mod discover;
 mod explain;
 mod files;
+mod generalize;
+mod occurrences;
 mod opt;
 mod targets;
 mod verify;
@@ -49,6 +52,12 @@ enum Command {
     Explain(explain::Args),
     /// Prove or refute a rewrite, the changes to a module, or rules
     Verify(verify::Args),
+    /// Find folds in a corpus, and make proved rules of them
+    Discover(discover::Args),
+    /// Make a rule for all constants and widths of one example
+    Generalize(generalize::Args),
+    /// List where patterns occur in a corpus
+    Match(occurrences::Args),
     #[command(flatten)]
     Targets(targets::Command),
 }
@@ -68,7 +77,7 @@ pub fn main() -> ExitCode {
         Ok(status) => status,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Status::Success,
         Err(error) => {
-            eprintln!("error: {error}");
+            tell(format!("error: {error}"));
             Status::BadInput
         }
     };
@@ -84,6 +93,9 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Opt(args) => opt::run(args, &tools),
         Command::Explain(args) => explain::run(args, &tools),
         Command::Verify(args) => verify::run(args, &tools),
+        Command::Discover(args) => discover::run(args, &tools),
+        Command::Generalize(args) => generalize::run(args, &tools),
+        Command::Match(args) => occurrences::run(args, &tools),
         Command::Targets(command) => targets::run(command, &tools),
     }
 }
@@ -93,4 +105,14 @@ fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent}% {eta} {msg}")
         .expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn tell(line: impl std::fmt::Display) {
+    eprintln!("{line}");
+}
+
+/// Names the files of a corpus that could not be read.
+fn report_skipped(errors: &[Error]) -> Status {
+    errors.iter().for_each(|error| tell(format!("skipped: {error}")));
+    if errors.is_empty() { Status::Success } else { Status::Refuted }
 }

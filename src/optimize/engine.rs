@@ -7,19 +7,22 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use crate::error::Error;
 use crate::ir::Dialect;
+use crate::prove::Prover;
 use crate::region::Region;
 use crate::rules::{Rule, RuleSet};
 use crate::saturate::Book;
-use crate::search::{Outcome, Plan, search};
+use crate::search::{Effort, Outcome, Plan, search};
 use crate::target::{Goal, Model};
 
 /// Past this many, the searches already made are forgotten, which bounds the memory.
 const MAX_REMEMBERED: usize = 100_000;
 
-type Key = (Region, Model, Dialect);
+type Key = (Region, Model, Dialect, Effort);
 
 pub(crate) struct Engine {
     pub(crate) plan: Plan,
+    pub(super) effort: Effort,
+    prover: Prover,
     rules: RuleSet,
     /// Without and with the rules that undo LLVM's canonical form.
     books: [OnceLock<Book>; 2],
@@ -35,17 +38,25 @@ impl Engine {
         }
         Ok(Engine {
             plan: Plan::new(options.effort, options.prover),
+            effort: options.effort,
+            prover: options.prover,
             rules,
             books: Default::default(),
             key_to_outcome: Mutex::default(),
         })
     }
 
-    pub(crate) fn book(&self, goal: Goal) -> &Book {
+    pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Arc<Rule>> {
         let is_for_machines = |rule: &Rule| rule.location().0.starts_with("rules/target");
-        let applies = |rule: &&Arc<Rule>| goal != Goal::Ir || !is_for_machines(rule);
-        self.books[usize::from(goal != Goal::Ir)]
-            .get_or_init(|| Book::new(self.rules.rules().iter().filter(applies).cloned()))
+        self.rules
+            .rules()
+            .iter()
+            .filter(move |rule| goal != Goal::Ir || !is_for_machines(rule))
+            .cloned()
+    }
+
+    pub(crate) fn book(&self, goal: Goal) -> &Book {
+        self.books[usize::from(goal != Goal::Ir)].get_or_init(|| Book::new(self.rules(goal)))
     }
 
     /// Calls `read` with the outcome of searching `region`, which is searched only once.
@@ -59,11 +70,15 @@ impl Engine {
             let known = key_to_outcome.get(key).cloned();
             known.unwrap_or_else(|| key_to_outcome.entry(key.clone()).or_default().clone())
         };
-        let (region, model, dialect) = key;
-        read(
-            slot.get_or_init(|| {
-                search(region, model, *dialect, self.book(model.goal()), &self.plan)
-            }),
-        )
+        let (region, model, dialect, effort) = key;
+        read(slot.get_or_init(|| {
+            search(
+                region,
+                model,
+                *dialect,
+                self.book(model.goal()),
+                &Plan::new(*effort, self.prover),
+            )
+        }))
     }
 }

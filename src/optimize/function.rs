@@ -5,19 +5,22 @@
 
 use std::hash::BuildHasher;
 
-use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::apply::apply;
 use super::engine::Engine;
-use crate::draft::INSTRUCTION;
-use crate::ir::{Dialect, Function, InstId, Kind, Type, Value, spell_constant};
-use crate::region::{Context, Region, Site, carve, graft, is_modelled};
-use crate::report::{Change, Counts, Origin};
-use crate::search::Improvement;
-use crate::target::{Cost, Goal, Model};
+use super::{checked, group};
+use crate::ir::{Dialect, Function, InstId, Kind, Type};
+use crate::region::{Context, carve, is_inner, is_modelled};
+use crate::report::{Change, Counts};
+use crate::search::Effort;
+use crate::semantics::Op;
+use crate::target::{Goal, Model};
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
-const MAX_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 8;
+/// What copying one instruction counts for, in the unit of a search's work.
+const COPY_WORK: u64 = 50;
 
 pub(super) fn optimize_function(
     function: &mut Function,
@@ -30,101 +33,156 @@ pub(super) fn optimize_function(
     for name in reachable(function).into_iter().filter_map(|id| unmodelled(function, id)) {
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
-    let mut changes = Vec::new();
     let context = Context::of(function);
-    let (mut seen, mut paid, mut work) = (FxHashSet::default(), FxHashSet::default(), 0);
     reachable(function).into_iter().rev().for_each(|id| function.delete_if_dead(id));
+    let mut pass = Pass {
+        function,
+        engine,
+        model,
+        dialect,
+        context,
+        counts,
+        changes: Vec::new(),
+        settled: FxHashSet::default(),
+        paid: FxHashSet::default(),
+        work: 0,
+        freezes: Freezes::Deferred,
+    };
     for _ in 0..MAX_ROUNDS {
-        let earlier = changes.len();
-        for root in reachable(function) {
-            let carved = (!function[root].is_deleted())
-                .then(|| carve(function, &context, root, model.goal() != Goal::Ir));
-            let Some((region, site)) = carved.flatten() else { continue };
-            let hash = FxBuildHasher.hash_one(&region);
-            if !seen.insert((root, hash)) {
-                continue;
-            }
-            counts.regions += 1;
-            if work >= engine.plan.function_work && !paid.contains(&hash) {
-                counts.out_of_budget += 1;
-                continue;
-            }
-            let key = (region, model.clone(), dialect);
-            engine.with_outcome(&key, |outcome| {
-                work += if paid.insert(hash) { outcome.work } else { 0 };
-                counts.candidates += outcome.tally.candidates as usize;
-                counts.refuted += outcome.tally.refuted as usize;
-                counts.out_of_budget +=
-                    usize::from(outcome.tally.undecided > 0 && outcome.improvement.is_none());
-                changes.extend(
-                    outcome.improvement.as_ref().map(|it| apply(function, &key.0, &site, it)),
-                );
-            });
-        }
-        if changes.len() == earlier {
+        if !pass.round() && !pass.regroup() {
             break;
         }
     }
+    let Pass { mut counts, changes, .. } = pass;
     counts.changes = changes.len();
     counts.instructions_after = function.instruction_count();
     (counts, changes)
 }
 
+/// A `freeze` hides its operand from every later search, so changes that need one come last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Freezes {
+    Deferred,
+    Waiting,
+    Allowed,
+}
+
+struct Pass<'p, 'a> {
+    function: &'p mut Function<'a>,
+    engine: &'p Engine,
+    model: Model,
+    dialect: Dialect,
+    context: Context,
+    counts: Counts,
+    changes: Vec<Change>,
+    /// Roots with the hash of a region that had nothing to gain.
+    settled: FxHashSet<(InstId, u64)>,
+    /// The hashes of the regions whose search is part of `work`.
+    paid: FxHashSet<u64>,
+    work: u64,
+    freezes: Freezes,
+}
+
+impl Pass<'_, '_> {
+    /// Returns whether another round could change more.
+    fn round(&mut self) -> bool {
+        let earlier = self.changes.len();
+        // A small gain inside an expression could spoil a larger one of the whole.
+        let (inner, outer): (Vec<_>, Vec<_>) =
+            reachable(self.function).into_iter().partition(|&id| is_inner(self.function, id));
+        for root in outer.into_iter().chain(inner) {
+            self.changes.extend(checked::merge_constants(self.function, root));
+            self.visit(root);
+        }
+        let is_stuck = self.changes.len() == earlier;
+        if is_stuck && self.freezes == Freezes::Waiting {
+            self.freezes = Freezes::Allowed;
+            return true;
+        }
+        !is_stuck
+    }
+
+    /// Tries to do without shared values, by changing all their users together. Returns whether
+    /// that made the function shorter.
+    fn regroup(&mut self) -> bool {
+        let earlier = self.changes.len();
+        for seed in reachable(self.function).into_iter().filter(|_| self.model.goal() == Goal::Ir) {
+            let Some((doomed, roots)) = group::around(self.function, seed, self.engine.effort)
+            else {
+                continue;
+            };
+            self.context.doomed = doomed;
+            let (mut backup, mut changes) = (None, Vec::new());
+            for root in roots {
+                let carved = (!self.function[root].is_deleted())
+                    .then(|| carve(self.function, &self.context, root, false));
+                let Some((region, site)) =
+                    carved.flatten().filter(|_| self.work < self.engine.plan.function_work)
+                else {
+                    continue;
+                };
+                let key = (region, self.model.clone(), self.dialect, Effort::Fast);
+                self.engine.with_outcome(&key, |outcome| {
+                    self.work += outcome.work;
+                    if let Some(improvement) = &outcome.improvement {
+                        backup.get_or_insert_with(|| self.function.clone());
+                        changes.push(apply(self.function, &key.0, &site, improvement));
+                    }
+                });
+            }
+            self.context.doomed.clear();
+            let Some(backup) = backup else { continue };
+            let count = self.function.instruction_count();
+            self.work += COPY_WORK * count as u64;
+            if count < backup.instruction_count() {
+                self.changes.extend(changes)
+            } else {
+                *self.function = backup
+            }
+        }
+        self.changes.len() > earlier
+    }
+
+    fn visit(&mut self, root: InstId) {
+        let by_machine = self.model.goal() != Goal::Ir;
+        let carved = (!self.function[root].is_deleted())
+            .then(|| carve(self.function, &self.context, root, by_machine));
+        let Some((region, site)) = carved.flatten() else { return };
+        let hash = FxBuildHasher.hash_one(&region);
+        if !self.settled.insert((root, hash)) {
+            return;
+        }
+        if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
+            self.counts.regions += 1;
+            self.counts.out_of_budget += 1;
+            return;
+        }
+        let key = (region, self.model.clone(), self.dialect, self.engine.effort);
+        self.engine.with_outcome(&key, |outcome| {
+            self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
+            let mut new_terms = outcome.improvement.iter().flat_map(|it| &it.replacement.terms);
+            if self.freezes != Freezes::Allowed
+                && new_terms.any(|term| term.op() == Some(Op::Freeze))
+            {
+                self.settled.remove(&(root, hash));
+                self.freezes = Freezes::Waiting;
+                return;
+            }
+            self.counts.regions += 1;
+            self.counts.candidates += outcome.tally.candidates as usize;
+            self.counts.refuted += outcome.tally.refuted as usize;
+            self.counts.out_of_budget +=
+                usize::from(outcome.tally.undecided > 0 && outcome.improvement.is_none());
+            self.changes.extend(
+                outcome.improvement.as_ref().map(|it| apply(self.function, &key.0, &site, it)),
+            );
+        });
+    }
+}
+
 /// The instructions of the reachable blocks, each after those that dominate it.
 pub(crate) fn reachable(function: &Function) -> Vec<InstId> {
     function.cfg.order().iter().flat_map(|&block| function.instructions(block)).collect()
-}
-
-fn apply(
-    function: &mut Function,
-    region: &Region,
-    site: &Site,
-    improvement: &Improvement,
-) -> Change {
-    let inst_of =
-        |index: usize| if let Value::Inst(id) = site.values[index] { Some(id) } else { None };
-    let dying =
-        (0..region.notes.len()).filter(|&index| region.notes[index].dies).filter_map(inst_of);
-    let with_call = |id: InstId| {
-        matches!(function[id].kind, Kind::ExtractValue(_))
-            .then(|| function[id].operands[0].inst())
-            .flatten()
-            .into_iter()
-            .chain([id])
-    };
-    let dying =
-        dying.flat_map(with_call).unique().sorted_by_key(|&id| function.position(id)).collect_vec();
-    let before = dying.iter().map(|&id| function.display(id)).collect();
-    let root = function.display_name(site.root);
-    let source =
-        function[site.root].location.and_then(|location| function.module.source_location(location));
-    let (added, value) = graft(function, region, site, &improvement.replacement);
-    let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
-    let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-    Change {
-        root,
-        source: source.map(|(file, line)| format!("{file}:{line}")),
-        before,
-        after: dying
-            .into_iter()
-            .chain(added)
-            .filter(|&id| !function[id].is_deleted())
-            .map(|id| function.display(id))
-            .collect(),
-        result: match value {
-            Value::Inst(id) => function.display_name(id),
-            Value::Int(number) => spell_constant(region.terms[region.root].width, number),
-            Value::Undef => "undef".to_string(),
-            _ => "poison".to_string(),
-        },
-        dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
-        found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },
-        rules: improvement.rules.clone().unwrap_or_default(),
-        cost_before: in_instructions(improvement.cost_before),
-        cost_after: in_instructions(improvement.cost_after),
-        verdict: "proved",
-        proved_by: improvement.method,
-    }
 }
 
 /// The name of what `id` computes, if that is arithmetic which no region can hold.

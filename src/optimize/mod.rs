@@ -2,8 +2,11 @@
 //!
 //! Invariant: the output is the same for any number of threads.
 
+mod apply;
+mod checked;
 mod engine;
 mod function;
+mod group;
 mod options;
 
 use std::cmp::Reverse;

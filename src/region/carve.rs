@@ -1,7 +1,7 @@
 //! Cuts the region of one root out of a function.
 //!
-//! Invariant: an instruction is marked as dying only if all its users die, so a search never
-//! counts on a saving that does not happen.
+//! Invariant: an instruction is marked as dying only if all its users die or the context dooms it,
+//! so a search never counts on a saving unawares.
 
 use smallvec::SmallVec;
 
@@ -30,8 +30,16 @@ pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
     operation(function, id).is_some()
 }
 
+/// Whether `id` lies inside the region of its only user.
+pub(crate) fn is_inner(function: &Function, id: InstId) -> bool {
+    function[id].use_count() == 1
+        && function
+            .users(id)
+            .any(|user| function[user].block == function[id].block && is_modelled(function, user))
+}
+
 /// What `id` computes. A part of a `with.overflow` result is an operation on the call's operands.
-pub(super) fn operation<'f>(
+pub(crate) fn operation<'f>(
     function: &'f Function,
     id: InstId,
 ) -> Option<(Op, Flags, &'f [Operand])> {
@@ -80,7 +88,7 @@ pub(crate) fn carve(
         notes: Vec::new(),
         values: Vec::new(),
     };
-    carver.find_dying();
+    carver.find_dying(&context.doomed);
     carver.open_staying();
     let top = carver.add_inst(root);
     let facts = carver.add_facts(&context.facts_at(function, root));
@@ -130,13 +138,9 @@ impl Carver<'_> {
             && !has_ranged_argument(self.function, id)
     }
 
-    fn find_dying(&mut self) {
+    fn find_dying(&mut self, doomed: &[InstId]) {
         let (function, block) = (self.function, self.function[self.root].block);
-        let is_inside = function[self.root].use_count() == 1
-            && function
-                .users(self.root)
-                .any(|user| function[user].block == block && self.is_transparent(user));
-        let limit = if is_inside { MAX_DYING_INSIDE } else { MAX_DYING };
+        let limit = if is_inner(function, self.root) { MAX_DYING_INSIDE } else { MAX_DYING };
         let mut reads = Ids::new();
         self.dying.push(self.root);
         let mut next = 0;
@@ -149,7 +153,8 @@ impl Carver<'_> {
                 let is_call = matches!(function[used].kind, Kind::Checked(_));
                 // What runs once before a loop cannot pay for what would run in it.
                 let is_near = !function.cfg.is_deeper(block, function[used].block);
-                if unshared
+                if (unshared || doomed.contains(&used))
+                    && !self.dying.contains(&used)
                     && is_near
                     && (is_call || (self.dying.len() < limit && self.is_transparent(used)))
                 {

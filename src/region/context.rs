@@ -18,6 +18,8 @@ pub(super) type Fact = (InstId, u128);
 
 pub(crate) struct Context {
     block_to_assumes: Vec<Vec<InstId>>,
+    /// Shared instructions that are priced as if they died, in the hope that all their users let go.
+    pub(crate) doomed: Vec<InstId>,
 }
 
 impl Context {
@@ -25,6 +27,7 @@ impl Context {
         let is_assume = |id: &InstId| matches!(&function[*id].kind, Kind::Call { callee, arguments: 1 } if callee == "llvm.assume");
         let blocks = (0..function.blocks.len() as u32).map(BlockId);
         Context {
+            doomed: Vec::new(),
             block_to_assumes: blocks
                 .map(|it| function.instructions(it).filter(is_assume).collect())
                 .collect(),

@@ -7,7 +7,7 @@ mod carve;
 mod context;
 mod graft;
 
-pub(crate) use carve::{carve, is_modelled};
+pub(crate) use carve::{carve, is_inner, is_modelled, operation};
 pub(crate) use context::Context;
 pub(crate) use graft::{Replacement, graft};
 
@@ -55,6 +55,23 @@ impl Region {
 
     pub(crate) fn dies(&self, id: TermId) -> bool {
         self.notes.get(id.index()).is_some_and(|note| note.dies)
+    }
+
+    /// The root and what it reads, without facts, siblings and attributes.
+    pub(crate) fn into_pattern(self) -> Region {
+        let mut terms = Terms::default();
+        self.terms
+            .iter()
+            .take(self.root.index() + 1)
+            .for_each(|(_, term)| _ = terms.push(term.clone()));
+        let plain =
+            |note: &Note| Note { dies: note.dies, surplus: note.surplus, ..Note::default() };
+        Region {
+            notes: self.notes[..terms.len()].iter().map(plain).collect(),
+            terms,
+            facts: Vec::new(),
+            ..self
+        }
     }
 
     pub(crate) fn inputs(&self) -> impl Iterator<Item = TermId> {

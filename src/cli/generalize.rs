@@ -1,0 +1,108 @@
+//! `peepsat generalize`.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::discover::{ask_opt, write_under};
+use super::{Status, files, progress_bar, report_skipped, tell};
+use crate::corpus::Corpus;
+use crate::discover::{Entry, Evidence, rule_file};
+use crate::error::Error;
+use crate::fold::{Fold, read_pairs};
+use crate::generalize::{General, generalize};
+use crate::ir::Module;
+use crate::llvm::Tools;
+use crate::occurrences;
+use crate::rules::spell_widths;
+use crate::target::Model;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A file with @src and @tgt, or - for standard input
+    #[arg(value_name = "PAIR.ll")]
+    pair: PathBuf,
+    /// Also write a general proof, a lit test and a description to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Look for occurrences in these files or folders
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "out")]
+    corpus: Vec<PathBuf>,
+}
+
+pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
+    let (generals, mut status) = read_rules(&args.pair, tools)?;
+    if generals.is_empty() {
+        return Ok(status);
+    }
+    let corpus = Corpus::new(&args.corpus, |path| files::read_module(path, tools))?;
+    files::print(rule_file(generals.iter().map(|(_, general)| &general.text)))?;
+    let Some(folder) = args.out else { return Ok(status) };
+    let rules = generals.iter().map(|(_, general)| general.rule.clone()).collect_vec();
+    let (mut name_to_places, skipped) = occurrences::find(&rules, &corpus, &progress_bar());
+    status = if skipped.is_empty() { status } else { report_skipped(&skipped) };
+    let mut entries = generals
+        .iter()
+        .map(|(fold, general)| Entry::new(Evidence::of(fold, general, &Model::ir())))
+        .collect_vec();
+    ask_opt(&mut entries, tools)?;
+    for mut entry in entries {
+        let found = name_to_places.remove(&entry.evidence.name).unwrap_or_default();
+        let places = [found.single_use, found.multi_use].concat();
+        entry.add_hits(
+            places.iter().map(|place| place.project.clone()).counts().into_iter().collect(),
+            places,
+        );
+        let folder =
+            if generals.len() == 1 { folder.clone() } else { folder.join(&entry.evidence.name) };
+        entry
+            .files()
+            .into_iter()
+            .try_for_each(|(name, text)| write_under(&folder, Path::new(name), &text))?;
+        if entry.novelty.is_some_and(|it| it.is_undone) {
+            tell(format!(
+                "warning: {}: InstCombine turns @tgt back into @src",
+                entry.evidence.name
+            ));
+        }
+    }
+    Ok(status)
+}
+
+/// The smallest example and the rule of each pair in a file that has a proved one.
+pub(super) fn read_rules(
+    path: &Path,
+    tools: &Tools,
+) -> Result<(Vec<(Fold, General)>, Status), Error> {
+    let (file, text) = (files::name_of(path), files::read_module(path, tools)?);
+    let (mut generals, mut status) = (Vec::<(Fold, General)>::new(), Status::Success);
+    for (name, fold) in read_pairs(&Module::parse(&file, &text)?)? {
+        if fold.holds() == Some(false) {
+            tell(format!(
+                "{file}: @{name} is not refined by its target; `peepsat verify` shows why"
+            ));
+            status = Status::Refuted;
+            continue;
+        }
+        let fold = fold.shrink(&Model::ir());
+        let Some(general) = generalize(&fold) else {
+            tell(format!("{file}: no rule for @{name} could be proved"));
+            status = if status == Status::Success { Status::Unknown } else { status };
+            continue;
+        };
+        let reach = match (general.is_width_generic(), general.verdict.open.as_slice()) {
+            (false, _) => "only at the example's widths".to_string(),
+            (true, []) => format!("at widths {}", spell_widths(&general.verdict.proved)),
+            (true, open) => format!(
+                "at widths {}; open at {}",
+                spell_widths(&general.verdict.proved),
+                spell_widths(open)
+            ),
+        };
+        tell(format!("{}: proved {reach}", general.rule.name));
+        generals.extend(
+            generals.iter().all(|(_, other)| other.text != general.text).then_some((fold, general)),
+        );
+    }
+    Ok((generals, status))
+}

@@ -1,0 +1,62 @@
+//! Makes a proved change, and describes it.
+
+use itertools::Itertools;
+
+use crate::draft::INSTRUCTION;
+use crate::ir::{Function, InstId, Kind, Value, spell_constant};
+use crate::region::{Region, Site, graft};
+use crate::report::{Change, Origin};
+use crate::search::Improvement;
+use crate::target::Cost;
+
+pub(super) fn apply(
+    function: &mut Function,
+    region: &Region,
+    site: &Site,
+    improvement: &Improvement,
+) -> Change {
+    let inst_of =
+        |index: usize| if let Value::Inst(id) = site.values[index] { Some(id) } else { None };
+    let dying =
+        (0..region.notes.len()).filter(|&index| region.notes[index].dies).filter_map(inst_of);
+    let with_call = |id: InstId| {
+        matches!(function[id].kind, Kind::ExtractValue(_))
+            .then(|| function[id].operands[0].inst())
+            .flatten()
+            .into_iter()
+            .chain([id])
+    };
+    let dying =
+        dying.flat_map(with_call).unique().sorted_by_key(|&id| function.position(id)).collect_vec();
+    let before = dying.iter().map(|&id| function.display(id)).collect();
+    let root = function.display_name(site.root);
+    let source =
+        function[site.root].location.and_then(|location| function.module.source_location(location));
+    let (added, value) = graft(function, region, site, &improvement.replacement);
+    let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
+    let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
+    Change {
+        root,
+        source: source.map(|(file, line)| format!("{file}:{line}")),
+        before,
+        after: dying
+            .into_iter()
+            .chain(added)
+            .filter(|&id| !function[id].is_deleted())
+            .map(|id| function.display(id))
+            .collect(),
+        result: match value {
+            Value::Inst(id) => function.display_name(id),
+            Value::Int(number) => spell_constant(region.terms[region.root].width, number),
+            Value::Undef => "undef".to_string(),
+            _ => "poison".to_string(),
+        },
+        dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
+        found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },
+        rules: improvement.rules.clone().unwrap_or_default(),
+        cost_before: in_instructions(improvement.cost_before),
+        cost_after: in_instructions(improvement.cost_after),
+        verdict: "proved",
+        proved_by: improvement.method,
+    }
+}

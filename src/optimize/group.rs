@@ -1,0 +1,61 @@
+//! Finds shared values that might die if all their users changed together.
+
+use itertools::Itertools;
+
+use crate::ir::{Function, InstId, Kind, Value};
+use crate::region::{is_inner, is_modelled, operation};
+use crate::search::Effort;
+use crate::semantics::{Op, mask};
+
+const MAX_USERS: u32 = 4;
+const MAX_DOOMED: usize = 4;
+/// How far above a user its expression is followed.
+const MAX_HEIGHT: usize = 3;
+
+/// The shared values that hang together with `seed`, and the roots that read them, in order.
+pub(super) fn around(
+    function: &Function,
+    seed: InstId,
+    effort: Effort,
+) -> Option<(Vec<InstId>, Vec<InstId>)> {
+    let users = |id: InstId| function.users(id).filter(|&user| function[user].kind != Kind::Debug);
+    let could_die = |id: InstId| {
+        // An inversion can often be absorbed, and is rare enough to try at any effort.
+        let all_ones = function[id].ty.width().map(|width| Value::Int(mask(width)));
+        let is_likely = |(op, _, args): (Op, _, &[crate::ir::Operand])| {
+            op != Op::Freeze
+                && (effort == Effort::Max
+                    || (op == Op::Xor && args.iter().any(|arg| Some(arg.value) == all_ones)))
+        };
+        (2..=MAX_USERS).contains(&function[id].use_count())
+            && operation(function, id).is_some_and(is_likely)
+            && users(id).all(|user| {
+                is_modelled(function, user) && function.cfg.rank(function[user].block).is_some()
+            })
+    };
+    let mut doomed = vec![Some(seed).filter(|&id| could_die(id))?];
+    let (mut roots, mut next) = (Vec::new(), 0);
+    while let Some(&id) = doomed.get(next) {
+        next += 1;
+        for user in users(id) {
+            let above = |&id: &InstId| is_inner(function, id).then(|| users(id).next()).flatten();
+            let chain = std::iter::successors(Some(user), above).take(MAX_HEIGHT).collect_vec();
+            let read = chain
+                .iter()
+                .flat_map(|&id| &function[id].operands)
+                .filter_map(|operand| operand.inst());
+            let is_alike =
+                |other: &InstId| function[*other].kind == function[seed].kind && could_die(*other);
+            doomed = doomed
+                .iter()
+                .copied()
+                .chain(read.filter(is_alike))
+                .unique()
+                .take(MAX_DOOMED)
+                .collect();
+            roots.extend(chain.last());
+        }
+    }
+    let order = |&id: &InstId| (function.cfg.rank(function[id].block), function.position(id));
+    Some((doomed, roots.into_iter().sorted_by_key(order).dedup().collect()))
+}
