@@ -25,8 +25,9 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn applies_to(&self, inputs: &[PathBuf]) -> bool {
-        let is_rules = |path: &PathBuf| path.extension().is_some_and(|it| it == "rules");
-        self.builtin || self.all_widths || inputs.iter().any(|path| path.is_dir() || is_rules(path))
+        self.builtin
+            || self.all_widths
+            || inputs.iter().any(|path| path.is_dir() || rules::is_rule_file(path))
     }
 }
 

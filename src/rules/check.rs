@@ -19,7 +19,7 @@ use serde::Serialize;
 
 use self::claim::Claim;
 pub(crate) use self::counterexample::Counterexample;
-pub(crate) use self::flaws::{Flaw, flaws};
+pub(crate) use self::flaws::Flaw;
 pub(crate) use self::widths::spell_widths;
 use self::widths::{Mix, is_narrow, is_standard, mixes};
 use super::rule::{Instance, Rule};
@@ -32,6 +32,7 @@ pub(crate) enum Policy {
     /// The widths of `Standard`, without Z3: about a millisecond for most rules.
     Quick,
     /// Widths 1 to 8 in earnest, and the wider ones as `Quick` does.
+    #[cfg(test)]
     Narrow,
     /// Widths 1 to 8, and 16, 32 and 64 under a small budget.
     Standard,
@@ -135,6 +136,7 @@ fn budget_for(policy: Policy, mix: &Mix) -> Budget {
     match policy {
         Policy::Quick => QUICK,
         _ if is_narrow(mix) => NARROW,
+        #[cfg(test)]
         Policy::Narrow => QUICK,
         _ if is_standard(mix) => WIDE,
         _ => UNUSUAL,

@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::lower::Lowering;
-use super::rule::{Rule, Source};
+use super::rule::{Node, Rule, Source};
 use super::sexp::{self, Sexp};
 use crate::error::Fault;
 
 const VERSION: &str = "1";
 const MAX_RULES_IN_A_FILE: usize = 100_000;
+/// In bytes of memory, after expansion.
+const MAX_SIZE_OF_A_FILE: usize = 300_000_000;
 const MAX_TEXT_OF_A_RULE: usize = 100_000;
 
 static PRELUDE: LazyLock<Vec<Sexp<'static>>> =
@@ -119,6 +121,7 @@ struct File<'a> {
     tables: FxHashMap<&'a str, Table<'a>>,
     lowering: Lowering,
     rules: Vec<Rule>,
+    size: usize,
 }
 
 impl<'a> File<'a> {
@@ -153,13 +156,12 @@ impl<'a> File<'a> {
                     return Err(too_many(form));
                 }
                 let name = name_in(scope, name.text);
-                self.rules.push(self.lowering.rule(
-                    source,
-                    name,
-                    form,
-                    scope,
-                    &self.definitions,
-                )?);
+                let rule = self.lowering.rule(source, name, form, scope, &self.definitions)?;
+                self.size += rule.text.len() + rule.nodes.len() * size_of::<Node>();
+                if self.size > MAX_SIZE_OF_A_FILE {
+                    return Err(form.fault("the rules of this file are too large in all"));
+                }
+                self.rules.push(rule);
                 return Ok(());
             }
             ("rule", _) => return Err(form.expected("(rule NAME LHS => RHS [if GUARDS...])")),

@@ -3,19 +3,15 @@
 //! Invariant: every walk here is bounded by `MAX_DEPTH` and `MAX_NODES`.
 
 mod classes;
+mod expression;
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::expand::{Definitions, Scope, parameters};
-use super::rule::{Guard, Literal, Node, NodeId, NodeKind, Rule, Source, Variable};
+use super::rule::{Guard, Node, NodeId, NodeKind, Rule, Source, Variable};
 use super::sexp::{MAX_DEPTH, Sexp};
 use super::typing::{Clash, Slot, Widths};
 use crate::error::Fault;
-use crate::semantics::{Flags, Form, MAX_WIDTH, Op};
-
-const MAX_NODES: usize = 4000;
 
 /// A rule under construction, whose classes are still slots of `widths`.
 #[derive(Default)]
@@ -140,166 +136,6 @@ impl Lowering {
         })
     }
 
-    fn expression(&mut self, written: &Sexp, place: Place) -> Result<NodeId, Fault> {
-        let offset = place.blame.unwrap_or(written.offset);
-        let (sexp, mut place) = place.resolve(written);
-        place.depth += 1;
-        if place.depth > MAX_DEPTH || self.nodes.len() > MAX_NODES {
-            return Err(Fault::new(offset, "this expression is too large, or defined by itself"));
-        }
-        let lowered = match sexp.items.split_first() {
-            Some((head, rest)) => self.application(place.resolve(head).0.text, rest, offset, place),
-            None => self.atom(sexp.text, offset, place),
-        };
-        // A cell of one of the prelude's tables has an offset in the prelude.
-        lowered.map_err(|fault| match std::ptr::eq(sexp, written) {
-            true => fault,
-            false => Fault::new(offset, fault.cause),
-        })
-    }
-
-    fn atom(&mut self, text: &str, offset: usize, place: Place) -> Result<NodeId, Fault> {
-        if text.len() > 1 && text.starts_with(['?', '#']) {
-            let index = self.variable(text, offset, place)?;
-            let class = self.variables[index].class;
-            return Ok(self.push(NodeKind::Variable(index), class, &[], offset));
-        }
-        let literal = literal(text).ok_or_else(|| {
-            let found = if text.is_empty() { "()" } else { text };
-            Fault::new(offset, format!("expected ?value, #constant or a number, found `{found}`"))
-        })?;
-        let class = self.widths.fresh(matches!(text, "true" | "false").then_some(1));
-        Ok(self.push(NodeKind::Literal(literal), class, &[], offset))
-    }
-
-    fn variable(&mut self, name: &str, offset: usize, place: Place) -> Result<usize, Fault> {
-        if let Some(index) = self.variables.iter().position(|known| known.name == name) {
-            return Ok(index);
-        }
-        if place.part != Part::Left {
-            return Err(Fault::new(offset, format!("the left side does not bind `{name}`")));
-        }
-        self.variables.push(Variable { name: name.to_string(), class: self.widths.fresh(None) });
-        Ok(self.variables.len() - 1)
-    }
-
-    fn application(
-        &mut self,
-        head: &str,
-        rest: &[Sexp],
-        offset: usize,
-        place: Place,
-    ) -> Result<NodeId, Fault> {
-        let arity = |wanted: usize| match rest.len() == wanted {
-            true => Ok(()),
-            false => Err(wrong_arity(head, wanted, offset)),
-        };
-        match head {
-            ":" => {
-                arity(2)?;
-                let node = self.expression(&rest[0], place)?;
-                let wanted = self.width(&rest[1], offset, place)?;
-                let tied = self.widths.unify(self.nodes[node].class, wanted);
-                tied.map(|_| node).map_err(clash(offset, "`:`"))
-            }
-            "width" => {
-                arity(1)?;
-                let (of, class) = (self.width(&rest[0], offset, place)?, self.widths.fresh(None));
-                Ok(self.push(NodeKind::WidthOf(of), class, &[], offset))
-            }
-            "zcast" | "scast" => {
-                arity(1)?;
-                let (arg, class) = (self.expression(&rest[0], place)?, self.widths.fresh(None));
-                let extend = if head == "zcast" { Op::ZExt } else { Op::SExt };
-                Ok(self.push(NodeKind::Resize(extend), class, &[arg], offset))
-            }
-            "freeze" => Err(Fault::new(offset, "a rule cannot hold `freeze`")),
-            _ if Op::from_name(head).is_none() && place.definitions.contains_key(head) => {
-                let definition = place.definitions[head];
-                arity(definition.parameters.len())?;
-                let bindings = definition.parameters.iter().map(|it| it.text).zip(rest).collect();
-                let scope = &Scope { bindings, home: Some(place.scope), parent: None };
-                let blame = definition.in_prelude.then_some(offset).or(place.blame);
-                self.expression(definition.body, Place { scope, blame, ..place })
-            }
-            _ => self.operation(head, rest, offset, place),
-        }
-    }
-
-    fn operation<'a>(
-        &mut self,
-        mut head: &'a str,
-        mut rest: &'a [Sexp<'a>],
-        offset: usize,
-        place: Place<'a>,
-    ) -> Result<NodeId, Fault> {
-        let fault = |cause: String| Err(Fault::new(offset, cause));
-        let (mut flags, long_form) = (Flags::empty(), head == "icmp");
-        while let Some((first, others)) = rest.split_first() {
-            match place.resolve(first).0.text {
-                "_" => {}
-                word if !word.starts_with(|it: char| it.is_ascii_lowercase()) => break,
-                word => match Flags::from_word(word) {
-                    Some(flag) => flags |= flag,
-                    None if head == "icmp" => head = word,
-                    None => break,
-                },
-            }
-            rest = others;
-        }
-        let known = Op::from_name(head).map(|op| (op, false)).or_else(|| Op::from_predicate(head));
-        let Some((op, swapped)) =
-            known.filter(|(op, _)| !long_form || op.form() == Form::Predicate)
-        else {
-            let what = if long_form { "predicate" } else { "operator" };
-            return fault(format!("unknown {what} `{head}`"));
-        };
-        if !op.allowed_flags().contains(flags) {
-            return fault(format!(
-                "`{head}` takes no flag{}",
-                (flags - op.allowed_flags()).spelled()
-            ));
-        } else if rest.len() != op.arity() {
-            return Err(wrong_arity(head, op.arity(), offset));
-        }
-        let args = rest.iter().map(|arg| self.expression(arg, place));
-        let mut args: SmallVec<[NodeId; 3]> = args.collect::<Result<_, _>>()?;
-        if swapped {
-            args.reverse();
-        }
-        let slots: SmallVec<[Slot; 3]> = args.iter().map(|&arg| self.nodes[arg].class).collect();
-        let class = self.widths.result(op.shape(), &slots).map_err(clash(offset, head))?;
-        let node = self.push(NodeKind::Op(op, flags), class, &args, offset);
-        if !flags.is_empty()
-            && (place.part == Part::Guard || self.notes[node].reads != Reads::Values)
-        {
-            return fault("guards and computed constants are total, and take no flags".into());
-        }
-        Ok(node)
-    }
-
-    /// Reads `i32`, a width variable such as `iN`, or a variable whose width is meant.
-    fn width(&mut self, sexp: &Sexp, offset: usize, place: Place) -> Result<Slot, Fault> {
-        let text = place.resolve(sexp).0.text;
-        let name = text.strip_prefix('i').unwrap_or("");
-        if text.len() > 1 && text.starts_with(['?', '#']) {
-            self.variable(text, offset, place).map(|index| self.variables[index].class)
-        } else if let Ok(width @ 1..=MAX_WIDTH) = name.parse() {
-            Ok(self.widths.fresh(Some(width)))
-        } else if let Some(&(_, slot)) = self.width_names.iter().find(|(known, _)| known == name) {
-            Ok(slot)
-        } else if name.starts_with(|it: char| it.is_ascii_uppercase()) {
-            let slot = self.widths.fresh(None);
-            self.width_names.push((name.to_string(), slot));
-            Ok(slot)
-        } else {
-            Err(Fault::new(
-                offset,
-                format!("expected a width: i1 to i{MAX_WIDTH}, iN or a variable"),
-            ))
-        }
-    }
-
     fn push(&mut self, kind: NodeKind, class: Slot, args: &[NodeId], offset: usize) -> NodeId {
         let reads = match kind {
             NodeKind::Variable(index) if self.variables[index].is_constant() => Reads::Constants,
@@ -320,30 +156,6 @@ fn clause<'a>(keyword: &str, items: &'a [Sexp<'a>]) -> Result<&'a [Sexp<'a>], Fa
         [word, rest @ ..] if word.text == keyword => Ok(rest),
         [other, ..] => Err(other.expected("`if`, `only` or `where`")),
     }
-}
-
-fn literal(text: &str) -> Option<Literal> {
-    let number = |digits: &str| match digits.strip_prefix("0x") {
-        Some(hex) => u128::from_str_radix(hex, 16).ok(),
-        None => digits.parse().ok(),
-    };
-    match text {
-        "true" => Some(Literal::Natural(1)),
-        "false" => Some(Literal::Natural(0)),
-        "INT_MIN" => Some(Literal::SignedMin),
-        "INT_MAX" => Some(Literal::SignedMax),
-        "WIDTH" => Some(Literal::Width),
-        "MSB" => Some(Literal::Msb),
-        _ => match text.strip_prefix('-') {
-            Some(digits) => number(digits).map(Literal::Negative),
-            None => number(text).map(Literal::Natural),
-        },
-    }
-}
-
-fn wrong_arity(head: &str, wanted: usize, offset: usize) -> Fault {
-    let plural = if wanted == 1 { "" } else { "s" };
-    Fault::new(offset, format!("`{head}` takes {wanted} operand{plural}"))
 }
 
 fn clash(offset: usize, what: &str) -> impl FnOnce(Clash) -> Fault {

@@ -11,7 +11,7 @@ mod sexp;
 mod typing;
 
 pub(crate) use check::{
-    Counterexample, Flaw, Outcome, Policy, Verdict, check, check_all, flaws, queries, spell_widths,
+    Counterexample, Flaw, Outcome, Policy, Verdict, check, check_all, queries, spell_widths,
 };
-pub(crate) use rule::{Class, Instance, Literal, Pattern, PatternKind, Rule};
-pub(crate) use set::RuleSet;
+pub(crate) use rule::{Instance, Literal, Pattern, PatternKind, Rule};
+pub(crate) use set::{RuleSet, is_rule_file};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::error::{Error, Fault, line_and_column};
+use crate::error::{Error, Fault};
 use crate::semantics::{Flags, Int, Op, evaluate, mask, sign_bit};
 use crate::term::{Head, Term, TermId, Terms};
 
@@ -96,6 +96,8 @@ pub(crate) struct Instance {
 pub(super) struct Source {
     pub(super) file: String,
     pub(super) text: String,
+    /// The offset of each line feed.
+    pub(super) line_ends: Vec<usize>,
 }
 
 pub(super) type NodeId = usize;
@@ -150,7 +152,7 @@ impl Rule {
 
     /// The file and the line.
     pub(crate) fn location(&self) -> (&str, usize) {
-        (&self.source.file, line_and_column(self.source.text.as_bytes(), self.offset).0)
+        (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)
     }
 
     /// A copy that lacks one guard.

@@ -15,7 +15,6 @@ use super::check::{Policy, check};
 use super::expand;
 use super::rule::{Rule, Source};
 use crate::error::{Error, Fault};
-use crate::semantics::Op;
 
 static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
@@ -33,7 +32,6 @@ static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
 pub(crate) struct RuleSet {
     rules: Vec<Arc<Rule>>,
     name_to_index: FxHashMap<String, usize>,
-    root_to_indices: FxHashMap<Op, Vec<usize>>,
 }
 
 impl RuleSet {
@@ -94,11 +92,6 @@ impl RuleSet {
         &self.rules
     }
 
-    /// The indices in `rules` of those whose pattern has the root `op`.
-    pub(crate) fn with_root(&self, op: Op) -> &[usize] {
-        self.root_to_indices.get(&op).map_or(&[], Vec::as_slice)
-    }
-
     pub(crate) fn named(&self, name: &str) -> Option<&Rule> {
         self.name_to_index.get(name).map(|&index| &*self.rules[index])
     }
@@ -108,7 +101,8 @@ impl RuleSet {
             Fault::new(error.valid_up_to(), "invalid UTF-8").located(file, bytes)
         })?;
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let source = Arc::new(Source { file: file.to_string(), text: text.to_string() });
+        let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let source = Arc::new(Source { file: file.to_string(), text: text.to_string(), line_ends });
         let rules = expand::rules(&source).map_err(|fault| fault.located(file, text.as_bytes()))?;
         rules.into_iter().try_for_each(|rule| self.add(Arc::new(rule)))
     }
@@ -119,14 +113,13 @@ impl RuleSet {
             return Err(rule.error(format!("`{}` is already defined at {file}:{line}", rule.name)));
         }
         self.name_to_index.insert(rule.name.clone(), self.rules.len());
-        self.root_to_indices.entry(rule.root()).or_default().push(self.rules.len());
         self.rules.push(rule);
         Ok(())
     }
 }
 
-fn is_rule_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "rules")
+pub(crate) fn is_rule_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rules"))
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ pub(super) fn read(text: &str) -> Result<Vec<Sexp<'_>>, Fault> {
     while let Some(&byte) = bytes.get(offset) {
         let (rest, mut length) = (&text[offset..], 1);
         match byte {
-            b';' => length = rest.find('\n').unwrap_or(rest.len()),
+            b';' => length = rest.find(['\n', '\r']).unwrap_or(rest.len()),
             b'(' if open.len() == MAX_DEPTH => {
                 return Err(Fault::new(offset, format!("more than {MAX_DEPTH} nested lists")));
             }

@@ -15,6 +15,7 @@ fn widths_are_listed_exactly() {
         ("(rule a (add (bool ?x) ?y) => (xor ?x ?y))", "a: proved at its fixed widths\n"),
         ("(rule a (or ?x 0) => ?x only (eq (width ?x) 100))", "a: proved at 100\n"),
         ("(rule a (trunc (zext ?x)) => ?x)", "a: proved at 1/2-8, 1/16, 1/32, 1/64, 2/3-8, 3/4-8"),
+        ("(rule a (trunc (zext ?x)) => ?x only (eq (width ?x) 24))", "a: proved at 24/25"),
         (HARD, "a: proved at 1-8; open at 16, 32, 64\n"),
     ] {
         assert_says(&verify(&[], rule), 0, expected);
@@ -60,7 +61,7 @@ fn rules_that_never_fire_fail() {
             "(rule a (shl ?x #c) => 0 if (uge #c WIDTH))",
             "never hold where the left side is defined",
         ),
-        ("(rule a (zext (zext ?x)) => 0 if (ult (width ?x) 0))", "allow no width"),
+        ("(rule a (zext (zext ?x)) => 0 if (ult (width ?x) 0))", "allow none of the widths"),
         ("(rule a (ugt ?x ?y) => (ult ?y ?x))", "its two sides are the same"),
     ] {
         assert_says(&verify(&[], rule), 1, expected);

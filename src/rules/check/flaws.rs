@@ -37,23 +37,15 @@ pub(super) fn review(siblings: &[&Arc<Rule>], policy: Policy) -> Vec<(Verdict, V
     }
     let both = |rule: &&Arc<Rule>| {
         let verdict = check(rule, policy);
-        let found = flaws_but(rule, policy, &verdict, &needed);
+        let found = flaws(rule, policy, &verdict, &needed);
         (verdict, found)
     };
     siblings.iter().map(both).collect()
 }
 
 /// The flaws of a rule that `check` did not refute. Each is shown at every width of `policy`.
-pub(crate) fn flaws(rule: &Rule, policy: Policy, verdict: &Verdict) -> Vec<Flaw> {
-    flaws_but(rule, policy, verdict, &FxHashSet::default())
-}
-
-fn flaws_but(
-    rule: &Rule,
-    policy: Policy,
-    verdict: &Verdict,
-    needed: &FxHashSet<usize>,
-) -> Vec<Flaw> {
+/// The guards at the offsets in `needed` are above suspicion.
+fn flaws(rule: &Rule, policy: Policy, verdict: &Verdict, needed: &FxHashSet<usize>) -> Vec<Flaw> {
     if verdict.counterexample.is_some() {
         return Vec::new();
     }
@@ -101,9 +93,13 @@ impl Flaw {
 impl std::fmt::Display for Flaw {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Flaw::NoWidth => write!(f, "its casts, literals and guards allow no width"),
+            Flaw::NoWidth => {
+                write!(f, "its casts, literals and guards allow none of the widths tried")
+            }
             Flaw::SameSides => write!(f, "its two sides are the same"),
-            Flaw::GuardNeverHolds(guard) => write!(f, "the guard {guard} never holds"),
+            Flaw::GuardNeverHolds(guard) => {
+                write!(f, "the guard {guard} never holds at the widths tried")
+            }
             Flaw::NeverApplies => write!(f, "its guards never hold where the left side is defined"),
             Flaw::GuardNotNeeded(guard) => {
                 write!(f, "the guard {guard} is not needed at any proved width")

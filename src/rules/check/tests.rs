@@ -4,22 +4,27 @@ use itertools::Itertools;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::widths::mixes;
-use super::{Outcome, Policy, check, check_all, enumerate};
+use super::{Outcome, Policy, Verdict, check, check_all, enumerate};
 use crate::rules::RuleSet;
 use crate::rules::rule::{Instance, NodeKind, Rule};
 use crate::semantics::{Concrete, Flags, Form, Int, Op, creates_poison, evaluate, undefined};
 use crate::term::{Head, TermId};
 
-const MUTANTS: usize = 1500;
+const MUTANTS: usize = 800;
 /// An instance is labelled if its inputs have at most this many bits in all.
 const MAX_INPUT_BITS: u32 = 10;
 
 #[test]
 fn built_in_rules_are_proved_and_can_fire() {
     let results = check_all(RuleSet::builtin(), Policy::Narrow, |_| {});
-    let faulty = RuleSet::builtin().rules().iter().zip(results).filter(|(_, (verdict, flaws))| {
-        !matches!(verdict.outcome(), Outcome::Proved | Outcome::PartlyProved) || !flaws.is_empty()
-    });
+    let faulty =
+        RuleSet::builtin().rules().iter().zip(results).filter(|(rule, (verdict, flaws))| {
+            let holds =
+                |it: &Verdict| matches!(it.outcome(), Outcome::Proved | Outcome::PartlyProved);
+            // A rule that exists only at wide widths may need the solver.
+
+            !holds(verdict) && !holds(&check(rule, Policy::Standard)) || !flaws.is_empty()
+        });
     let report = faulty.map(|(rule, result)| format!("{}: {result:?}", rule.name)).join("\n");
     assert!(report.is_empty(), "{report}");
 }

@@ -43,6 +43,10 @@ pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, I
             all.extend(around.find(exists));
         }
     }
+    if free == 2 && !all.iter().any(exists) {
+        let pairs = (1..=MAX_WIDTH).cartesian_product(1..=MAX_WIDTH);
+        all.extend(pairs.map(|(first, second)| vec![first, second]).filter(exists).take(MAX_MIXES));
+    }
     all.sort_by_cached_key(|mix| (mix.iter().max().copied(), mix.clone()));
     all.dedup();
     all.into_iter().filter_map(|mix| instantiate(rule, &mix).map(|instance| (mix, instance)))

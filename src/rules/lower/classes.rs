@@ -9,6 +9,7 @@ use crate::semantics::{Flags, Op, Shape};
 
 /// The width of arithmetic on widths and literals alone, as in `(ult (width ?x) (width ?y))`.
 const DEFAULT_WIDTH: u32 = 32;
+const MAX_FREE_WIDTHS: usize = 8;
 
 impl Lowering {
     pub(super) fn finish(&mut self, lhs: NodeId) -> Result<(Pattern, Vec<Option<u32>>), Fault> {
@@ -37,6 +38,10 @@ impl Lowering {
         }
         for (fixed, _) in classes.iter_mut().zip(matched.classes).filter(|(_, matched)| !matched) {
             fixed.get_or_insert(DEFAULT_WIDTH);
+        }
+        if classes.iter().filter(|fixed| fixed.is_none()).count() > MAX_FREE_WIDTHS {
+            let cause = format!("this rule has more than {MAX_FREE_WIDTHS} free widths");
+            return Err(Fault::new(self.notes[lhs].offset, cause));
         }
         self.check_widths(&classes)?;
         Ok((pattern, classes))
