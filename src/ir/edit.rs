@@ -2,8 +2,10 @@
 //!
 //! Invariant: use counts are exact, and debug uses are not among them.
 
+use bstr::ByteSlice;
+
 use super::cursor::Type;
-use super::function::{Function, Inst, InstId, Kind, Name, Operand, State, Value};
+use super::function::{FRESH_PREFIX, Function, Inst, InstId, Kind, Name, Operand, State, Value};
 use super::lexer::Span;
 
 impl Function<'_> {
@@ -32,7 +34,7 @@ impl Function<'_> {
             operands: args.iter().map(operand).collect(),
             block: self[point].block,
             location: self[point].location,
-            state: State { anchor, reprint: true, ..State::default() },
+            state: State { anchor, reprint: true, serial: self.next_serial(), ..State::default() },
             ..Inst::new("", kind, ty)
         });
         self[anchor].state.inserted.insert(index, id);
@@ -86,6 +88,20 @@ impl Function<'_> {
                 work.push(used);
             }
         }
+    }
+
+    /// A number above all that stand in a name of the form that new instructions get.
+    fn next_serial(&self) -> u64 {
+        if let Some(new) = self.insts.last().filter(|last| last.span == Span::default()) {
+            return new.state.serial + 1;
+        }
+        let serial = |name: Name| {
+            let Name::Spelled(span) = name else { return None };
+            let name = span.of(self.module.text).trim_with(|c| c == '%' || c == '"');
+            name.strip_prefix(FRESH_PREFIX.as_bytes())?.to_str().ok()?.parse::<u32>().ok()
+        };
+        let names = self.insts.iter().map(|it| it.name).chain(self.blocks.iter().map(|it| it.name));
+        names.filter_map(serial).max().map_or(0, |last| u64::from(last) + 1)
     }
 
     fn add_use(&mut self, value: Value, user: InstId) {

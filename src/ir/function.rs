@@ -11,6 +11,9 @@ use super::lexer::Span;
 use super::module::Module;
 use crate::semantics::{Flags, Op};
 
+/// A new instruction is called this and its serial number.
+pub(super) const FRESH_PREFIX: &str = "ps.";
+
 /// A parameter or an instruction. Those of the text come first, in its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InstId(pub(crate) u32);
@@ -138,6 +141,8 @@ pub(super) struct State {
     pub(super) replaced_by: Option<Value>,
     /// It is printed from its fields and not from its text.
     pub(super) reprint: bool,
+    /// For a new instruction: the number in its name.
+    pub(super) serial: u64,
 }
 
 impl<'a> Inst<'a> {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::function::{Function, InstId, Kind, Name, Operand, Value};
+use super::function::{FRESH_PREFIX, Function, InstId, Kind, Name, Operand, Value};
 use crate::semantics::{Flags, Form, MAX_WIDTH, Op, Shape, to_signed};
 
 pub(crate) fn spell_constant(width: u32, value: u128) -> String {
@@ -76,10 +76,7 @@ impl Function<'_> {
         match self[id].name {
             Name::Spelled(span) => span.of(self.module.text).to_str_lossy().into_owned(),
             Name::Numbered(number, _) => format!("%{number}"),
-            Name::Fresh | Name::None => {
-                let first_new = self.blocks.last().map_or(0, |block| block.insts.end);
-                format!("%ps.{}", id.0.saturating_sub(first_new))
-            }
+            Name::Fresh | Name::None => format!("%{FRESH_PREFIX}{}", self[id].state.serial),
         }
     }
 

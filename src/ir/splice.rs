@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use bstr::{ByteSlice, ByteVec};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
 use super::function::{Function, Inst, InstId, Kind, Name, Value};
 use super::lexer::{Span, Tag};
 use super::module::Module;
 use super::print::declaration;
+
+const NEWLINES: [&str; 3] = ["\r\n", "\n", "\r"];
 
 /// What one function changes in the text.
 #[derive(Default)]
@@ -44,7 +46,7 @@ pub(crate) fn write_module(module: &Module, edits: Vec<Edits>) -> Vec<u8> {
     output.push_str(&text[copied..]);
     let newline = newline_of(text);
     for line in declarations.values() {
-        if !output.ends_with(b"\n") {
+        if !output.ends_with(newline.as_bytes()) {
             output.push_str(newline);
         }
         output.push_str([newline, line, newline].concat());
@@ -67,11 +69,7 @@ impl Edits {
                 .extend(needed.filter(|(callee, _)| !function.module.declares(callee)));
         }
         if function.is_changed() {
-            let splicer = Splicer {
-                function,
-                old_to_new_number: renumber(function, dialect),
-                fresh_names: fresh_names(function),
-            };
+            let splicer = Splicer { function, old_to_new_number: renumber(function, dialect) };
             edits.replacements = splicer.replacements();
             edits.old_to_new_number = splicer.old_to_new_number;
         }
@@ -83,7 +81,6 @@ struct Splicer<'a> {
     function: &'a Function<'a>,
     /// Only the numbers that change.
     old_to_new_number: FxHashMap<u32, u32>,
-    fresh_names: FxHashMap<InstId, String>,
 }
 
 impl Splicer<'_> {
@@ -161,7 +158,7 @@ impl Splicer<'_> {
     /// Keeps the `; preds = %1, %2` that LLVM prints after a label true.
     fn update_predecessor_comment(&self, label: Span, all: &mut Vec<(Span, Vec<u8>)>) {
         let rest = &self.function.module.text[label.end as usize + 1..];
-        let line = rest.lines().next().unwrap_or_default();
+        let line = &rest[..rest.find_byteset(b"\r\n").unwrap_or(rest.len())];
         if !line.trim_start().starts_with(b"; preds = ") {
             return;
         }
@@ -196,7 +193,7 @@ impl Splicer<'_> {
             name @ Name::Numbered(old, _) => {
                 format!("%{}", self.renumbered(name).unwrap_or(old)).into()
             }
-            Name::Fresh | Name::None => self.fresh_names[&id].clone().into(),
+            Name::Fresh | Name::None => self.function.display_name(id).into(),
         }
     }
 
@@ -227,23 +224,6 @@ fn renumber(function: &Function, dialect: Dialect) -> FxHashMap<u32, u32> {
     numbers.into_iter().map(|(old, _)| old).zip(first..).filter(|(old, new)| old != new).collect()
 }
 
-/// Names for the new instructions that collide with none in the function.
-fn fresh_names(function: &Function) -> FxHashMap<InstId, String> {
-    let names =
-        function.insts.iter().map(|inst| inst.name).chain(function.blocks.iter().map(|it| it.name));
-    let taken: FxHashSet<&[u8]> = names
-        .filter_map(|name| if let Name::Spelled(span) = name { Some(span) } else { None })
-        .map(|span| span.of(function.module.text).trim_with(|c| c == '%' || c == '"'))
-        .collect();
-    let free = (0..)
-        .map(|index| format!("%ps.{index}"))
-        .filter(|name| !taken.contains(&name.as_bytes()[1..]));
-    let ids = (0..function.insts.len() as u32).map(InstId);
-    ids.filter(|&id| function[id].name == Name::Fresh && !function[id].is_deleted())
-        .zip(free)
-        .collect()
-}
-
 /// `blockaddress(@f, %7)` names a block of `@f` from anywhere in the module.
 fn renumbered_block_addresses(module: &Module, edits: &[Edits]) -> Vec<(Span, Vec<u8>)> {
     let renumbered = edits.iter().filter(|edit| !edit.old_to_new_number.is_empty());
@@ -261,20 +241,21 @@ fn renumbered_block_addresses(module: &Module, edits: &[Edits]) -> Vec<(Span, Ve
         .collect()
 }
 
-/// Removes `span`, and its line too if nothing else is on it.
+/// Removes `span` and the blanks after it, and its line too if nothing else is on it.
 fn removal(text: &[u8], span: Span) -> (Span, Vec<u8>) {
     let blank = |c: char| c == ' ' || c == '\t';
     let before = text[..span.start as usize].trim_end_with(blank);
     let after = text[span.end as usize..].trim_start_with(blank);
-    let rest = after
-        .strip_prefix(b"\r\n")
-        .or(after.strip_prefix(b"\n"))
-        .filter(|_| before.ends_with(b"\n"));
-    let line =
-        rest.map(|rest| Span { start: before.len() as u32, end: (text.len() - rest.len()) as u32 });
-    (line.unwrap_or(span), Vec::new())
+    let next_line = NEWLINES.iter().find_map(|newline| after.strip_prefix(newline.as_bytes()));
+    let (start, rest) = match next_line {
+        Some(rest) if matches!(before.last(), Some(b'\n' | b'\r')) => (before.len() as u32, rest),
+        _ => (span.start, after),
+    };
+    (Span { start, end: (text.len() - rest.len()) as u32 }, Vec::new())
 }
 
+/// The end of the first line.
 fn newline_of(text: &[u8]) -> &'static str {
-    if text.find_byte(b'\n').is_some_and(|at| text[..at].ends_with(b"\r")) { "\r\n" } else { "\n" }
+    let rest = &text[text.find_byteset(b"\r\n").unwrap_or(text.len())..];
+    NEWLINES.into_iter().find(|newline| rest.starts_with(newline.as_bytes())).unwrap_or("\n")
 }
