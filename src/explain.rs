@@ -19,7 +19,7 @@ pub(crate) struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
-    /// A line for each root where the rule `name` matters.
+    /// A line for each root where the rule `name` matters, and so none if it matches nowhere.
     pub(crate) fn rule(&self, name: &str) -> Vec<String> {
         let (function, book) = (self.function, self.engine.book(self.goal));
         if !book.has(name) {
@@ -62,11 +62,7 @@ impl Explainer<'_> {
                 lines.push(format!("{name} matches at {root}, but {reason}"));
             },
         );
-        if lines.is_empty() {
-            vec![format!("{name} did not fire: no match for its left side")]
-        } else {
-            lines
-        }
+        lines
     }
 
     /// The graph of each changed root, or of every outermost root if nothing changed.
@@ -77,8 +73,23 @@ impl Explainer<'_> {
             changes => changes.iter().any(|change| change.root == function.display_name(root)),
         };
         let mut text = String::new();
-        self.each_graph(is_wanted, |graph, _, _| text += &graph.dot());
+        self.each_graph(is_wanted, |graph, region, site| text += &self.label(graph, region, site));
         text
+    }
+
+    /// The drawing of `graph`, with a title and with the names that its inputs have in the text.
+    fn label(&self, graph: &Graph, region: &Region, site: &Site) -> String {
+        let name = |id: InstId| escape(&self.function.display_name(id));
+        let mut dot = graph.dot();
+        for input in region.inputs() {
+            if let Value::Inst(id) = site.values[input.index()] {
+                dot =
+                    dot.replace(&format!("input {}\"", input.index()), &format!("{}\"", name(id)));
+            }
+        }
+        let title =
+            format!("{{\n  label=\"{} in @{}\"", name(site.root), escape(self.function.name));
+        dot.replacen('{', &title, 1) + "\n"
     }
 
     fn each_graph(
@@ -116,4 +127,9 @@ impl Explainer<'_> {
             function.source_text(user)
         ))
     }
+}
+
+/// `text` as it must stand between Graphviz's quotes.
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"")
 }

@@ -13,6 +13,7 @@ const VERSIONS: [&str; 10] = ["-22", "", "-21", "-20", "-19", "-18", "-17", "-16
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tools {
     folder: Option<PathBuf>,
+    preferred: Option<u32>,
     opt_args: Vec<String>,
     llc_args: Vec<String>,
 }
@@ -27,7 +28,17 @@ impl Tools {
             let args = args.unwrap_or_default();
             shlex::split(args).ok_or_else(|| Error::Usage(format!("unbalanced quotes in `{args}`")))
         };
-        Ok(Tools { folder, opt_args: split(opt_args)?, llc_args: split(llc_args)? })
+        Ok(Tools {
+            folder,
+            preferred: None,
+            opt_args: split(opt_args)?,
+            llc_args: split(llc_args)?,
+        })
+    }
+
+    /// The same, but with the programs of LLVM `major` where `PATH` has them.
+    pub(crate) fn preferring(&self, major: u32) -> Tools {
+        Tools { preferred: Some(major), ..self.clone() }
     }
 
     /// What `program` prints when it reads `input`.
@@ -67,7 +78,9 @@ impl Tools {
                 |_| Error::Llvm(format!("--llvm-bin: {} has no `{program}`", folder.display()));
             return which::which(folder.join(program)).map_err(missing);
         }
-        VERSIONS.iter().find_map(|suffix| which::which(format!("{program}{suffix}")).ok()).ok_or_else(|| {
+        let preferred = self.preferred.map(|major| format!("-{major}"));
+        let mut suffixes = preferred.as_deref().into_iter().chain(VERSIONS);
+        suffixes.find_map(|suffix| which::which(format!("{program}{suffix}")).ok()).ok_or_else(|| {
             Error::Llvm(format!("`{program}` is not on PATH: install LLVM (Debian: llvm-22) or give --llvm-bin DIR"))
         })
     }

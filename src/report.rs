@@ -55,7 +55,7 @@ pub struct FunctionReport {
 pub struct Counts {
     /// Instructions in the input, debug records apart.
     pub instructions_before: usize,
-    /// Instructions in the output.
+    /// Instructions in the output. Those that were unused in the input go without a [`Change`].
     pub instructions_after: usize,
     /// Regions seen. One that is seen again after a change near it counts again.
     pub regions: usize,
@@ -132,6 +132,9 @@ impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Counts { instructions_before: before, instructions_after: after, .. } = self;
         match self.changes {
+            0 if after < before => {
+                write!(f, "only unused code removed; {before} -> {after} instructions")?
+            }
             0 => write!(f, "no proved change; {before} -> {after} instructions")?,
             1 => write!(f, "1 proved change; {before} -> {after} instructions")?,
             count => write!(f, "{count} proved changes; {before} -> {after} instructions")?,

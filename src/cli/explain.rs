@@ -10,6 +10,7 @@ use crate::explain::Explainer;
 use crate::ir::Module;
 use crate::llvm::Tools;
 use crate::optimize::{Engine, Job, Options};
+use crate::report::{Counts, FunctionReport};
 use crate::target::Goal;
 
 #[derive(clap::Args)]
@@ -39,8 +40,10 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if let Some(name) = args.rule.as_ref().filter(|name| !engine.book(Goal::Size).has(name)) {
         return Err(Error::Usage(format!("--rule: no rule is called `{name}`")));
     }
-    job.target.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    job.target.notes().iter().for_each(|note| files::tell(format!("note: {note}")));
+    let (mut totals, mut is_silent) = (Counts::default(), true);
     for (definition, (report, _)) in job.selected.iter().zip(job.run(&engine, &progress_bar())?) {
+        totals = totals.add(&report.counts);
         let function = module.function(definition)?;
         let explainer = Explainer {
             function: &function,
@@ -48,21 +51,32 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
             engine: &engine,
             goal: job.target.model(&function).goal(),
         };
-        files::print(match &args.rule {
-            _ if args.dot => explainer.dot(),
+        let text = match &args.rule {
             Some(name) => explainer
                 .rule(name)
                 .iter()
                 .map(|line| format!("@{}: {line}\n", report.name))
                 .join(""),
+            None if args.dot => explainer.dot(),
+            None if report.changes.is_empty() && args.options.func.is_empty() => continue,
             None => {
                 let changes = report.changes.iter().map(|change| format!("\n{change}")).join("");
-                format!(
-                    "@{} (cost: {}): {}\n{changes}\n",
-                    report.name, report.cost_model, report.counts
-                )
+                let FunctionReport { name, cost_model, counts, .. } = &report;
+                format!("@{name} (cost: {cost_model}): {counts}\n{changes}\n")
             }
-        })?;
+        };
+        is_silent &= text.is_empty();
+        files::print(text)?;
+    }
+    match args.rule {
+        Some(name) if is_silent => {
+            files::print(format!("{name} did not fire: no match for its left side\n"))?;
+        }
+        None if args.dot && is_silent => files::tell("note: there is no region to draw"),
+        None if !args.dot && args.options.func.is_empty() => {
+            files::print(format!("{file}: {totals}\n"))?;
+        }
+        _ => {}
     }
     Ok(Status::Success)
 }

@@ -23,20 +23,31 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
-    let (file, text) = (files::name_of(&args.input), files::read_module(&args.input, tools)?);
+    let is_taken = |path: &&PathBuf| {
+        files::is_same(path, &args.output)
+            || (path.as_path() != "-" && files::is_same(path, &args.input))
+    };
+    if let Some(path) = args.report.as_ref().filter(is_taken) {
+        let path = path.display();
+        return Err(Error::Usage(format!("--report: `{path}` is also the input or the output")));
+    }
+    let file = files::name_of(&args.input);
+    let (text, input_note) = files::read_in_its_dialect(&args.input, tools)?;
     let module = Module::parse(&file, &text)?;
     let job = Job::new(&module, &args.options)?;
     let results = job.run(&Engine::new(&args.options)?, &progress_bar())?;
-    let Optimized { mut text, report } = job.finish(results);
-    if args.output.extension().is_some_and(|extension| extension == "bc") {
-        text = tools.run("llvm-as", &["-o", "-"], &text)?;
-    }
+    let Optimized { text, mut report } = job.finish(results);
+    let (output, output_note) = match args.output.extension() {
+        Some(extension) if extension == "bc" => files::assemble(&text, tools, report.llvm_version)?,
+        _ => (text, None),
+    };
+    report.notes.extend(input_note.or(output_note));
     // The output may replace the input, so it goes last, when nothing else can fail.
     if let Some(path) = &args.report {
         files::write(path, &files::json(&report))?;
     }
-    files::write(&args.output, &text)?;
-    report.notes.iter().for_each(|note| eprintln!("note: {note}"));
-    eprintln!("{file}: {}", report.totals);
+    files::write(&args.output, &output)?;
+    report.notes.iter().for_each(|note| files::tell(format!("note: {note}")));
+    files::tell(format!("{file}: {}", report.totals));
     Ok(Status::Success)
 }

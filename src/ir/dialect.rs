@@ -48,10 +48,18 @@ impl Dialect {
             });
             typed_pointers |= token.tag == Tag::Punct(b'*');
         }
-        match claimed_version(module).or(typed_pointers.then_some(OLDEST)) {
+        match Dialect::claimed(module).or(typed_pointers.then_some(OLDEST)) {
             Some(claimed) => Dialect { version: claimed.max(by_syntax), certain: true },
             None => Dialect::default(),
         }
+    }
+
+    /// The oldest LLVM that `llvm.ident` names, whatever the syntax.
+    pub(crate) fn claimed(module: &Module) -> Option<u32> {
+        let nodes = module.tuple(b"!llvm.ident")?.tokens.iter();
+        let strings =
+            nodes.filter_map(|node| module.tuple(node.span.of(module.text))?.tokens.get(1));
+        strings.filter_map(|ident| version_in(ident.span.of(module.text).to_str().ok()?)).min()
     }
 
     pub(crate) fn has(self, op: Op) -> bool {
@@ -72,12 +80,6 @@ impl Dialect {
     pub(super) fn is_lenient(self) -> bool {
         self.certain && self.version >= 19
     }
-}
-
-fn claimed_version(module: &Module) -> Option<u32> {
-    let nodes = module.tuple(b"!llvm.ident")?.tokens.iter();
-    let strings = nodes.filter_map(|node| module.tuple(node.span.of(module.text))?.tokens.get(1));
-    strings.filter_map(|ident| version_in(ident.span.of(module.text).to_str().ok()?)).min()
 }
 
 fn version_in(ident: &str) -> Option<u32> {
