@@ -1,0 +1,11 @@
+//! `peepsat opt` and `peepsat explain`, as a user runs them. They need LLVM 22 and clang 22.
+
+mod bad_input;
+mod command;
+mod dialects;
+mod explain;
+mod files;
+mod generate;
+mod interpret;
+mod random;
+mod support;
