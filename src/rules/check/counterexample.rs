@@ -42,6 +42,12 @@ pub(crate) struct Step {
 }
 
 impl Counterexample {
+    /// The value of a variable, named with its `?` or `#`.
+    pub(crate) fn value_of(&self, variable: &str) -> Option<u128> {
+        let input = self.inputs.iter().find(|input| input.expression == variable)?;
+        input.decimal.map(|(unsigned, _)| unsigned)
+    }
+
     pub(super) fn new(rule: &Rule, instance: &Instance, widths: Mix, inputs: &[u128]) -> Self {
         let input = |_: &mut _, index: u32, width| Int::new(width, inputs[index as usize]);
         let all = run(&mut Concrete::new(), instance, input);
