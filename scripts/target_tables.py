@@ -52,6 +52,9 @@ VARIANTS = [
     Variant("bpf-v4", BPF, "v4", needs=("v4",)),
 ]
 
+# These get the default number of probes, and the others a third.
+MAIN_VARIANTS = {"x86-64", "x86-64-v3", "aarch64", "arm32-hwdiv", "riscv64", "gfx1030", "bpf-v3"}
+
 # Operations whose machine code differs between the variants of some architecture.
 TELLTALES = [
     "%r = call i32 @llvm.ctpop.i32(i32 %a)",
@@ -75,7 +78,8 @@ def telltale_sizes(flags: list[str]) -> list[int] | None:
     done = subprocess.run(command, input=module, capture_output=True, text=True, check=False)
     functions = done.stdout.split("-- Begin function")[1:]
     sizes = [len(re.findall(r"^\t[a-z*(]", text, re.MULTILINE)) for text in functions]
-    return sizes if done.returncode == 0 else None
+    # What every function has, such as waits at its start, tells nothing.
+    return [size - min(sizes) for size in sizes] if done.returncode == 0 else None
 
 
 def cpus_by_variant(triple: str) -> dict[str, list[str]]:
@@ -105,7 +109,7 @@ def write_index() -> None:
             "cpu": it.cpu,
             "features": it.features,
             "needs": it.needs,
-            "cpus": " ".join(groups[it.name]) if it.needs else "",
+            "cpus": " ".join(groups[it.name]),
         }
         for it in VARIANTS
     ]
@@ -114,7 +118,7 @@ def write_index() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="the tables to remake (default: all, and the index)")
+    parser.add_argument("names", nargs="*", help="tables to remake, or `index` (default: all)")
     parser.add_argument("--peepsat", default=str(ROOT / "target/release/peepsat"))
     parser.add_argument("--flag", action="append", default=[], help="one more flag for calibrate")
     args = parser.parse_args()
@@ -123,9 +127,10 @@ def main() -> None:
             print(variant.name, end=": ", flush=True)
             timing = [f"--timing-cpu={variant.timing}"] if variant.timing else []
             output = f"--output={TABLES / variant.name}.costs"
-            command = [args.peepsat, "calibrate", *variant.flags(), *timing, *args.flag, output]
-            subprocess.run(command, check=True)
-    if not args.names:
+            probes = [] if variant.name in MAIN_VARIANTS else ["--probes=20000"]
+            flags = [*variant.flags(), *timing, *probes, *args.flag]
+            subprocess.run([args.peepsat, "calibrate", *flags, output], check=True)
+    if "index" in args.names or not args.names:
         write_index()
 
 

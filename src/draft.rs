@@ -21,6 +21,9 @@ pub(crate) const INSTRUCTION: Cost = 1000;
 /// The cost of a root that the target cannot select, which any short program beats.
 const UNSELECTABLE: Cost = 20 * INSTRUCTION;
 
+/// What a machine pays for keeping one more value in a register.
+const PROLONGED: Cost = INSTRUCTION / 2;
+
 type Paid = SmallVec<[TermId; 8]>;
 
 pub(crate) struct Draft<'a> {
@@ -28,6 +31,8 @@ pub(crate) struct Draft<'a> {
     pub(crate) terms: Terms,
     pub(crate) model: &'a Model,
     pub(crate) dialect: Dialect,
+    /// Whether a machine's estimate may justify a candidate that is no shorter in IR.
+    pub(crate) may_grow: bool,
     prices: Vec<Price>,
     /// The region's terms are found here without their flags.
     term_to_id: FxHashMap<Term, TermId>,
@@ -52,6 +57,7 @@ impl<'a> Draft<'a> {
             terms,
             model,
             dialect,
+            may_grow: false,
             prices: Vec::new(),
             term_to_id: FxHashMap::default(),
             baseline: 0,
@@ -150,8 +156,9 @@ impl<'a> Draft<'a> {
 
     /// What the function would pay with `id` as the root, if that is a gain worth having.
     pub(crate) fn cost(&self, id: TermId) -> Option<Cost> {
-        let price =
-            self.program(id).filter(|&price| self.model.pays(self.original, Some(price)))?;
+        let price = self.program(id).filter(|&price| {
+            self.model.pays(self.original, price, self.region.root_use, self.may_grow)
+        })?;
         Some(price.saturating_sub(self.baseline))
     }
 
@@ -169,10 +176,28 @@ impl<'a> Draft<'a> {
         Replacement { terms: new.iter().map(copy).collect(), root: renumber(root), stripped }
     }
 
-    fn program(&self, root: TermId) -> Option<Cost> {
+    /// What the region and all that stays around it cost with `root`.
+    pub(crate) fn program(&self, root: TermId) -> Option<Cost> {
         let outputs = self.staying().chain([(root, self.region.root_use)]).collect_vec();
         let surplus = self.paid(root).iter().map(|&part| self.surplus(part)).sum();
-        Some(self.model.program(&self.terms, &outputs)?.saturating_add_signed(surplus))
+        let price = self.model.program(&self.terms, &outputs)?.saturating_add_signed(surplus);
+        Some(price + PROLONGED * self.prolonged(root))
+    }
+
+    /// How many values `root` reads that the original does not. Each holds a register for longer.
+    fn prolonged(&self, root: TermId) -> u32 {
+        if self.model.goal() == Goal::Ir || self.region.root_use == Use::Result {
+            return 0;
+        }
+        let reads = |root: TermId| {
+            self.paid(root).iter().flat_map(|&id| self.terms[id].args.iter().copied())
+        };
+        let is_new = |id: &TermId| {
+            self.paid(*id).is_empty()
+                && self.terms[*id].constant().is_none()
+                && !reads(self.region.root).contains(id)
+        };
+        reads(root).filter(is_new).sorted().dedup().count() as u32
     }
 
     fn staying(&self) -> impl Iterator<Item = (TermId, Use)> {

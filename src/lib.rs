@@ -22,6 +22,7 @@ mod optimize;
 mod prove;
 mod region;
 mod report;
+mod rivals;
 mod rules;
 mod samples;
 mod saturate;

@@ -39,7 +39,7 @@ pub enum Effort {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
     pub(crate) graph: Limits,
-    extraction_steps: u32,
+    pub(crate) extraction_steps: u32,
     reach: Option<Reach>,
     patience: Patience,
     proof: Budget,
@@ -195,18 +195,25 @@ impl Searcher<'_, '_> {
             };
         }
         // Only a constant or an existing value beats one cheap instruction, and samples show those.
-        let is_lone = self.trial.draft.model.goal() == Goal::Ir && self.trial.limit <= INSTRUCTION;
+        let is_single = region.notes.iter().filter(|note| note.dies).count() == 1;
+        let on_machine = self.trial.draft.model.goal() != Goal::Ir;
+        let may_grow = on_machine && self.trial.limit >= Model::floor(region.root_use);
+        let is_lone =
+            if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
+        self.trial.draft.may_grow = may_grow;
         if self.hints.is_none()
             && !(is_lone && self.plan.reach.is_some())
             && self.graphs <= CONJECTURED_GRAPHS
         {
             self.apply_rules()?;
         }
-        let Some(reach) = &self.plan.reach else { return ControlFlow::Continue(()) };
+        let Some(reach) = self.plan.reach else { return ControlFlow::Continue(()) };
+        // Among all that synthesis can build, something longer always fools a table of costs.
+        self.trial.draft.may_grow = false;
         synthesize(
             &mut self.trial,
             self.hints.as_deref().unwrap_or_default(),
-            reach,
+            &if is_single && on_machine { Reach { stages: &[], ..reach } } else { reach },
             &mut self.synthesis_work,
         )
     }

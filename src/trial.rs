@@ -75,7 +75,7 @@ impl<'a> Trial<'a> {
     /// Tests `term` on the samples and, if it passes and is cheaper, has it judged.
     pub(crate) fn propose(&mut self, term: TermId) -> ControlFlow<Stop> {
         let subject = self.draft.region.subject();
-        let is_plausible = self.draft.could_cost_less(term, self.limit)
+        let is_plausible = (self.draft.may_grow || self.draft.could_cost_less(term, self.limit))
             && self.tried.insert(term)
             && (self.samples.is_empty() || self.samples.agree(&self.draft.terms, term, subject))
             && self.draft.cost(term).is_some_and(|cost| cost < self.limit);

@@ -7,6 +7,7 @@ use comfy_table::Table;
 use super::{Status, files};
 use crate::error::Error;
 use crate::llvm::Tools;
+use crate::rivals::Rivals;
 use crate::target::{Calibration, Request, Variant, calibrate};
 
 #[derive(clap::Subcommand)]
@@ -68,15 +69,19 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
         features: args.mattr,
         ..Request::default()
     };
-    let Calibration { table, untimed, checked, exact } =
-        calibrate(tools, &request, args.timing_cpu.as_deref(), args.probes as usize)?;
+    let rivals = Rivals::new();
+    let Calibration { table, untimed, agreement } = calibrate(
+        tools,
+        &request,
+        args.timing_cpu.as_deref(),
+        args.probes as usize,
+        |probe, model| rivals.of(probe, model),
+    )?;
     files::write(&args.output, table.to_string().as_bytes())?;
     if let Some(reason) = untimed {
         eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");
     }
     let (operators, tiles) = table.row_counts();
-    eprintln!(
-        "{operators} operator rows, {tiles} tiles; exact size for {exact} of {checked} programs kept from the fit"
-    );
+    eprintln!("{operators} operator rows and {tiles} tiles; {agreement}");
     Ok(())
 }

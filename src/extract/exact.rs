@@ -1,56 +1,33 @@
 //! Branch and bound over all ways to choose one node in each class that the root needs.
 //!
-//! It finds the sharing and the tiles that a greedy choice misses.
+//! It finds the sharing that a greedy choice misses.
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Classes, build};
+use super::{Classes, Options, build};
 use crate::draft::{Draft, UNUSABLE};
-use crate::target::{Arg, Cost};
+use crate::target::Cost;
 use crate::term::TermId;
 
 /// Ever cheaper terms for the root. The last is the cheapest of all unless `steps` ran out.
 pub(super) fn search(
     draft: &mut Draft,
     classes: &Classes,
-    greedy: &[Option<TermId>],
+    options: &Options,
     limit: Cost,
     steps: u32,
 ) -> Vec<TermId> {
-    let options = classes.choices.iter().map(|choices| {
-        let priced = choices.iter().enumerate().filter_map(|(index, choice)| {
-            let terms: SmallVec<[TermId; 3]> =
-                choice.args.iter().map(|&arg| greedy[arg]).collect::<Option<_>>()?;
-            let args: SmallVec<[Arg; 3]> =
-                terms.iter().map(|&term| Arg::of(&draft.terms, term)).collect();
-            let price = draft.price_of(choice.op, choice.width, &args);
-            (price < UNUSABLE).then(|| (draft.estimate_over(price, &terms), index, price))
-        });
-        priced.sorted().map(|(_, index, price)| (index, price)).collect()
-    });
-    let (options, chosen) = (options.collect(), vec![None; greedy.len()]);
-    let mut search = Search {
-        draft,
-        classes,
-        options,
-        chosen,
-        needed: vec![0],
-        limit,
-        steps,
-        found: Vec::new(),
-    };
-    if classes.ready[0].is_none() {
-        search.choose(0, 0);
-    }
+    let (chosen, needed) = (vec![None; options.len()], vec![0]);
+    let mut search =
+        Search { draft, classes, options, chosen, needed, limit, steps, found: Vec::new() };
+    search.choose(0, 0);
     search.found
 }
 
 struct Search<'s, 'a> {
     draft: &'s mut Draft<'a>,
     classes: &'s Classes,
-    /// For each class, the index and price of each usable choice, the likeliest first.
-    options: Vec<Vec<(usize, Cost)>>,
+    options: &'s Options,
     chosen: Vec<Option<usize>>,
     /// The classes that the choices so far read, in the order in which they are decided.
     needed: Vec<usize>,
@@ -65,7 +42,10 @@ impl Search<'_, '_> {
             self.options[class].iter().map(|option| option.1).min().unwrap_or(UNUSABLE)
         };
         let bound = self.needed[position..].iter().map(least).fold(spent, Cost::saturating_add);
-        if self.steps == 0 || bound >= self.limit.saturating_add(self.draft.slack()) {
+        // Where a longer program may win, a tile may make any part free: the sum bounds nothing.
+        if self.steps == 0
+            || (bound >= self.limit.saturating_add(self.draft.slack()) && !self.draft.may_grow)
+        {
             return;
         }
         self.steps -= 1;

@@ -2,14 +2,17 @@
 //!
 //! Invariant: cost is of the DAG, and terms are built from their leaves, so none has a cycle.
 
+mod climb;
 mod exact;
+#[cfg(test)]
+mod tests;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 use crate::draft::{Draft, UNUSABLE};
 use crate::semantics::Op;
-use crate::target::Cost;
+use crate::target::{Arg, Cost};
 use crate::term::TermId;
 
 /// A graph as plain data. Classes are indices, and the root is class 0.
@@ -26,6 +29,9 @@ pub(crate) struct Choice {
     pub(crate) args: SmallVec<[usize; 3]>,
 }
 
+/// For each class that is not ready, the index and price of each usable choice, the likeliest first.
+type Options = Vec<Vec<(usize, Cost)>>;
+
 pub(crate) struct Extracted {
     /// Terms for the root that cost less than the limit, the cheapest first.
     pub(crate) candidates: Vec<TermId>,
@@ -33,21 +39,60 @@ pub(crate) struct Extracted {
     pub(crate) hints: Vec<TermId>,
 }
 
-/// `steps` bounds the exhaustive search, which finishes on small graphs.
+/// `steps` bounds the search, which is exact on small graphs.
 pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: u32) -> Extracted {
-    let best = greedy(draft, classes);
+    let (best, may_grow) = (greedy(draft, classes), draft.may_grow);
     let mut terms = classes.choices[0]
         .iter()
+        // These may pass through the root's own class, and a table may like such a detour.
+        .filter(|_| !may_grow)
         .filter_map(|choice| build(draft, choice, &best))
         .chain(best[0])
         .collect_vec();
-    terms.extend(exact::search(draft, classes, &best, limit, steps));
-    let priced = terms.into_iter().unique().filter(|&id| draft.could_cost_less(id, limit));
+    terms.retain(|&id| draft.could_cost_less(id, limit));
+    if classes.ready[0].is_none() {
+        let options = options(draft, classes, &best);
+        terms.extend(if !may_grow || is_small(&options, steps) {
+            exact::search(draft, classes, &options, limit, steps)
+        } else {
+            climb::search(draft, classes, &options, steps)
+        });
+    }
+    let priced = terms.into_iter().unique();
     let priced = priced.filter_map(|id| Some((draft.cost(id).filter(|&cost| cost < limit)?, id)));
     Extracted {
         candidates: priced.sorted().map(|(_, id)| id).collect(),
         hints: best.into_iter().flatten().collect(),
     }
+}
+
+/// Terms for the root that are among the cheapest, whether or not they are a gain.
+pub(crate) fn programs(draft: &mut Draft, classes: &Classes, steps: u32) -> Vec<TermId> {
+    let best = greedy(draft, classes);
+    let options = options(draft, classes, &best);
+    climb::search(draft, classes, &options, steps)
+}
+
+fn options(draft: &Draft, classes: &Classes, greedy: &[Option<TermId>]) -> Options {
+    let option = |(index, choice): (usize, &Choice)| {
+        let terms: SmallVec<[TermId; 3]> =
+            choice.args.iter().map(|&arg| greedy[arg]).collect::<Option<_>>()?;
+        let args: SmallVec<[Arg; 3]> =
+            terms.iter().map(|&term| Arg::of(&draft.terms, term)).collect();
+        let price = draft.price_of(choice.op, choice.width, &args);
+        (price < UNUSABLE).then(|| (draft.estimate_over(price, &terms), index, price))
+    };
+    let of_class = |(choices, ready): (&Vec<Choice>, &Option<TermId>)| {
+        let priced = choices.iter().enumerate().filter(|_| ready.is_none()).filter_map(option);
+        priced.sorted().map(|(_, index, price)| (index, price)).collect()
+    };
+    classes.choices.iter().zip(&classes.ready).map(of_class).collect()
+}
+
+/// Whether `steps` are sure to suffice for trying every program.
+fn is_small(options: &Options, steps: u32) -> bool {
+    let counts = || options.iter().map(Vec::len).filter(|&count| count > 0);
+    counts().fold(counts().count() + 1, usize::saturating_mul) <= steps as usize
 }
 
 /// For each class, the cheapest term over the cheapest terms of its operands.

@@ -130,7 +130,7 @@ impl Fold {
 
     pub(crate) fn pays(&self, model: &Model, shared: Option<TermId>) -> bool {
         let [before, after] = self.costs(model, shared);
-        model.pays(before, after)
+        after.is_some_and(|after| model.pays(before, after, Use::Result, true))
     }
 
     pub(crate) fn instructions_saved(&self) -> i64 {

@@ -93,7 +93,11 @@ pub(crate) fn carve(
     let top = carver.add_inst(root);
     let facts = carver.add_facts(&context.facts_at(function, root));
     carver.add_siblings();
-    let root_use = if by_machine { use_of(function, root) } else { Use::Value };
+    let root_use = match by_machine {
+        false => Use::Value,
+        true if is_inner(function, root) => Use::Operand,
+        true => use_of(function, root),
+    };
     let region = Region { terms: carver.terms, notes: carver.notes, root: top, root_use, facts };
     Some((region, Site { root, values: carver.values }))
 }
@@ -104,6 +108,7 @@ fn use_of(function: &Function, root: InstId) -> Use {
         let only_first = inst.operands.iter().skip(1).all(|operand| operand.inst() != Some(root));
         match inst.opcode {
             _ if inst.block != function[root].block => Use::Value,
+            "ret" => Use::Result,
             "getelementptr" => Use::Index,
             _ if matches!(inst.kind, Kind::Br) => Use::Condition,
             opcode

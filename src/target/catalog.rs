@@ -50,6 +50,13 @@ impl Variant {
         variants().rfind(|it| it.needs.iter().all(has))
     }
 
+    /// Whether `llc` had this CPU for the architecture when the tables were made.
+    pub(super) fn knows(triple: &str, cpu: &str) -> bool {
+        let family =
+            Variant::all().iter().filter(|it| architecture(&it.triple) == architecture(triple));
+        family.flat_map(|it| it.cpus.split_whitespace()).chain(["generic"]).any(|name| name == cpu)
+    }
+
     pub(super) fn machine(&self) -> Arc<Machine> {
         let load = || {
             let file = format!("{}.costs", self.name);

@@ -33,6 +33,8 @@ pub(super) struct Node {
 pub(super) struct Dag {
     pub(super) nodes: SmallVec<[Node; 16]>,
     pub(super) outputs: SmallVec<[(NodeId, Use); 4]>,
+    /// How many operations were written in a roundabout way.
+    pub(super) oddities: u32,
 }
 
 impl Dag {
@@ -122,12 +124,24 @@ impl Dag {
     }
 
     fn operation(&mut self, op: Op, flags: Flags, width: u32, mut args: Operands) -> NodeId {
-        if op == Op::Freeze {
-            return args[0];
-        }
+        let (written, on_bools) = (op, self.node(args[0]).width == 1);
         let op = self.respell(op, width, &mut args);
+        let is_logic = matches!(op, Op::And | Op::Or);
+        self.oddities +=
+            u32::from((op != written && !is_logic) || (on_bools && op.shape() == Shape::Test));
         if op.commutes() && self.node(args[0]).constant.is_some() {
             args.swap(0, 1);
+        }
+        let last = self.node(args[args.len() - 1]).constant;
+        let is_idle = match op {
+            Op::Freeze => true,
+            Op::Add | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => last == Some(0),
+            Op::Ne => on_bools && last == Some(0),
+            Op::And => last == Some(mask(width)),
+            _ => false,
+        };
+        if is_idle {
+            return args[0];
         }
         for &arg in &args {
             self.nodes[arg as usize].uses += 1;
@@ -150,13 +164,37 @@ impl Dag {
             op
         };
         match (op, constants) {
+            (Op::Add | Op::Sub, _) if width == 1 => Op::Xor,
+            (Op::Sub, [Some(c), ..]) if c == mask(width) => Op::Xor,
             (Op::Sub, [_, Some(c), _]) => put(1, c.wrapping_neg(), Op::Add),
             (Op::Ule | Op::Sle, [_, Some(c), _]) if c != !least & mask(from) => {
-                put(1, c.wrapping_add(1), strict)
+                put(1, c.wrapping_add(1), strict);
+                self.respell(strict, width, args)
             }
-            (Op::Ule | Op::Sle, [Some(c), ..]) if c != least => put(0, c.wrapping_sub(1), strict),
+            (Op::Ule | Op::Sle, [Some(c), ..]) if c != least => {
+                put(0, c.wrapping_sub(1), strict);
+                self.respell(strict, width, args)
+            }
             (Op::Ult, [_, Some(1), _]) => put(1, 0, Op::Eq),
             (Op::Ult, [Some(0), ..]) => Op::Ne,
+            (Op::Ult, [_, Some(c), _]) if c == sign_bit(from) => {
+                put(1, mask(from), Op::Slt);
+                args.swap(0, 1);
+                Op::Slt
+            }
+            (Op::Ult, [Some(c), ..]) if c == sign_bit(from) - 1 => {
+                put(0, 0, Op::Slt);
+                args.swap(0, 1);
+                Op::Slt
+            }
+            (Op::Select, [_, Some(0), Some(1)]) if width == 1 => {
+                args.remove(1);
+                Op::Xor
+            }
+            (Op::Select, [_, Some(c), Some(0)]) if width > 1 && (c == 1 || c == mask(width)) => {
+                args.truncate(1);
+                if c == 1 { Op::ZExt } else { Op::SExt }
+            }
             (Op::Select, [_, _, Some(0)]) if width == 1 => {
                 args.remove(2);
                 Op::And

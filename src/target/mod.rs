@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-pub(crate) use self::calibrate::{Calibration, calibrate};
+pub(crate) use self::calibrate::{Calibration, Probe, calibrate};
 pub(crate) use self::catalog::Variant;
 pub(crate) use self::machine::{Assembly, assemble, worse_functions};
 use self::model::Machine;
@@ -103,6 +103,12 @@ impl Target {
             (None, Some(triple)) if catalog::architecture(triple).is_none() => Some(format!(
                 "no cost table for `{triple}`: using --cost ir (`peepsat calibrate` makes a table)"
             )),
+            (None, Some(triple)) => {
+                let unknown = cpu.as_ref().filter(|cpu| !Variant::knows(triple, cpu));
+                unknown.map(|cpu| {
+                    format!("`{cpu}` is not a known CPU of `{triple}`: using the plainest table")
+                })
+            }
             (None, None) if goal.is_some() || cpu.is_some() || features.is_some() => {
                 Some("the module names no target: using --cost ir (give --mtriple)".to_string())
             }
@@ -153,6 +159,10 @@ pub(crate) enum Use {
     Condition,
     /// Only as the index of `getelementptr`s.
     Index,
+    /// Only by one modelled instruction, whose own region holds this one and sees more tiles.
+    Operand,
+    /// Only by a `ret`. Probes end so, which makes the estimate most exact here.
+    Result,
 }
 
 impl Arg {

@@ -19,8 +19,9 @@ use crate::term::{TermId, Terms};
 
 const TENTH: Cost = 100;
 
-/// The estimated saving under which a change is as likely to be the table's noise.
-const MARGIN: Cost = 500;
+/// What each IR instruction adds to a machine's price. Each is one more chance for the table to
+/// be wrong, and a search finds those chances.
+const DOUBT: Cost = 200;
 
 /// What BPF pays for a compare whose bounds the kernel's verifier would lose: more than any
 /// way around it.
@@ -105,6 +106,7 @@ impl Model {
         let dag = Dag::of(terms, &cone, outputs);
         let mut total = self.operators(machine, &dag)?;
         each_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        total += i64::from(TENTH * dag.oddities);
         if machine.has_verifier {
             total += LOST_BOUNDS
                 * dag.nodes.iter().filter(|it| dag.orders_an_extremum(it)).count() as i64;
@@ -112,14 +114,31 @@ impl Model {
         Some(price(total, in_ir))
     }
 
-    /// Whether to replace a program of price `before` by one of price `after`.
-    pub(crate) fn pays(&self, before: Option<Cost>, after: Option<Cost>) -> bool {
-        let (Some(before), Some(after)) = (before, after) else { return after.is_some() };
+    /// Whether to replace a program of price `before` by one of price `after`, for a root that is
+    /// read as `usage`. One that is no shorter in IR needs `may_grow`.
+    pub(crate) fn pays(
+        &self,
+        before: Option<Cost>,
+        after: Cost,
+        usage: Use,
+        may_grow: bool,
+    ) -> bool {
+        let Some(before) = before.filter(|_| self.machine.is_some()) else {
+            return before.is_none_or(|before| after < before);
+        };
         let is_shorter = after % TENTH < before % TENTH;
-        after < before
-            && (self.machine.is_none()
-                || is_shorter
-                || after / TENTH + MARGIN / TENTH <= before / TENTH)
+        let gain = (before / TENTH).saturating_sub(after / TENTH) * TENTH;
+        after < before && (is_shorter || may_grow) && gain >= margin(usage, is_shorter)
+    }
+
+    /// The least that a program must cost for a longer one to have a chance.
+    pub(crate) fn floor(usage: Use) -> Cost {
+        // A root inside its user's region is left to that region, which sees its tiles.
+        if usage == Use::Operand {
+            Cost::MAX
+        } else {
+            margin(usage, false) + instruction::INSTRUCTION
+        }
     }
 
     /// The sum of the operators' own rows.
@@ -143,9 +162,21 @@ impl Model {
     }
 }
 
+/// The estimated gain under which a change is likely to be noise. In the middle of a function the
+/// table also misses register pressure, folded loads and what is known of the inputs.
+fn margin(usage: Use, is_shorter: bool) -> Cost {
+    match (usage, is_shorter) {
+        (Use::Result, true) => 0,
+        (Use::Result, false) => 200,
+        (_, true) => 1100,
+        (_, false) => 2200,
+    }
+}
+
 fn price(machine: i64, in_ir: Cost) -> Cost {
-    let tenths = (machine.clamp(0, 1 << 30) as Cost + TENTH / 2) / TENTH;
-    tenths * TENTH + (in_ir / instruction::INSTRUCTION).min(TENTH - 1)
+    let instructions = in_ir / instruction::INSTRUCTION;
+    let total = machine.clamp(0, 1 << 30) as Cost + DOUBT * instructions;
+    (total + TENTH / 2) / TENTH * TENTH + instructions.min(TENTH - 1)
 }
 
 impl PartialEq for Model {

@@ -2,45 +2,50 @@
 //!
 //! Invariant: nothing here knows any target, and the same LLVM gives the same table.
 
+mod agreement;
+mod evidence;
 mod fit;
+mod idioms;
+mod liveliness;
 mod operators;
 mod probe;
 mod random;
 mod timing;
 
 use itertools::Itertools;
+use rayon::prelude::{IntoParallelIterator, ParallelIterator};
 
+use self::agreement::Agreement;
+use self::evidence::Evidence;
 use self::operators::Overhead;
-use self::probe::{Compiler, Probe};
+use self::probe::Compiler;
+pub(crate) use self::probe::Probe;
 use self::random::Random;
 use self::timing::Timer;
-use super::Request;
-use super::dag::Dag;
 use super::table::Table;
-use super::tiles::{each_tile, operator_row};
+use super::{Model, Request};
 use crate::error::Error;
 use crate::llvm::Tools;
 
-/// One probe in this many is kept from the fit, to judge it.
-const HELD_OUT: usize = 20;
+/// How often the optimizer's own choices are compiled and the table is fitted again.
+const ROUNDS: u64 = 2;
 
 /// A table, and how far to trust it.
 pub(crate) struct Calibration {
     pub(crate) table: Table,
     /// Why the cycles only repeat the sizes, if they do.
     pub(crate) untimed: Option<Error>,
-    /// Probes that the fit did not see.
-    pub(crate) checked: usize,
-    /// Those of them whose size the table gives exactly, after rounding.
-    pub(crate) exact: usize,
+    pub(crate) agreement: Agreement,
 }
 
-/// Measures the target of `request` with `probes` programs, and its cycles on `timing_cpu`.
+/// Measures the target of `request` with `count` programs, and its cycles on `timing_cpu`.
+/// `rivals` gives the forms of a program that a search would choose among, the cheapest first.
 pub(crate) fn calibrate(
     tools: &Tools,
     request: &Request,
     timing_cpu: Option<&str>,
-    probes: usize,
+    count: usize,
+    rivals: impl Fn(&Probe, &Model) -> Vec<Probe> + Sync,
 ) -> Result<Calibration, Error> {
     let compiler = Compiler { tools, request };
     let overhead = Overhead::measure(&compiler)?;
@@ -49,7 +54,7 @@ pub(crate) fn calibrate(
         Err(error) if timing_cpu.is_some() => return Err(error),
         timer => timer,
     };
-    let mut table = Table {
+    let table = Table {
         triple: request.triple.clone().unwrap_or_default(),
         cpu: request.cpu.clone().unwrap_or_default(),
         features: request.features.clone().unwrap_or_default(),
@@ -59,53 +64,34 @@ pub(crate) fn calibrate(
         ..Table::default()
     };
 
-    let selectable =
-        |probe: &Probe| overhead.supports(probe) && own_size(&table, &probe.dag()).is_some();
-    let probes = programs(probes).into_iter().filter(selectable).collect_vec();
-    let sample = |(probe, code): (&Probe, Option<_>)| {
-        let dag = probe.dag();
-        let rest = overhead.size(probe, &code?) as f32 - own_size(&table, &dag)?;
-        Some((dag, rest))
+    let mut evidence = Evidence {
+        compiler: &compiler,
+        overhead: &overhead,
+        table,
+        seen: Vec::new(),
+        groups: Vec::new(),
     };
-    let mut samples =
-        probes.iter().zip(compiler.compile(&probes)?).filter_map(sample).collect_vec();
-    let held_out = samples.split_off(samples.len() - samples.len() / HELD_OUT);
-    table.tile_to_size = fit::fit(&samples);
 
-    let is_exact = |(dag, rest): &&(Dag, f32)| {
-        let mut tiles = 0;
-        each_tile(dag, |tile| tiles += table.tile_size(tile));
-        (tiles as f32 / 1000.0 - rest).abs() < 0.5
-    };
-    let exact = held_out.iter().filter(is_exact).count();
-    Ok(Calibration { table, untimed: timer.err(), checked: held_out.len(), exact })
-}
-
-/// The instructions that the operators of `dag` take, each on its own.
-fn own_size(table: &Table, dag: &Dag) -> Option<f32> {
-    let rows =
-        dag.operations().map(|(op, node)| table.operator_to_row.get(&operator_row(dag, op, node)));
-    rows.map(|row| Some(row?.size as f32 / 1000.0)).sum()
-}
-
-/// `count` programs, in no order.
-fn programs(count: usize) -> Vec<Probe> {
-    const OPERATIONS: [u32; 10] = [1, 1, 1, 2, 2, 2, 2, 3, 3, 4];
+    // A small program may come twice, which is how the common ones get their weight.
     let mut random = Random::new(1);
-    let draw = |turn: usize| {
-        if turn.is_multiple_of(100) {
-            let width = random.width();
-            let constant = random.constant(width);
-            let leaf = if random.chance(80) {
-                random.probe.terms.constant(width, constant)
-            } else {
-                random.probe.input(width)
-            };
-            return Some(random.finish(leaf));
-        }
-        let probe = random.program(OPERATIONS[turn % OPERATIONS.len()]);
-        random.is_lively(&probe).then_some(probe)
-    };
-    // A small program may come twice: that is how the common ones get their weight.
-    (0..).filter_map(draw).take(count).collect()
+    let programs = (0..).filter_map(|turn| random.lively_program(turn));
+    evidence.add(programs.take(count * 2 / 5).map(|probe| vec![probe]).collect())?;
+    evidence.add(idioms::pairs(2).take(count / 8).map(Vec::from).collect())?;
+    for round in 0..ROUNDS {
+        evidence.fit();
+        let model = evidence.model();
+        let mut random = Random::new(10 + round);
+        let programs = (0..).filter_map(|turn| random.lively_program(turn));
+        let seeds = idioms::pairs(20 + round).map(|[left, _]| left).interleave(programs);
+        let seeds = seeds.take(count / 16).map(|seed| seed.trimmed()).collect_vec();
+        let contest = |seed: Probe| {
+            // The winner, and one that the table may be too hard on.
+            let mut others = rivals(&seed, &model).into_iter();
+            [Some(seed), others.next(), others.next_back()].into_iter().flatten().collect()
+        };
+        evidence.add(seeds.into_par_iter().map(contest).collect())?;
+    }
+    evidence.fit();
+    let agreement = agreement::measure(&evidence)?;
+    Ok(Calibration { table: evidence.table, untimed: timer.err(), agreement })
 }

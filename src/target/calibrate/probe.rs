@@ -22,14 +22,38 @@ const ATTRIBUTES: &str = r#"nounwind "disable-tail-calls"="true""#;
 
 /// A program and how its results are read. Its inputs are the function's parameters.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Probe {
-    pub(super) terms: Terms,
+pub(crate) struct Probe {
+    pub(crate) terms: Terms,
     /// Returned, branched on, or the index of a load.
-    pub(super) result: Option<(TermId, Use)>,
-    pub(super) stored: Option<TermId>,
+    pub(crate) result: Option<(TermId, Use)>,
+    pub(crate) stored: Option<TermId>,
 }
 
 impl Probe {
+    /// A probe of only the terms that its outputs need, so that equal programs give equal probes.
+    pub(crate) fn of(
+        terms: &Terms,
+        result: Option<(TermId, Use)>,
+        stored: Option<TermId>,
+    ) -> Probe {
+        let cone = terms.cone(&result.map(|it| it.0).into_iter().chain(stored).collect_vec());
+        let image = |id: TermId| TermId(cone.partition_point(|&it| it < id) as u32);
+        let result = result.map(|(id, usage)| (image(id), usage));
+        let mut probe = Probe { terms: Terms::default(), result, stored: stored.map(image) };
+        for term in cone.iter().map(|&id| &terms[id]) {
+            let args = term.args.iter().map(|&arg| image(arg)).collect();
+            match term.head {
+                Head::Input(_) => probe.input(term.width),
+                _ => probe.terms.push(Term { args, ..*term }),
+            };
+        }
+        probe
+    }
+
+    pub(super) fn trimmed(&self) -> Probe {
+        Probe::of(&self.terms, self.result, self.stored)
+    }
+
     pub(super) fn input(&mut self, width: u32) -> TermId {
         let head = Head::Input(self.terms.len() as u32);
         self.terms.push(Term { head, width, args: Default::default() })
@@ -97,7 +121,9 @@ impl Probe {
         let Some((id, usage)) = self.result else { return ("void".into(), "ret void".into()) };
         let (term, value) = (&self.terms[id], self.typed(id));
         match usage {
-            Use::Value => (format!("i{}", term.width), format!("ret {value}")),
+            Use::Value | Use::Operand | Use::Result => {
+                (format!("i{}", term.width), format!("ret {value}"))
+            }
             Use::Condition => {
                 let taken = "yes:\nstore volatile i32 1, ptr %p\nbr label %no";
                 (

@@ -6,12 +6,12 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::probe::Probe;
-use crate::semantics::{Flags, Form, Int, Op, Shape, evaluate, mask, sign_bit};
+use crate::semantics::{Flags, Form, Op, Shape, mask, sign_bit};
 use crate::target::Use;
 use crate::term::{Head, Term, TermId};
 
 /// With the pointer, these fill the argument registers of the target that has the fewest.
-const MAX_INPUTS: usize = 4;
+pub(super) const MAX_INPUTS: usize = 4;
 
 /// How often each width is drawn.
 const WIDTHS: [(u32, u32); 14] = [
@@ -42,11 +42,23 @@ impl Random {
         Random { rng: Rng::with_seed(seed), probe: Probe::default() }
     }
 
-    /// A program of about `operations` operations.
-    pub(super) fn program(&mut self, operations: u32) -> Probe {
-        let width = if self.chance(30) { 1 } else { self.width() };
-        let root = self.operation(width, operations);
-        self.finish(root)
+    /// A program of a size that depends on `turn`, unless some part of it came out idle.
+    pub(super) fn lively_program(&mut self, turn: usize) -> Option<Probe> {
+        const OPERATIONS: [u32; 10] = [1, 1, 1, 2, 2, 2, 2, 3, 3, 4];
+        let root = if turn.is_multiple_of(100) {
+            let width = self.width();
+            let constant = self.constant(width);
+            if self.chance(80) {
+                self.probe.terms.constant(width, constant)
+            } else {
+                self.probe.input(width)
+            }
+        } else {
+            let width = if self.chance(30) { 1 } else { self.width() };
+            self.operation(width, OPERATIONS[turn % OPERATIONS.len()])
+        };
+        let probe = self.finish(root);
+        self.is_lively(&probe).then_some(probe)
     }
 
     /// Ends the program with a reader of `root`.
@@ -58,13 +70,43 @@ impl Random {
             _ => Use::Value,
         };
         self.probe.result = Some((root, usage));
-        if self.chance(10) {
-            let is_inner = |&id: &TermId| id != root && self.probe.terms[id].op().is_some();
-            let inner = self.probe.cone().into_iter().filter(is_inner).collect_vec();
-            self.probe.stored =
-                self.rng.choice(inner).filter(|&id| self.probe.terms[id].width >= 8);
-        }
+        self.probe.stored = self.inner_value(root);
         std::mem::take(&mut self.probe)
+    }
+
+    /// Now and then, an operation under `root` that is to have a reader outside the program.
+    pub(super) fn inner_value(&mut self, root: TermId) -> Option<TermId> {
+        let terms = &self.probe.terms;
+        let is_inner =
+            |&id: &TermId| id != root && terms[id].op().is_some() && terms[id].width >= 8;
+        let inner = terms.cone(&[root]).into_iter().filter(is_inner).collect_vec();
+        self.rng.choice(inner).filter(|_| self.chance(12))
+    }
+
+    /// One more operation, which reads `value`.
+    pub(super) fn reader(&mut self, value: TermId) -> TermId {
+        const ON_BOOLS: [Op; 5] = [Op::ZExt, Op::Select, Op::And, Op::Or, Op::Xor];
+        const ON_NUMBERS: [Op; 8] =
+            [Op::Add, Op::Sub, Op::And, Op::Xor, Op::Eq, Op::Ult, Op::Slt, Op::ZExt];
+        let width = self.probe.terms[value].width;
+        let ops: &[Op] = if width == 1 { &ON_BOOLS } else { &ON_NUMBERS };
+        let op = ops[self.rng.usize(..ops.len())];
+        let other = |random: &mut Random, width: u32| {
+            if width > 1 && random.chance(50) {
+                let constant = random.constant(width);
+                return random.probe.terms.constant(width, constant);
+            }
+            let operations = u32::from(width == 1 && random.chance(60));
+            random.value(width, operations)
+        };
+        let (width, args) = match op.shape() {
+            Shape::Widen if width >= 64 => return value,
+            Shape::Widen => (if width < 32 { 32 } else { 64 }, vec![value]),
+            Shape::Select => (32, vec![value, other(self, 32), other(self, 32)]),
+            Shape::Test => (1, vec![value, other(self, width)]),
+            _ => (width, vec![value, other(self, width)]),
+        };
+        self.probe.terms.operation(op, width, &args)
     }
 
     pub(super) fn chance(&mut self, percent: u32) -> bool {
@@ -190,39 +232,6 @@ impl Random {
             _ => self.rng.u128(..),
         };
         value & mask(width)
-    }
-
-    /// Whether each operation of `probe` does something: a back end deletes those that do not,
-    /// which says nothing about their cost.
-    pub(super) fn is_lively(&mut self, probe: &Probe) -> bool {
-        const TRIALS: usize = 48;
-        let constants = probe.terms.iter().filter_map(|(_, term)| term.constant()).collect_vec();
-        let mut columns: Vec<Vec<Int>> = Vec::new();
-        for (_, term) in probe.terms.iter() {
-            let mut value = |trial: usize| match term.head {
-                Head::Const(value) => value,
-                Head::Input(_) => match self.rng.choice(&constants).filter(|_| trial % 3 == 0) {
-                    Some(near) => near.wrapping_add(self.rng.u128(..3)).wrapping_sub(1),
-                    None if trial % 3 == 1 => self.rng.u128(..4),
-                    None => self.constant(term.width),
-                },
-                Head::Op(op, _) => {
-                    let args =
-                        term.args.iter().map(|arg| columns[arg.index()][trial]).collect_vec();
-                    evaluate(op, term.width, &args)
-                }
-            };
-            let column = (0..TRIALS).map(|trial| Int::new(term.width, value(trial))).collect_vec();
-            columns.push(column);
-        }
-        let cone = probe.cone();
-        let inputs = cone.iter().filter(|&&id| matches!(probe.terms[id].head, Head::Input(_)));
-        let is_idle = |id: &TermId| {
-            let (term, column) = (&probe.terms[*id], &columns[id.index()]);
-            let repeats = term.args.iter().any(|arg| columns[arg.index()] == *column);
-            term.op().is_some() && (repeats || column.iter().all_equal())
-        };
-        inputs.count() <= MAX_INPUTS && !cone.iter().any(is_idle)
     }
 }
 

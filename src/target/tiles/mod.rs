@@ -5,18 +5,19 @@
 //!
 //! Invariant: calibration and pricing both see programs through this module alone.
 
+mod sharing;
+mod view;
+
 use smallvec::SmallVec;
 
+use self::view::View;
 use super::Use;
 use super::constant::{Traits, amount_traits, traits};
 use super::dag::{Dag, Node, NodeId};
 use super::pattern::{Pattern, Word, pattern};
-use crate::semantics::{Op, Shape, mask};
+use crate::semantics::{Op, Shape};
 
 const SLOTS: [Word; 3] = [Word::X, Word::Y, Word::Z];
-
-/// How many nodes back a shared compare, constant or extension is looked for.
-const WINDOW: usize = 32;
 
 /// The row that is measured for `node` alone: its operator and types.
 pub(super) fn operator_row(dag: &Dag, op: Op, node: &Node) -> Pattern {
@@ -58,57 +59,13 @@ pub(super) fn each_own_tile(dag: &Dag, found: impl FnMut(Pattern)) {
     }
 }
 
-/// The spellings of one node in patterns.
-#[derive(Clone, Copy)]
-struct View {
-    /// The operator, `input` or `const`.
-    name: Pattern,
-    /// The name, and which operands are constants.
-    form: Pattern,
-    /// The group of the working width.
-    group: Word,
-    shared: Option<Word>,
-}
-
-impl View {
-    fn of(dag: &Dag, node: &Node) -> View {
-        const KINDS: [[Word; 4]; 3] = [
-            [Word::X0, Word::X1, Word::XOnes, Word::XConst],
-            [Word::Y0, Word::Y1, Word::YOnes, Word::YConst],
-            [Word::Z0, Word::Z1, Word::ZOnes, Word::ZConst],
-        ];
-        let leaf = if node.constant.is_some() { Word::Const } else { Word::Input };
-        let name = node.op.map_or(leaf.into(), Pattern::from);
-        let kinds = node.args.iter().zip(KINDS).filter_map(|(&arg, kinds)| {
-            let operand = dag.node(arg);
-            Some(match operand.constant? {
-                0 => kinds[0],
-                ones if ones == mask(operand.width) => kinds[2],
-                1 if !node.op.is_some_and(Op::shifts) => kinds[1],
-                _ => kinds[3],
-            })
-        });
-        let width = dag.working_width(node);
-        // Logic on conditions and casts of them are other instructions than those on numbers.
-        let on_bool = (width == 1 && node.op.is_some()).then_some(Word::Bool);
-        let name = name.then(on_bool);
-        let form = kinds.take(2).fold(name, Pattern::then);
-        View {
-            name,
-            form,
-            group: Word::group(width),
-            shared: (node.uses > 1).then_some(Word::Shared),
-        }
-    }
-}
-
 struct Lister<'a, F> {
     dag: &'a Dag,
     views: SmallVec<[View; 16]>,
     found: F,
 }
 
-impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
+impl<F: FnMut(Pattern)> Lister<'_, F> {
     /// Lists `head tail` for every width and for those of `group`.
     fn list(&mut self, head: Pattern, group: Word, tail: Pattern) {
         if head.words() + tail.words() < Pattern::MAX_WORDS {
@@ -241,95 +198,12 @@ impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
         }
     }
 
-    /// Idioms such as `x & (x - 1)` and a select of what its condition compares.
-    fn common_operands(&mut self, id: NodeId, slot: Word, arg: NodeId) {
-        let (node, operand) = (self.dag.node(id), self.dag.node(arg));
-        let (view, inner) = (self.view(id), self.view(arg));
-        let mut relations = Pattern::default();
-        for &other in node.args.iter().filter(|&&other| other != arg) {
-            let other_node = self.dag.node(other);
-            let is_near = |&it: &NodeId| {
-                let constants = self.dag.node(it).constant.zip(other_node.constant);
-                constants.is_some_and(|(a, b)| a.abs_diff(b) == 1)
-            };
-            let is_variable = |it: &&NodeId| self.dag.node(**it).constant.is_none();
-            if operand.args.contains(&other) {
-                relations = relations.then(Word::Same);
-            } else if operand.args.iter().any(is_near) {
-                relations = relations.then(Word::Near);
-            } else if other_node.args.iter().filter(is_variable).any(|it| operand.args.contains(it))
-            {
-                relations = pattern![relations, Word::Beside, self.view(other).name];
-            }
-        }
-        if relations.words() > 0 {
-            self.list(view.name, inner.group, pattern![slot, inner.name, relations]);
-            self.list(view.form, inner.group, pattern![slot, inner.form, relations, Word::Any]);
-        }
-    }
-
-    /// An operand that needs no extension, or that was extended for an earlier reader.
-    fn upper_bits(&mut self, id: NodeId, op: Op, slot: Word, arg: NodeId) {
-        let (operand, view) = (self.dag.node(arg), self.view(id));
-        let group = Word::group(operand.width);
-        let Some(demand) = demand(op, slot) else { return };
-        for (holds, word) in [(operand.zeros, Word::Zeros), (operand.signs, Word::Signs)] {
-            if holds {
-                (self.found)(pattern![group, demand, word]);
-                (self.found)(pattern![group, view.form, slot, word]);
-            }
-        }
-        let extends = |earlier: &Node| {
-            let mut slots = earlier.args.iter().zip(SLOTS).filter(|&(&it, _)| it == arg);
-            slots.any(|(_, slot)| earlier.op.and_then(|op| self::demand(op, slot)) == Some(demand))
-        };
-        if operand.uses > 1 && self.before(id).iter().any(extends) {
-            let clean = if demand == Word::Signed { operand.signs } else { operand.zeros };
-            let clean = clean.then_some(Word::Zeros);
-            (self.found)(pattern![group, demand, Word::Again, clean]);
-            (self.found)(pattern![group, view.name, slot, Word::Again, clean]);
-        }
-    }
-
-    /// A constant that an earlier reader has put in a register.
-    fn shared_constant(&mut self, id: NodeId, arg: NodeId) {
-        let constant = self.dag.node(arg);
-        if constant.uses > 1 && self.before(id).iter().any(|earlier| earlier.args.contains(&arg)) {
-            for word in traits(constant.width, constant.constant.unwrap_or_default()) {
-                self.list(
-                    Word::Const.into(),
-                    Word::group(constant.width),
-                    pattern![Word::Again, word],
-                );
-            }
-        }
-    }
-
-    /// Two operations on the same operands: a quotient and a remainder, a difference and its flags.
-    fn siblings(&mut self, id: NodeId, op: Op) {
-        let (node, view) = (self.dag.node(id), self.view(id));
-        for earlier in self.before(id) {
-            let (Some(other), [a, b], [c, d]) = (earlier.op, &earlier.args[..], &node.args[..])
-            else {
-                continue;
-            };
-            if (a, b) == (c, d) || (a, b) == (d, c) {
-                let swapped = a != c && !op.commutes() && !other.commutes();
-                let tail = pattern![Word::Beside, op.max(other), swapped.then_some(Word::Y)];
-                self.list(op.min(other).into(), view.group, tail);
-            }
-        }
-    }
-
-    fn before(&self, id: NodeId) -> &'a [Node] {
-        &self.dag.nodes[(id as usize).saturating_sub(WINDOW)..id as usize]
-    }
-
     /// What the reader outside the program pays or absorbs.
     fn output(&mut self, id: NodeId, usage: Use) {
         let (node, view) = (self.dag.node(id), self.view(id));
         let word = match usage {
-            Use::Value => Word::Value,
+            Use::Operand if node.width == 1 => Word::Condition,
+            Use::Value | Use::Operand | Use::Result => Word::Value,
             Use::Condition => Word::Condition,
             Use::Index => Word::Index,
         };
@@ -341,7 +215,7 @@ impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
         self.edge(reader, Word::X, id);
         match (node.op, node.constant) {
             (Some(op), _) if view.shared.is_none() => self.inner_constants(reader, Word::X, id, op),
-            (_, Some(value)) if usage == Use::Value => {
+            (_, Some(value)) if word == Word::Value => {
                 self.list(name, reader.group, Word::Const.into());
                 for word in traits(node.width, value) {
                     self.list(Word::Const.into(), reader.group, word.into());
@@ -367,20 +241,4 @@ fn is_shape(word: &Word) -> bool {
     use Word::{OverS12, Power, Run, Scale, UpTo3};
     matches!(word, Min | Max | Negative | Power | LowMask | HighMask | Run | Byte | Half | Scale)
         || matches!(word, OverS12 | Last | UpTo3 | Bytes | From32)
-}
-
-/// How the operand in `slot` must be extended when its register is wider, if at all.
-fn demand(op: Op, slot: Word) -> Option<Word> {
-    match op {
-        Op::Select => (slot == Word::X).then_some(Word::Unsigned),
-        Op::Shl | Op::AShr if slot == Word::Y => Some(Word::Unsigned),
-        Op::Slt | Op::Sle | Op::SMin | Op::SMax | Op::SDiv | Op::SRem | Op::AShr | Op::SExt => {
-            Some(Word::Signed)
-        }
-        Op::Abs | Op::SCmp | Op::SAddSat | Op::SSubSat | Op::SAddO | Op::SSubO | Op::SMulO => {
-            Some(Word::Signed)
-        }
-        Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::And | Op::Or | Op::Xor | Op::Trunc => None,
-        _ => Some(Word::Unsigned),
-    }
 }

@@ -1,0 +1,80 @@
+//! Extraction against brute force, on random small graphs.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::{Choice, Classes, build, extract};
+use crate::draft::Draft;
+use crate::ir::Dialect;
+use crate::region::{Note, Region};
+use crate::semantics::Op;
+use crate::target::{Cost, Goal, Model, Use};
+use crate::term::{Head, Term, TermId, Terms};
+
+const OPERATORS: [Op; 6] = [Op::Add, Op::Sub, Op::And, Op::Shl, Op::Mul, Op::SMin];
+/// The classes that need a choice. Two inputs and a constant follow them.
+const OPEN: usize = 4;
+
+/// Two inputs, and a root so dear that any small program is a gain.
+fn region() -> Region {
+    let mut terms = Terms::default();
+    let [x, y] = [0, 1]
+        .map(|at| terms.push(Term { head: Head::Input(at), width: 32, args: Default::default() }));
+    let root = (0..20).fold(x, |last, _| terms.operation(Op::URem, 32, &[last, y]));
+    let notes = terms
+        .iter()
+        .map(|(_, term)| Note { dies: term.op().is_some(), ..Note::default() })
+        .collect();
+    Region { terms, notes, root, root_use: Use::Result, facts: Vec::new() }
+}
+
+/// Any class may read any other, so some choices make cycles.
+fn graph(rng: &mut Rng, draft: &mut Draft) -> Classes {
+    let choice = |rng: &mut Rng| Choice {
+        op: OPERATORS[rng.usize(..OPERATORS.len())],
+        width: 32,
+        args: [rng.usize(..OPEN + 2), rng.usize(..OPEN + 3)].into_iter().collect(),
+    };
+    let choices = (0..OPEN).map(|_| (0..rng.usize(1..4)).map(|_| choice(rng)).collect());
+    let leaves = [TermId(0), TermId(1), draft.constant(32, 3)].map(Some);
+    Classes {
+        choices: choices.chain(vec![Vec::new(); 3]).collect(),
+        ready: [None; OPEN].into_iter().chain(leaves).collect(),
+    }
+}
+
+fn cheapest_of_all(draft: &mut Draft, classes: &Classes) -> Option<Cost> {
+    let price = |picks: Vec<&Choice>| {
+        let mut class_to_term = classes.ready.clone();
+        for (_, class) in (0..OPEN).cartesian_product(0..OPEN) {
+            class_to_term[class] = build(draft, picks[class], &class_to_term);
+        }
+        draft.cost(class_to_term[0]?)
+    };
+    classes.choices[..OPEN].iter().multi_cartesian_product().filter_map(price).min()
+}
+
+#[test]
+fn small_graphs_give_their_cheapest_program() {
+    let (region, mut rng) = (region(), Rng::with_seed(5));
+    let machines = ["aarch64", "x86-64"].map(|name| Model::shipped(name, Goal::Size).unwrap());
+    let mut solvable = 0;
+    for (model, _) in machines.iter().chain([&Model::ir()]).cartesian_product(0..300) {
+        let mut draft = Draft::new(&region, model, Dialect::default());
+        draft.may_grow = model.goal() != Goal::Ir;
+        let (classes, limit) = (graph(&mut rng, &mut draft), draft.original_cost());
+        let found = extract(&mut draft, &classes, limit, 500)
+            .candidates
+            .first()
+            .and_then(|&it| draft.cost(it));
+        assert_eq!(
+            found,
+            cheapest_of_all(&mut draft, &classes),
+            "{} {:?}",
+            model.name(),
+            classes.choices
+        );
+        solvable += usize::from(found.is_some());
+    }
+    assert!(solvable > 300, "{solvable}");
+}
