@@ -10,14 +10,16 @@
 ; CHECK-NEXT: #dbg_value(!DIArgList(i8 %x, i8 poison),
 ; CHECK-NEXT: %left = call i8 @llvm.usub.sat.i8(i8 %x, i8 %y), !dbg
 ; CHECK-NEXT: #dbg_value(i8 %left,
+; CHECK-NEXT: store i8 %left
 ; CHECK-NEXT: #dbg_value(i8 %left,
 ; CHECK-NEXT: ret i8 %left
-define i8 @left(i8 %x, i8 %y) !dbg !3 {
+define i8 @left(i8 %x, i8 %y, ptr %p) !dbg !3 {
   %min = call i8 @llvm.umin.i8(i8 %x, i8 %y), !dbg !7
     #dbg_value(i8 %min, !5, !DIExpression(), !7)
     #dbg_value(!DIArgList(i8 %x, i8 %min), !5, !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus, DW_OP_stack_value), !7)
   %left = sub i8 %x, %min, !dbg !8
     #dbg_value(i8 %left, !5, !DIExpression(), !8)
+  store i8 %left, ptr %p, !dbg !8
   %same = or i8 %left, 0, !dbg !8
     #dbg_value(i8 %same, !5, !DIExpression(), !8)
   ret i8 %same, !dbg !8

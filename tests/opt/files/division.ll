@@ -2,6 +2,7 @@
 ; RUN: %peepsat opt %s | FileCheck %s
 ; RUN: %peepsat opt %s --effort max | FileCheck %s
 ; RUN: %peepsat opt %s --mtriple x86_64 | FileCheck %s
+; RUN: %peepsat opt %s --mtriple x86_64 | %peepsat verify %s - >&2
 
 ; CHECK-LABEL: @division_stays_behind_its_test(
 ; CHECK-NOT: div i8
@@ -45,10 +46,8 @@ define i8 @poison_does_not_reach_a_divisor(i1 %c, i8 %x) {
   ret i8 %r
 }
 
-; Poison may be the least number, which cannot be divided by -1.
-; CHECK-LABEL: @poison_is_not_divided_by_minus_one(
-; CHECK-NOT: {{sdiv|srem}}{{.*}}, -1{{$}}
-; CHECK: ret i8
+; After `ashr exact`, a division by -1 is undefined wherever this is poison. Only `verify` can tell
+; that from the sound forms.
 define i8 @poison_is_not_divided_by_minus_one(i8 noundef %x) {
   %r = sdiv exact i8 %x, -8
   ret i8 %r

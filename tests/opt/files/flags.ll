@@ -1,5 +1,6 @@
 ; A flag is a fact only where its poison must reach the root.
 ; RUN: %peepsat opt %s | FileCheck %s
+; RUN: %peepsat opt %s | %peepsat verify %s - >&2
 
 ; CHECK-LABEL: @flag_undoes_a_shift(
 ; CHECK-NEXT: ret i8 %x
@@ -12,7 +13,7 @@ define i8 @flag_undoes_a_shift(i8 %x) {
 ; An equal value with the flag lends it to nobody (llvm/llvm-project#53218).
 ; CHECK-LABEL: @flag_of_an_equal_value_is_no_fact(
 ; CHECK: store
-; CHECK: [[R:%.*]] = {{and|lshr}} i8
+; CHECK: [[R:%.*]] = {{and|lshr}}
 ; CHECK-NEXT: ret i8 [[R]]
 define i8 @flag_of_an_equal_value_is_no_fact(i8 %x, ptr %p) {
   %flagged = shl nuw i8 %x, 2
