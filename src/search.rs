@@ -75,11 +75,11 @@ impl Plan {
                     bank_capacity: 600,
                     rich_constants: false,
                 }),
-                patience: Patience { refuted: 10, undecided: 1 },
+                patience: Patience { refuted: 10, less_defined: 3, undecided: 1 },
                 proof: Budget {
                     prover,
-                    diagram_steps: 400_000,
-                    solver_resources: 400_000,
+                    diagram_steps: 240_000,
+                    solver_resources: 300_000,
                     deadline: None,
                 },
                 function_work: 1_000_000_000,
@@ -94,7 +94,7 @@ impl Plan {
                     bank_capacity: 60_000,
                     rich_constants: true,
                 }),
-                patience: Patience { refuted: 40, undecided: 3 },
+                patience: Patience { refuted: 40, less_defined: 16, undecided: 3 },
                 proof: Budget {
                     prover,
                     diagram_steps: 4_000_000,

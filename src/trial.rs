@@ -25,6 +25,8 @@ pub(crate) enum Stop {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patience {
     pub(crate) refuted: u32,
+    /// These teach the samples nothing, and tend to come in long runs.
+    pub(crate) less_defined: u32,
     pub(crate) undecided: u32,
 }
 
@@ -92,10 +94,14 @@ impl<'a> Trial<'a> {
                 self.samples.learn(self.draft.region, point);
                 flow = ControlFlow::Break(Stop::Learned);
             }
-            Verdict::LessDefined => self.tally.refuted += 1,
+            Verdict::LessDefined => {
+                self.tally.refuted += 1;
+                self.patience.less_defined = self.patience.less_defined.saturating_sub(1);
+            }
             Verdict::OutOfBudget => self.tally.undecided += 1,
         }
-        let is_spent = self.tally.refuted >= self.patience.refuted
+        let is_spent = self.patience.less_defined == 0
+            || self.tally.refuted >= self.patience.refuted
             || self.tally.undecided >= self.patience.undecided;
         if is_spent || self.limit == 0 { ControlFlow::Break(Stop::Finished) } else { flow }
     }

@@ -9,9 +9,9 @@ use crate::error::Error;
 use crate::explain::Explainer;
 use crate::ir::Module;
 use crate::llvm::Tools;
-use crate::optimize::{Engine, Job, Options};
+use crate::optimize::{Engine, Job, Options, side_by_side};
 use crate::report::{Counts, FunctionReport};
-use crate::target::Goal;
+use crate::target::{Goal, Model};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,6 +23,9 @@ pub(super) struct Args {
     /// Draw the e-graphs, in Graphviz's language
     #[arg(long)]
     dot: bool,
+    /// Show the best program for each of these targets side by side; `peepsat targets` names them
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', conflicts_with_all = ["dot", "rule"])]
+    targets: Vec<String>,
     #[command(flatten)]
     options: Options,
 }
@@ -39,6 +42,20 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     }
     if let Some(name) = args.rule.as_ref().filter(|name| !engine.book(Goal::Size).has(name)) {
         return Err(Error::Usage(format!("--rule: no rule is called `{name}`")));
+    }
+    if !args.targets.is_empty() {
+        let goal = args.options.cost.filter(|&goal| goal != Goal::Ir).unwrap_or(Goal::Size);
+        let models: Vec<Model> =
+            args.targets.iter().map(|name| Model::shipped(name, goal)).try_collect()?;
+        for definition in &job.selected {
+            files::print(side_by_side(
+                &module.function(definition)?,
+                &engine,
+                &models,
+                job.dialect,
+            ))?;
+        }
+        return Ok(Status::Success);
     }
     job.target.notes().iter().for_each(|note| files::tell(format!("note: {note}")));
     let (mut totals, mut is_silent) = (Counts::default(), true);

@@ -20,6 +20,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
 use crate::llvm::Tools;
+use files::tell;
 
 /// A superoptimizer for peephole rewrites on LLVM IR that proves every change.
 #[derive(Parser)]
@@ -105,10 +106,6 @@ fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {percent}% {eta} {msg}")
         .expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-fn tell(line: impl std::fmt::Display) {
-    eprintln!("{line}");
 }
 
 /// Names the files of a corpus that could not be read.

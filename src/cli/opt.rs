@@ -18,6 +18,9 @@ pub(super) struct Args {
     /// Write every change and its evidence as JSON
     #[arg(long, value_name = "FILE.json")]
     report: Option<PathBuf>,
+    /// Compile with llc, and keep a function's changes only if its machine code is no longer
+    #[arg(long)]
+    measure: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -34,9 +37,10 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     let file = files::name_of(&args.input);
     let (text, input_note) = files::read_in_its_dialect(&args.input, tools)?;
     let module = Module::parse(&file, &text)?;
-    let job = Job::new(&module, &args.options)?;
-    let results = job.run(&Engine::new(&args.options)?, &progress_bar())?;
-    let Optimized { text, mut report } = job.finish(results);
+    let (mut job, engine) = (Job::new(&module, &args.options)?, Engine::new(&args.options)?);
+    let optimized = job.finish(job.run(&engine, &progress_bar())?);
+    let Optimized { text, mut report } =
+        if args.measure { job.measure(&engine, tools, optimized)? } else { optimized };
     let (output, output_note) = match args.output.extension() {
         Some(extension) if extension == "bc" => files::assemble(&text, tools, report.llvm_version)?,
         _ => (text, None),

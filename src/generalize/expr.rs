@@ -115,7 +115,7 @@ impl Expr {
             kind: Kind::Op(op, vec![a.clone(), b.clone()]),
             width,
             reads: a.reads | b.reads,
-            size: a.size + b.size + 1,
+            size: a.size + b.size + if is_unusual(op) { 2 } else { 1 },
         })
     }
 
@@ -189,8 +189,8 @@ impl Expr {
         atoms
     }
 
-    /// Every single operation on `atoms`.
-    pub(super) fn steps(atoms: &[Rc<Expr>]) -> Vec<Rc<Expr>> {
+    /// Every single operation on `atoms` that is meaningful in the example.
+    pub(super) fn steps(template: &Template, atoms: &[Rc<Expr>]) -> Vec<Rc<Expr>> {
         let unary = MACROS
             .iter()
             .filter(|it| !it.is_test)
@@ -201,6 +201,10 @@ impl Expr {
             .into_iter()
             .cartesian_product(pairs)
             .filter(|&(op, (a, b))| a <= b || !op.commutes());
+        let (example, width) = (World::example(template), atoms[0].width);
+        let binary = binary.filter(|&(op, (_, b))| {
+            atoms[b].value(template, &example).is_some_and(|it| is_defined(op, width, it))
+        });
         unary.chain(binary.map(|(op, (a, b))| Expr::binary(op, &atoms[a], &atoms[b]))).collect()
     }
 }
@@ -214,4 +218,14 @@ impl Macro {
 /// A key that orders values of `width` bits as signed numbers.
 pub(super) fn signed_key(width: u32, value: u128) -> u128 {
     value ^ sign_bit(width)
+}
+
+/// Whether `op` means anything in IR with `second` as its second operand.
+pub(super) fn is_defined(op: Op, width: u32, second: u128) -> bool {
+    !(op.divides() && second == 0 || op.shifts() && second >= width.into())
+}
+
+/// These fit an example by chance more often than the others do.
+fn is_unusual(op: Op) -> bool {
+    op.divides() || matches!(op, Op::UMin | Op::UMax | Op::SMin | Op::SMax)
 }

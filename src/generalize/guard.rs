@@ -43,7 +43,7 @@ impl<'a> Learner<'a> {
                 .iter()
                 .filter(|expr| expr.width == width && expr.size > 1 && expr.reads != 0);
             atoms.extend(derived.cloned());
-            let steps = Expr::steps(&atoms).into_iter().filter(|step| step.reads != 0);
+            let steps = Expr::steps(template, &atoms).into_iter().filter(|step| step.reads != 0);
             let symbolic = atoms.iter().filter(|atom| atom.reads != 0).cloned().collect_vec();
             let values = symbolic
                 .iter()
@@ -90,8 +90,12 @@ impl<'a> Learner<'a> {
         }
     }
 
-    /// The tests, and how many of `good` pass them. The last of `bad` get the most attention.
-    pub(super) fn learn(&self, good: &[&World], bad: &[&World]) -> Option<(Vec<Rc<Expr>>, usize)> {
+    /// The tests, and those of `good` that pass them. The last of `bad` get the most attention.
+    pub(super) fn learn<'w>(
+        &self,
+        good: &[&'w World],
+        bad: &[&World],
+    ) -> Option<(Vec<Rc<Expr>>, Vec<&'w World>)> {
         let passes = |test: &Expr, world: &World| test.value(self.template, world) == Some(1);
         let (mut kept, mut left, mut guard) = (good.to_vec(), bad.to_vec(), Vec::new());
         while !left.is_empty() {
@@ -125,8 +129,11 @@ impl<'a> Learner<'a> {
                 guard.insert(index, test);
             }
         }
-        let covered =
-            good.iter().filter(|world| guard.iter().all(|test| passes(test, world))).count();
+        let covered = good
+            .iter()
+            .copied()
+            .filter(|world| guard.iter().all(|test| passes(test, world)))
+            .collect();
         Some((guard, covered))
     }
 

@@ -34,10 +34,11 @@ const WORLDS: usize = 900;
 const MAX_LESSONS: usize = 10;
 /// How many schemes may go to the checker.
 const MAX_ATTEMPTS: usize = 6;
-/// A symbol is worth this many doublings of the share of worlds that a guard admits.
-const SYMBOL_WORTH: f64 = 2.5;
+/// A symbol is worth a doubling of the worlds that a guard admits for each doubling of the values
+/// that it takes at one width, up to this many. One that a guard pins to a value is a loss.
+const MAX_SYMBOL_WORTH: f64 = 3.0;
 /// What each node of an expression or a guard takes off.
-const NODE_COST: f64 = 0.12;
+const NODE_COST: f64 = 0.2;
 
 /// A proved rule.
 pub(crate) struct General {
@@ -114,11 +115,23 @@ impl<'a> Attempt<'a> {
         };
         let (good, bad, learner) =
             (with(Label::Holds), with(Label::Fails), Learner::new(template, &scheme, worlds));
-        let (guard, covered) = learner.learn(&good, &bad).filter(|&(_, covered)| covered > 0)?;
+        let (guard, covered) =
+            learner.learn(&good, &bad).filter(|(_, covered)| !covered.is_empty())?;
         let size = scheme.size() + guard.iter().map(|test| test.size).sum::<u32>();
-        let generality = (covered as f64).log2()
-            + SYMBOL_WORTH * f64::from(scheme.symbols.count_ones())
-            - NODE_COST * f64::from(size);
+        let worth = |slot: usize| {
+            let values = covered
+                .iter()
+                .map(|world| (&world.mix, world.slots[slot]))
+                .unique()
+                .counts_by(|it| it.0);
+            let most = values.into_values().max().unwrap_or(1) as f64;
+            if most < 3.0 { -MAX_SYMBOL_WORTH / most } else { most.log2().min(MAX_SYMBOL_WORTH) }
+        };
+        let symbols: f64 = (0..template.left_slots)
+            .filter(|slot| scheme.symbols >> slot & 1 == 1)
+            .map(worth)
+            .sum();
+        let generality = (covered.len() as f64).log2() + symbols - NODE_COST * f64::from(size);
         let widths = if template.widths.len() > 1 { Widths::Named } else { Widths::Inferred };
         Some(Attempt {
             speller: Speller { template, scheme, guard, widths, flags: Vec::new() },
@@ -199,7 +212,7 @@ fn world_of(speller: &Speller, rule: &Rule, counterexample: &Counterexample) -> 
     for (slot, value) in world.slots.iter_mut().enumerate() {
         let is_symbol = speller.scheme.symbols >> slot & 1 == 1;
         *value = is_symbol
-            .then(|| value_of(counterexample, &speller.symbol(slot)))
+            .then(|| counterexample.value_of(&speller.symbol(slot)))
             .flatten()
             .unwrap_or(0);
     }
@@ -247,10 +260,4 @@ fn negative(fold: &Fold, speller: &Speller) -> Option<Fold> {
         Fold::new(&template.terms, template.before, template.after, filled)
     });
     changed.chain(fold.reductions()).find(|other| other.holds() == Some(false))
-}
-
-fn value_of(counterexample: &Counterexample, name: &str) -> Option<u128> {
-    let steps = serde_json::to_value(&counterexample.inputs).ok()?;
-    let step = steps.as_array()?.iter().find(|step| step["expression"] == name)?;
-    u128::from_str_radix(step["value"].as_str()?.trim_start_matches("0x"), 16).ok()
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::expr::{BINARY, Expr, MACROS};
+use super::expr::{BINARY, Expr, MACROS, is_defined};
 use super::template::{Label, Template, Tester};
 use super::world::World;
 use crate::semantics::{Int, evaluate};
@@ -166,7 +166,7 @@ fn explanations(template: &Template, slot: usize, worlds: &[World]) -> Vec<Expla
     };
     let mut seen = FxHashSet::default();
     let mut is_new = |it: &Explanation| seen.insert((it.expr.reads, it.values.clone()));
-    let steps = if width == 1 { Vec::new() } else { Expr::steps(&atoms) };
+    let steps = if width == 1 { Vec::new() } else { Expr::steps(template, &atoms) };
     let distinct = atoms.iter().chain(&steps).sorted_by_key(|expr| expr.size).unique_by(|expr| {
         worlds.iter().take(24).map(|world| expr.value(template, world)).collect_vec()
     });
@@ -185,6 +185,7 @@ fn explanations(template: &Template, slot: usize, worlds: &[World]) -> Vec<Expla
             let gives = |a: u128, b: u128| {
                 a != wanted
                     && b != wanted
+                    && is_defined(op, width, b)
                     && evaluate(op, width, &[Int::new(width, a), Int::new(width, b)]) == wanted
             };
             found.extend(gives(*value, *other).then(|| Expr::binary(op, inner, atom)));

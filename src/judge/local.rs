@@ -20,37 +20,63 @@ use crate::term::TermId;
 const MAX_TREE: usize = 200;
 const MAX_CHOICES: usize = 12;
 
-/// The sets of leaves that are worth a try, each with its share of `budget`.
-pub(super) fn attempts(
+/// Tries the nearest values that both sides read as leaves, then the products and the values
+/// read twice among them, then
+/// the inputs. Each read by the candidate of a leaf in `repeated(leaves)` may give another value,
+/// and each read by the source may give any of those.
+pub(super) fn prove(
     draft: &Draft,
     candidate: &Candidate,
-    budget: Budget,
-) -> Vec<(Vec<TermId>, Budget)> {
+    repeated: impl Fn(&[TermId]) -> Vec<TermId>,
+    mut budget: Budget,
+) -> Option<Method> {
     let (region, kept) = (draft.region, draft.terms.cone(&[candidate.term]));
     let mut common = draft.terms.cone(&[region.root]);
     common.retain(|id| kept.contains(id) && draft.terms[*id].op().is_some());
     let is_product =
         |id: &TermId| draft.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
-    let products = common.iter().copied().filter(is_product).collect_vec();
-    let [near, far, inputs] =
-        [common, products, Vec::new()].map(|cut| region.inputs().chain(cut).collect_vec());
-    let diagrams =
+    let is_strict = !repeated(&region.inputs().collect_vec()).is_empty();
+    let is_fork = |id: &TermId| is_strict && repeated(&[*id]).contains(id);
+    let products = common.iter().copied().filter(|id| is_product(id) || is_fork(id)).collect_vec();
+    let mut diagrams =
         Budget { solver_resources: 0, diagram_steps: budget.diagram_steps / 4, ..budget };
-    let cuts = [near.clone(), far, inputs].into_iter().dedup();
-    cuts.map(|leaves| (leaves, diagrams))
-        .chain([(near, Budget { diagram_steps: 0, ..budget })])
-        .collect()
+    let mut open = None;
+    for cut in [common, products, Vec::new()].into_iter().dedup() {
+        let leaves = region.inputs().chain(cut.iter().copied()).collect_vec();
+        let repeated = repeated(&leaves);
+        // That would be the proof of the whole region, which the caller makes.
+        let is_whole = cut.is_empty() && !is_strict;
+        match (!is_whole)
+            .then(|| decide_over(draft, candidate, &leaves, &repeated, diagrams))
+            .flatten()
+        {
+            Some(Answer::Impossible(method)) => return Some(method),
+            // What fails over the nearest leaves rarely holds for a deeper reason.
+            Some(Answer::Possible(_)) if is_strict => {
+                (open, diagrams.diagram_steps, budget.solver_resources) =
+                    (None, diagrams.diagram_steps / 4, 0);
+            }
+            Some(Answer::Possible(_)) => open = None,
+            Some(Answer::Unknown) => open = open.or(Some((leaves, repeated))),
+            None => {}
+        }
+    }
+    let (leaves, repeated) = open.filter(|_| budget.solver_resources > 0)?;
+    match decide_over(draft, candidate, &leaves, &repeated, Budget { diagram_steps: 0, ..budget })?
+    {
+        Answer::Impossible(method) => Some(method),
+        _ => None,
+    }
 }
 
-/// `leaves` includes the inputs. Each read of one of `repeated` by the candidate may give another
-/// value, and each read by the source may give any of those.
-pub(super) fn prove_over(
+/// `None` if the trees are too large.
+fn decide_over(
     draft: &Draft,
     candidate: &Candidate,
     leaves: &[TermId],
     repeated: &[TermId],
     budget: Budget,
-) -> Option<Method> {
+) -> Option<Answer> {
     let mut formula = Formula::default();
     let never = formula.truth(false);
     let mut trees = Trees {
@@ -69,15 +95,11 @@ pub(super) fn prove_over(
     let expected = trees.source(draft.region.root, &mut source_ub)?;
     let possible = trees.facts();
     let formula = &mut trees.formula;
-    let excused = formula.or(source_ub, expected.poison);
-    let (care, wrong) =
-        (formula.and_not(possible, excused), mismatch(formula, expected, actual, target_ub));
+    let care = formula.and_not(possible, source_ub);
+    let wrong = mismatch(formula, expected.poison, expected, actual, target_ub);
     let query =
         Query { goal: formula.and(care, wrong), for_all: trees.choices, ..Query::default() };
-    match (query.for_all.len() <= MAX_CHOICES).then(|| decide(formula, &query, budget))? {
-        Answer::Impossible(method) => Some(method),
-        _ => None,
-    }
+    (query.for_all.len() <= MAX_CHOICES).then(|| decide(formula, &query, budget))
 }
 
 struct Trees<'a> {

@@ -20,7 +20,7 @@ use refine::{Check, Source, Trace};
 
 const MAX_REPAIRS: usize = 6;
 /// Diagram steps that settle most queries, in under a millisecond.
-const QUICK_STEPS: u64 = 20_000;
+const QUICK_STEPS: u64 = 10_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
@@ -50,7 +50,7 @@ pub(crate) enum Finding {
     Differs(Point),
     /// It is poison or undefined where the root is not.
     LessDefined(Trace),
-    /// It refines the root unless this input is undef.
+    /// It is not proved for undef inputs, since it reads this value more than once.
     ReadsUndef(TermId),
     Unknown,
 }
@@ -92,7 +92,10 @@ impl Judge {
             if let Some(point) = Samples::disagreement(draft.region, &draft.terms, candidate.term) {
                 return Finding::Differs(point);
             }
-            match prove_locally(draft, candidate, self.budget) {
+            if let Some(value) = undef::hazard(draft, candidate, self.budget) {
+                return Finding::ReadsUndef(value);
+            }
+            match local::prove(draft, candidate, |_| Vec::new(), self.budget) {
                 Some(method) => check.answer = Answer::Impossible(method),
                 None => check = self.source.check(draft, candidate, self.budget),
             }
@@ -154,15 +157,4 @@ impl Judge {
             if self.budget.prover == Prover::Z3 { self.budget.solver_resources / 16 } else { 0 };
         Budget { diagram_steps: QUICK_STEPS, solver_resources, ..self.budget }
     }
-}
-
-fn prove_locally(draft: &Draft, candidate: &Candidate, budget: Budget) -> Option<Method> {
-    let region = draft.region;
-    let is_whole = |leaves: &[TermId]| {
-        leaves.len() == region.inputs().count() && region.terms.len() == region.root.index() + 1
-    };
-    let mut attempts = local::attempts(draft, candidate, budget)
-        .into_iter()
-        .filter(|(leaves, _)| !is_whole(leaves));
-    attempts.find_map(|(leaves, budget)| local::prove_over(draft, candidate, &leaves, &[], budget))
 }

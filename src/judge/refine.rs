@@ -15,8 +15,8 @@ use crate::term::{Head, TermId};
 pub(super) struct Source {
     formula: Formula,
     vals: Vec<Val<Expr>>,
-    /// The root is reached, and is neither undefined nor poison.
-    care: Expr,
+    /// The root is reached, and is not undefined.
+    possible: Expr,
     queries: u64,
 }
 
@@ -36,8 +36,7 @@ impl Source {
         let (mut formula, mut vals) = (Formula::default(), Vec::new());
         let possible =
             region.run(&mut formula, &mut vals, |formula, id| any_value(formula, region, id));
-        let care = formula.and_not(possible, vals[region.root.index()].poison);
-        Source { formula, vals, care, queries: 0 }
+        Source { formula, vals, possible, queries: 0 }
     }
 
     /// Looks for an input on which `candidate` does not refine the root.
@@ -56,11 +55,12 @@ impl Source {
         }
         let wrong = mismatch(
             formula,
+            self.vals[region.root.index()].poison,
             self.vals[region.subject().index()],
             term_to_val[&candidate.term],
             ub,
         );
-        let goal = formula.and(self.care, wrong);
+        let goal = formula.and(self.possible, wrong);
         self.queries += 1;
         let query = Query { goal, taste: Taste::Random(self.queries), ..Query::default() };
         Check { answer: decide(formula, &query, budget), term_to_val }
@@ -118,16 +118,18 @@ pub(super) fn target_step(
     val
 }
 
-/// Whether `actual` is wrong for a root that is not poison. `subject` is poison only under a
-/// `freeze`, which may then give any value.
+/// Whether a candidate is wrong. A poison root excuses any value, but not undefined behaviour.
+/// Otherwise `subject` is poison only under a `freeze`, which may then give any value.
 pub(super) fn mismatch(
     formula: &mut Formula,
+    root_is_poison: Expr,
     subject: Val<Expr>,
     actual: Val<Expr>,
     ub: Expr,
 ) -> Expr {
-    let (less_defined, is_fixed) = (formula.or(ub, actual.poison), formula.not(subject.poison));
     let differs = formula.differ(subject.bits, actual.bits);
-    let differs = formula.and(is_fixed, differs);
-    formula.or(less_defined, differs)
+    let differs = formula.and_not(differs, subject.poison);
+    let wrong = formula.or(actual.poison, differs);
+    let wrong = formula.and_not(wrong, root_is_poison);
+    formula.or(ub, wrong)
 }

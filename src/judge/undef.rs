@@ -8,8 +8,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Candidate;
-use super::local::{attempts, prove_over};
+use super::{Candidate, local};
 use crate::draft::Draft;
 use crate::prove::Budget;
 use crate::semantics::Op;
@@ -29,13 +28,13 @@ pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Op
             .map(|(id, _)| id)
             .collect_vec()
     };
-    let inputs = region.inputs().collect_vec();
-    let &input = repeated(&inputs).first()?;
-    let holds = |leaves: &[TermId], budget| {
-        prove_over(draft, candidate, leaves, &repeated(leaves), budget).is_some()
-    };
-    (!attempts(draft, candidate, budget).into_iter().any(|(leaves, budget)| holds(&leaves, budget)))
-        .then_some(input)
+    repeated(&region.inputs().collect_vec()).first()?;
+    // The highest value that is read twice, since one `freeze` there covers all inputs below it.
+    let is_repeated = |&id: &TermId| repeated(&[id]).contains(&id);
+    local::prove(draft, candidate, repeated, budget).map_or_else(
+        || draft.terms.cone(&[candidate.term]).into_iter().rfind(is_repeated),
+        |_| None,
+    )
 }
 
 fn may_be_undef(draft: &Draft, id: TermId) -> bool {

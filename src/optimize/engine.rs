@@ -12,7 +12,7 @@ use crate::region::Region;
 use crate::rules::{Rule, RuleSet};
 use crate::saturate::Book;
 use crate::search::{Effort, Outcome, Plan, search};
-use crate::target::{Goal, Model};
+use crate::target::{Goal, Model, Use};
 
 /// Past this many, the searches already made are forgotten, which bounds the memory.
 const MAX_REMEMBERED: usize = 100_000;
@@ -71,14 +71,10 @@ impl Engine {
             known.unwrap_or_else(|| key_to_outcome.entry(key.clone()).or_default().clone())
         };
         let (region, model, dialect, effort) = key;
+        // An operand may not grow, and the rules for machines only make programs longer.
+        let goal = if region.root_use == Use::Operand { Goal::Ir } else { model.goal() };
         read(slot.get_or_init(|| {
-            search(
-                region,
-                model,
-                *dialect,
-                self.book(model.goal()),
-                &Plan::new(*effort, self.prover),
-            )
+            search(region, model, *dialect, self.book(goal), &Plan::new(*effort, self.prover))
         }))
     }
 }

@@ -4,6 +4,7 @@
 
 mod apply;
 mod checked;
+mod compare;
 mod engine;
 mod function;
 mod group;
@@ -16,14 +17,16 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+pub(crate) use compare::side_by_side;
 pub(crate) use engine::Engine;
 pub(crate) use function::reachable;
 pub use options::Options;
 
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
+use crate::llvm::Tools;
 use crate::report::{Counts, FunctionReport, REPORT_VERSION, Report};
-use crate::target::Target;
+use crate::target::{Target, worse_functions};
 
 /// An optimized module.
 #[derive(Clone, Debug)]
@@ -65,6 +68,8 @@ pub(crate) struct Job<'a> {
     pub(crate) dialect: Dialect,
     pub(crate) selected: Vec<&'a Definition>,
     options: &'a Options,
+    /// The selected functions that must stay as they are.
+    spared: Vec<String>,
 }
 
 impl<'a> Job<'a> {
@@ -90,6 +95,7 @@ impl<'a> Job<'a> {
                 .map_or_else(|| Dialect::of(module), |version| Dialect { version, certain: true }),
             selected: module.definitions.iter().filter(is_selected).collect(),
             options,
+            spared: Vec::new(),
         })
     }
 
@@ -105,8 +111,19 @@ impl<'a> Job<'a> {
         self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
             let model = self.target.model(&function);
             let cost_model = model.name();
-            let (counts, changes) =
-                function::optimize_function(&mut function, engine, model, self.dialect);
+            let (counts, changes) = if self.spared.contains(&definition.name) {
+                let count = function.instruction_count();
+                (
+                    Counts {
+                        instructions_before: count,
+                        instructions_after: count,
+                        ..Counts::default()
+                    },
+                    Vec::new(),
+                )
+            } else {
+                function::optimize_function(&mut function, engine, model, self.dialect)
+            };
             progress.inc(definition.size() as u64);
             let report = FunctionReport {
                 name: definition.name.clone(),
@@ -117,6 +134,41 @@ impl<'a> Job<'a> {
             };
             (report, Edits::of(&function, self.dialect))
         })
+    }
+
+    /// `optimized` without the changes to the functions for which `llc` then emits more.
+    pub(crate) fn measure(
+        &mut self,
+        engine: &Engine,
+        tools: &Tools,
+        optimized: Optimized,
+    ) -> Result<Optimized, Error> {
+        let is_changed = |counts: &Counts| {
+            counts.changes > 0 || counts.instructions_after < counts.instructions_before
+        };
+        let changed = optimized
+            .report
+            .functions
+            .iter()
+            .filter(|it| is_changed(&it.counts))
+            .map(|it| it.name.clone())
+            .collect_vec();
+        self.spared = worse_functions(
+            tools,
+            &self.options.request(),
+            self.module.text,
+            &optimized.text,
+            &changed,
+        )?;
+        // The engine remembers its searches, so the second run is short.
+        let mut kept = if self.spared.is_empty() {
+            optimized
+        } else {
+            self.finish(self.run(engine, &ProgressBar::hidden())?)
+        };
+        let (version, worse) = (tools.version("llc")?, self.spared.len());
+        kept.report.notes.push(format!("--measure: llc {version} made {worse} of {} changed functions larger; those stay as they were", changed.len()));
+        Ok(kept)
     }
 
     pub(crate) fn finish(&self, results: Vec<(FunctionReport, Edits)>) -> Optimized {

@@ -53,7 +53,7 @@ pub(crate) fn operation<'f>(
         ),
         _ => return None,
     };
-    let is_known = |arg: &Operand| !matches!(arg.value, Value::Other | Value::Pair { .. });
+    let is_known = |arg: &Operand| arg.value != Value::Other;
     args.iter().all(is_known).then_some((op, flags, args))
 }
 

@@ -10,7 +10,7 @@ use crate::semantics::{Column, LANES, poison_lanes, value_column};
 use crate::term::{Head, TermId, Terms};
 use steer::Sampler;
 
-const EXTRA_ROUNDS: u64 = 16;
+const EXTRA_ROUNDS: u64 = 8;
 
 /// The value of each term of a region on one input. Only those of the inputs are read.
 pub(crate) type Point = Vec<u128>;

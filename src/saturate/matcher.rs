@@ -73,7 +73,7 @@ impl<'a> Matcher<'a> {
                 class
                     .nodes
                     .iter()
-                    .filter(|node| node.op() == Some(op))
+                    .filter(|node| node.op() == Some(op) && !node.children().contains(&class.id))
                     .for_each(|node| matcher.operands(pattern, node));
             }
         });

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::bank::Part::{self, Const, Entry};
 use super::goal::{ones_in, sign_extend};
 use crate::region::Region;
-use crate::semantics::{Form, Op, Shape, sign_bit};
+use crate::semantics::{Op, Shape, sign_bit};
 
 const LEAN_CONSTANTS: usize = 7;
 const RICH_CONSTANTS: usize = 40;
@@ -64,6 +64,9 @@ impl Vocabulary {
         if moves_bytes {
             operators |= Op::BSwap.bit();
         }
+        if rich && any(&[Op::Mul]) && any(&ORDERED) {
+            operators |= set(&[Op::UMulO, Op::SMulO]);
+        }
         if rich && any(&COUNTS) {
             operators |= set(&COUNTS);
         }
@@ -117,10 +120,7 @@ impl Vocabulary {
         };
         let constants = || pool.constants.iter().map(|&value| Const(width, value));
         let partners = || partners.iter().map(|&partner| Entry(partner));
-        for &op in Op::ALL
-            .iter()
-            .filter(|&&op| self.has(op) && op != Op::Freeze && op.form() != Form::Overflow)
-        {
+        for &op in Op::ALL.iter().filter(|&&op| self.has(op) && op != Op::Freeze) {
             let result = if op.shape() == Shape::Test { 1 } else { width };
             let mut both_ways = |b: Part, forward: bool, backward: bool| {
                 forward.then(|| emit(op, result, &[a, b]));
