@@ -79,11 +79,25 @@ impl<'a> Timer<'a> {
         codes: &[Option<Assembly>],
     ) -> Result<Vec<Option<(i32, i32)>>, Error> {
         let mut cycles = vec![None; codes.len()];
-        for Region { name, summary_view, .. } in self.simulate(codes)? {
-            let latency = 1000 * (summary_view.total_cycles - self.depth).max(0);
-            let throughput = 10 * (100.0 * summary_view.block_r_throughput).round() as i32;
-            if let Some(place) = name.parse().ok().and_then(|at: usize| cycles.get_mut(at)) {
-                *place = Some((latency, throughput));
+        let mut work = vec![(0, codes)];
+        while let Some((start, part)) = work.pop() {
+            // Some models crash on some instructions, which then go untimed.
+            let regions = match self.simulate(part) {
+                Err(Error::Llvm(_)) => {
+                    let (first, second) = part.split_at(part.len() / 2);
+                    let halves = [(start, first), (start + first.len(), second)];
+                    work.extend(halves.into_iter().filter(|_| !first.is_empty()));
+                    continue;
+                }
+                regions => regions?,
+            };
+            for Region { name, summary_view, .. } in regions {
+                let latency = 1000 * (summary_view.total_cycles - self.depth).max(0);
+                let throughput = 10 * (100.0 * summary_view.block_r_throughput).round() as i32;
+                let place = name.parse().ok().and_then(|at: usize| cycles.get_mut(start + at));
+                if let Some(place) = place {
+                    *place = Some((latency, throughput));
+                }
             }
         }
         Ok(cycles)
@@ -105,6 +119,7 @@ impl<'a> Timer<'a> {
         let fixed = [
             "--iterations=1",
             "--json",
+            "--disable-symbolication",
             "--resource-pressure=0",
             "--skip-unsupported-instructions=any",
         ];
