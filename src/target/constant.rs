@@ -35,7 +35,7 @@ pub(super) fn traits(width: u32, value: u128) -> Traits {
     note(value.count_ones() == 2, Word::TwoBits);
     note(value == 0xff, Word::Byte);
     note(value == 0xffff, Word::Half);
-    note(value == 0xffff_ffff, Word::LowWord);
+    note(value == 0xffff_ffff, Word::Low32);
     note(matches!(value, 2 | 3 | 4 | 5 | 8 | 9), Word::Scale);
     note(!(-16..=64).contains(&signed), Word::Over6);
     note(value > 0xff, Word::OverU8);

@@ -37,7 +37,7 @@ words! {
     // Constants.
     Zero "0" One "1" Ones "-1" Min "min" Max "max" Negative "negative"
     Power "2^n" PowerPlusOne "2^n+1" LowMask "2^n-1" HighMask "-2^n" OneHole "~2^n" Run "run"
-    Byte "0xff" Half "0xffff" LowWord "0xffffffff" Scale "scale" TwoBits "two-bits"
+    Byte "0xff" Half "0xffff" Low32 "0xffffffff" Scale "scale" TwoBits "two-bits"
     Over6 "over-6" OverU8 "over-u8" OverS12 "over-s12" OverU12 "over-u12" OverU16 "over-u16"
     OverS16 "over-s16" OverS32 "over-s32" OverU32 "over-u32" Ragged "ragged" NoSum "no-sum12"
     Chunks2 "chunks-2" Chunks3 "chunks-3" Chunks4 "chunks-4" Upper "upper+lower"
