@@ -54,8 +54,9 @@ impl<'a> Corpus<'a> {
         for path in paths {
             let count = files.len();
             for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-                let entry = entry.map_err(|error| {
-                    Error::io(&error.path().unwrap_or(path).to_path_buf())(error.into())
+                let entry = entry.map_err(|error| Error::Io {
+                    path: error.path().unwrap_or(path).into(),
+                    source: error.into(),
                 })?;
                 let is_module = entry.depth() == 0
                     || entry.path().extension().is_some_and(|it| it == "ll" || it == "bc");

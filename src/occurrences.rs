@@ -64,7 +64,7 @@ fn has_shape(region: &Region, id: TermId, pattern: &Pattern) -> bool {
     match &pattern.kind {
         PatternKind::Value(_) => true,
         PatternKind::Constant(_) | PatternKind::Literal(_) => term.constant().is_some(),
-        PatternKind::Op(op, _, args) => {
+        PatternKind::Op(op, args) => {
             let fits = |(&arg, pattern): (&TermId, &Pattern)| has_shape(region, arg, pattern);
             term.op() == Some(*op)
                 && (term.args.iter().zip(args).all(fits)

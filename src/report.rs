@@ -173,7 +173,11 @@ impl fmt::Display for Change {
             Origin::Synthesis => writeln!(f, "  rules:   none; found by synthesis")?,
         }
         writeln!(f, "  cost:    {} -> {}", self.cost_before, self.cost_after)?;
-        let method = if self.proved_by == Method::Z3 { "Z3" } else { "exhaustive evaluation" };
+        let method = match self.proved_by {
+            Method::Exhaustive => "exhaustive evaluation",
+            Method::Algebra => "algebra",
+            Method::Z3 => "Z3",
+        };
         writeln!(f, "  verdict: {} by {method}", self.verdict)
     }
 }

@@ -21,7 +21,8 @@ const CONJECTURED_GRAPHS: u32 = 3;
 const REGION_WORK: u64 = 10_000;
 const MATCH_WORK: u64 = 200;
 const CANDIDATE_WORK: u64 = 50_000;
-const UNDECIDED_WORK: u64 = 5_000_000;
+/// For each diagram step in the budget of a proof that was given up.
+const UNDECIDED_WORK: u64 = 50;
 
 /// How hard to look for a cheaper program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
@@ -94,14 +95,14 @@ impl Plan {
                     bank_capacity: 60_000,
                     rich_constants: true,
                 }),
-                patience: Patience { refuted: 40, less_defined: 16, undecided: 3 },
+                patience: Patience { refuted: 40, less_defined: 16, undecided: 2 },
                 proof: Budget {
                     prover,
-                    diagram_steps: 4_000_000,
-                    solver_resources: 5_000_000,
+                    diagram_steps: 800_000,
+                    solver_resources: 1_000_000,
                     deadline: None,
                 },
-                function_work: 20_000_000_000,
+                function_work: 4_000_000_000,
             },
         }
     }
@@ -151,8 +152,8 @@ pub(crate) fn search(
         method: proof.method,
     });
     let tally = trial.tally;
-    let proof_work =
-        CANDIDATE_WORK * u64::from(tally.candidates) + UNDECIDED_WORK * u64::from(tally.undecided);
+    let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
+        + UNDECIDED_WORK * plan.proof.diagram_steps * u64::from(tally.undecided);
     Outcome {
         improvement,
         tally,

@@ -105,8 +105,11 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     let status = report_skipped(&skipped);
     let mut session = Session::open(&args.session, Some(&model.name()))?;
     // The first Ctrl-C ends the search and writes the results. The second ends the process.
-    let on_interrupt =
-        || INTERRUPTED.swap(true, Ordering::Relaxed).then(|| std::process::exit(130)).unwrap_or(());
+    let on_interrupt = || {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130)
+        }
+    };
     ctrlc::set_handler(on_interrupt).map_err(|error| Error::Usage(error.to_string()))?;
     let is_over =
         || INTERRUPTED.load(Ordering::Relaxed) || deadline.is_some_and(|it| Instant::now() >= it);

@@ -26,7 +26,7 @@ pub(super) struct Learner<'a> {
     /// Tests that are tried as they are.
     tests: Vec<Rc<Expr>>,
     /// For each width, what is compared, and what it is compared with.
-    operands: Vec<(Vec<Rc<Expr>>, Vec<Rc<Expr>>)>,
+    operands: Vec<[Vec<Rc<Expr>>; 2]>,
 }
 
 impl<'a> Learner<'a> {
@@ -58,7 +58,7 @@ impl<'a> Learner<'a> {
             tests.extend(
                 pairs.cartesian_product(OVERFLOWS).map(|((a, b), op)| Expr::binary(op, a, b)),
             );
-            operands.push((values, atoms));
+            operands.push([values, atoms]);
         }
         let sizes = template.widths.iter().map(|&width| Expr::width_of(width, COUNT)).collect_vec();
         let limits = (1..=8).map(|limit| Expr::literal(COUNT, Literal::Natural(limit)));
@@ -144,8 +144,8 @@ impl<'a> Learner<'a> {
         // Lane 0 is the example, on which a test must pass.
         let worlds =
             [&self.example].into_iter().chain(good.iter().chain(&bad).map(|it| **it)).collect_vec();
-        let good_lanes = (1u64 << good.len()) - 1 << 1;
-        let bad_lanes = (1u64 << bad.len()) - 1 << (1 + good.len()) % LANES;
+        let good_lanes = ((1u64 << good.len()) - 1) << 1;
+        let bad_lanes = ((1u64 << bad.len()) - 1) << ((1 + good.len()) % LANES);
         let worth = |lanes: u64, size: u32| {
             let passed = [good_lanes, bad_lanes].map(|kind| (lanes & kind).count_ones() as usize);
             Some(merit(passed, [good.len(), bad.len()], size))
@@ -165,7 +165,7 @@ impl<'a> Learner<'a> {
             };
             worlds.iter().map(key).collect_vec()
         };
-        for (values, atoms) in &self.operands {
+        for [values, atoms] in &self.operands {
             let atom_keys = atoms.iter().map(keys).collect_vec();
             for (a, left) in values.iter().map(|value| (value, keys(value))) {
                 for (b, right) in atoms.iter().zip(&atom_keys) {

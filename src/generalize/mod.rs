@@ -205,7 +205,7 @@ fn world_of(speller: &Speller, rule: &Rule, counterexample: &Counterexample) -> 
         if let Some(index) = template.widths.iter().position(|&it| it == template.terms[id].width) {
             world.mix[index] = class_widths[pattern.class];
         }
-        if let PatternKind::Op(_, _, args) = &pattern.kind {
+        if let PatternKind::Op(_, args) = &pattern.kind {
             work.extend(args.iter().zip(template.terms[id].args.iter().copied()));
         }
     }

@@ -40,12 +40,6 @@ pub(crate) enum Value {
     Int(u128),
     Poison,
     Undef,
-    /// A constant `{ iN, i1 }` that an edit made. An absent part is poison.
-    Pair {
-        width: u32,
-        number: Option<u128>,
-        overflow: Option<bool>,
-    },
     /// Any other constant. Its text is the operand's span.
     Other,
 }

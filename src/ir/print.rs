@@ -123,20 +123,12 @@ impl Function<'_> {
         value: Value,
         name: &dyn Fn(InstId) -> String,
     ) -> String {
-        let or_poison = |part: Option<String>| part.unwrap_or_else(|| "poison".to_string());
         let width = operand.ty.width().unwrap_or(MAX_WIDTH);
         match value {
             Value::Inst(used) => name(used),
             Value::Int(number) => spell_constant(width, number),
-            Value::Poison => or_poison(None),
+            Value::Poison => "poison".to_string(),
             Value::Undef => "undef".to_string(),
-            Value::Pair { width, number, overflow } => {
-                let number = or_poison(number.map(|number| spell_constant(width, number)));
-                format!(
-                    "{{ i{width} {number}, i1 {} }}",
-                    or_poison(overflow.map(|bit| bit.to_string()))
-                )
-            }
             Value::Other => operand.span.of(self.module.text).to_str_lossy().into_owned(),
         }
     }

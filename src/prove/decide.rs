@@ -10,7 +10,7 @@ use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
-use super::{enumerate, exhaust, guess};
+use super::{enumerate, exhaust, guess, ring};
 use crate::semantics::{Domain, Prim};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
@@ -48,7 +48,7 @@ pub(crate) enum Taste {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Prover {
-    /// Exhaustive evaluation where that is small, and Z3 for the rest.
+    /// Exhaustive evaluation or algebra where that is small, and Z3 for the rest.
     #[default]
     Auto,
     /// Z3 alone.
@@ -71,6 +71,8 @@ pub(crate) struct Budget {
 pub enum Method {
     /// Evaluation on all inputs, one by one or as a decision diagram.
     Exhaustive,
+    /// Multiplying out sums and products, and exhaustive evaluation of the rest.
+    Algebra,
     /// The Z3 solver.
     Z3,
 }
@@ -111,6 +113,9 @@ impl Attempts<'_> {
         if let Some(answer) = self.one_by_one(steps.saturating_mul(EVALUATIONS_PER_STEP)) {
             return Some(answer);
         }
+        if self.by_algebra(steps) {
+            return Some(Answer::Impossible(Method::Algebra));
+        }
         let weakened = weakened(self.formula, self.query);
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
@@ -129,6 +134,21 @@ impl Attempts<'_> {
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {
         self.exhausted(exhaust::solve(self.formula, query, steps).ok()?)
+    }
+
+    fn by_algebra(&mut self, steps: u64) -> bool {
+        let multiplies = nonlinear(self.formula, self.query.goal).any(|it| it.1 == Prim::Mul);
+        let Some(goal) =
+            multiplies.then(|| ring::simplify(self.formula, self.query.goal, 2 * steps)).flatten()
+        else {
+            return false;
+        };
+        let simpler = Query { goal, ..self.query.clone() };
+        let weak = weakened(self.formula, &simpler);
+        [simpler]
+            .iter()
+            .chain(&weak)
+            .any(|query| matches!(self.exhaustively(query, steps / 8), Some(Answer::Impossible(_))))
     }
 
     fn one_by_one(&self, work: u64) -> Option<Answer> {

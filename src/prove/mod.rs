@@ -12,6 +12,7 @@ mod formula;
 mod guess;
 mod integers;
 mod rebuild;
+mod ring;
 mod smtlib;
 mod solver;
 #[cfg(test)]

@@ -26,10 +26,10 @@ pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
     if (2..=MAX_RELATED_PRODUCTS).contains(&products.len()) {
         let pairs = products
             .iter()
-            .tuple_combinations()
-            .filter(|(p, q)| formula.width(p.0) == formula.width(q.0))
+            .array_combinations()
+            .filter(|[p, q]| formula.width(p.0) == formula.width(q.0))
             .collect_vec();
-        let related = pairs.into_iter().fold(query.goal, |goal, (p, q)| {
+        let related = pairs.into_iter().fold(query.goal, |goal, [p, q]| {
             let law = sign_laws(formula, (p.0, p.2), (q.0, q.2));
             formula.and(goal, law)
         });

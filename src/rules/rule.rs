@@ -45,7 +45,7 @@ pub(crate) enum PatternKind {
     Value(usize),
     Constant(usize),
     Literal(Literal),
-    Op(Op, Flags, Vec<Pattern>),
+    Op(Op, Vec<Pattern>),
 }
 
 /// A constant that depends on nothing but its own width.

@@ -110,7 +110,7 @@ impl<'a> Sampler<'a> {
                         [0, size - 1, self.rng.u128(..), self.rng.u128(..)][self.rng.usize(..4)];
                     range.start.wrapping_add(offset % size)
                 }
-                _ if attempt % 8 == 0 => self.rng.u128(..),
+                _ if attempt.is_multiple_of(8) => self.rng.u128(..),
                 (_, 0) => self.nudge(other),
                 (_, 1..6) if attempt > LANES => self.rng.u32(..width).into(),
                 _ => likely_value(&mut self.rng, width, &self.constants),

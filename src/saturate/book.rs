@@ -28,7 +28,7 @@ impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
         let mut root_to_pages: Vec<Vec<Page>> = Op::ALL.iter().map(|_| Vec::new()).collect();
         for rule in rules {
-            let PatternKind::Op(root, _, args) = &rule.pattern.kind else { continue };
+            let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
             let needs = std::array::from_fn(|position| args.get(position).map_or(0, need));
             root_to_pages[*root as usize].push(Page {
                 needs,

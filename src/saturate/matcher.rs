@@ -28,7 +28,7 @@ pub(super) fn contents(egraph: &Egraph, id: Id) -> u64 {
 pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node, held: [u64; 3]) -> Vec<Match> {
     let fits =
         |[a, b, c]: [u64; 3]| page.needs[0] & !a | page.needs[1] & !b | page.needs[2] & !c == 0;
-    if !fits(held) && !(page.rule.root().commutes() && fits([held[1], held[0], 0])) {
+    if !(fits(held) || page.rule.root().commutes() && fits([held[1], held[0], 0])) {
         return Vec::new();
     }
     let rule = &page.rule;
@@ -81,7 +81,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn operands(&mut self, pattern: &'a Pattern, node: &Node) {
-        let PatternKind::Op(op, _, args) = &pattern.kind else { return };
+        let PatternKind::Op(op, args) = &pattern.kind else { return };
         let mut ids: SmallVec<[Id; 3]> = node.children().into();
         for _ in 0..if op.commutes() && ids[0] != ids[1] { 2 } else { 1 } {
             let could_match =

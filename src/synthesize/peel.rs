@@ -228,8 +228,8 @@ impl Peeler<'_> {
         let only =
             |lanes: u64, lane: usize, bits: u64| if lanes >> lane & 1 == 1 { bits } else { 0 };
         let covering =
-            arms.iter().tuple_combinations().filter(|(a, b)| width > 1 && a.1 | b.1 == goal.care);
-        for (a, b) in covering.take(2).flat_map(|(a, b)| [(a, b), (b, a)]) {
+            arms.iter().array_combinations().filter(|[a, b]| width > 1 && a.1 | b.1 == goal.care);
+        for (a, b) in covering.take(2).flat_map(|[a, b]| [(a, b), (b, a)]) {
             self.add(Op::Select, 0, &[a.0, b.0], 1, |lane, _, _| {
                 (a.1 >> lane, only(a.1 ^ b.1, lane, 1))
             });

@@ -113,15 +113,13 @@ impl<'a> Solver<'a> {
 
     /// Sums, differences and `xor`s of any two entries, by looking up what one leaves for the other.
     pub(super) fn meet_in_the_middle(&mut self, entry: usize) {
-        let (goal, a, all) = (self.goal, &self.bank.columns[entry], ones_in(self.goal.width));
-        let rests: [(Op, bool, fn(u64, u64) -> u64); 3] = [
-            (Op::Add, false, u64::wrapping_sub),
-            (Op::Sub, true, u64::wrapping_add),
-            (Op::Xor, false, |a, b| a ^ b),
-        ];
-        for (op, is_left, rest) in rests {
+        let (goal, a) = (self.goal, &self.bank.columns[entry]);
+        for (op, inverse, is_left) in
+            [(Op::Add, Op::Sub, false), (Op::Sub, Op::Add, true), (Op::Xor, Op::Xor, false)]
+        {
             self.tested += super::COLUMN_WORK / 2;
-            let column = std::array::from_fn(|lane| rest(goal.values[lane], a[lane]) & all);
+            let column =
+                std::array::from_fn(|lane| binary(inverse, goal.width, goal.values[lane], a[lane]));
             if let Some(other) = self.bank.find(goal.width, &column) {
                 self.emit(
                     op,

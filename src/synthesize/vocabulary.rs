@@ -182,7 +182,7 @@ impl Pool {
             .take(8)
             .collect_vec();
         let pairs =
-            || given.iter().take(5).tuple_combinations().flat_map(|(&a, &b)| [(a, b), (b, a)]);
+            || given.iter().take(5).array_combinations().flat_map(|[&a, &b]| [(a, b), (b, a)]);
         let near = given
             .iter()
             .flat_map(|&c| [c.wrapping_neg(), !c, c.wrapping_add(1), c.wrapping_sub(1)]);

@@ -89,10 +89,10 @@ impl Lowering {
                 if is_value { PatternKind::Value(index) } else { PatternKind::Constant(index) }
             }
             (NodeKind::Literal(literal), _) => PatternKind::Literal(literal),
-            (NodeKind::Op(op, flags), Reads::Values) => {
+            (NodeKind::Op(op, _), Reads::Values) => {
                 let args = self.nodes[id].args.clone().into_iter();
                 let args = args.map(|arg| self.pattern(arg.into(), classes, matched));
-                PatternKind::Op(op, flags, args.collect::<Result<_, _>>()?)
+                PatternKind::Op(op, args.collect::<Result<_, _>>()?)
             }
             (_, Reads::Values) => {
                 return Err(Fault::new(note.offset, "a pattern needs zext, sext or trunc here"));
