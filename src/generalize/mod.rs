@@ -115,8 +115,11 @@ impl<'a> Attempt<'a> {
         };
         let (good, bad, learner) =
             (with(Label::Holds), with(Label::Fails), Learner::new(template, &scheme, worlds));
+        // A guard that holds only at widths which the checker skips would be proved for nothing.
+        let is_checked =
+            |world: &&World| world.mix.iter().all(|&it| it <= 8 || it.is_power_of_two());
         let (guard, covered) =
-            learner.learn(&good, &bad).filter(|(_, covered)| !covered.is_empty())?;
+            learner.learn(&good, &bad).filter(|(_, covered)| covered.iter().any(is_checked))?;
         let size = scheme.size() + guard.iter().map(|test| test.size).sum::<u32>();
         let worth = |slot: usize| {
             let values = covered
