@@ -10,7 +10,7 @@ use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
-use super::{enumerate, exhaust, guess, ring};
+use super::{cases, enumerate, exhaust, guess, ring};
 use crate::semantics::{Domain, Prim};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
@@ -22,6 +22,9 @@ const INTEGER_RESOURCE_SHARE: u32 = 20;
 
 /// Z3 does not count the building of multipliers and dividers, so it is charged beforehand.
 const RESOURCES_PER_ADDER: u64 = 32;
+
+const MAX_SPLITS: u32 = 3;
+const MAX_CASES: usize = 400;
 
 /// Are there values of the variables that make `goal` true?
 #[derive(Clone, Debug, Default)]
@@ -116,6 +119,12 @@ impl Attempts<'_> {
         if self.by_algebra(steps) {
             return Some(Answer::Impossible(Method::Algebra));
         }
+        if steps >= QUICK_STEPS
+            && self.query.for_all.is_empty()
+            && self.by_cases(self.query.goal, MAX_SPLITS, &mut { MAX_CASES })
+        {
+            return Some(Answer::Impossible(Method::Exhaustive));
+        }
         let weakened = weakened(self.formula, self.query);
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
@@ -134,6 +143,22 @@ impl Attempts<'_> {
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {
         self.exhausted(exhaust::solve(self.formula, query, steps).ok()?)
+    }
+
+    /// Whether `goal` splits into cases that all have no model. Each takes one from `left`.
+    fn by_cases(&mut self, goal: Expr, splits: u32, left: &mut usize) -> bool {
+        let Some(cases) = (splits > 0).then(|| cases::split(self.formula, goal)).flatten() else {
+            return false;
+        };
+        let Some(rest) = left.checked_sub(cases.len()) else { return false };
+        *left = rest;
+        cases.into_iter().all(|goal| {
+            self.by_cases(goal, splits - 1, left)
+                || matches!(
+                    self.exhaustively(&Query { goal, ..Query::default() }, QUICK_STEPS),
+                    Some(Answer::Impossible(_))
+                )
+        })
     }
 
     fn by_algebra(&mut self, steps: u64) -> bool {

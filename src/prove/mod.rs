@@ -4,6 +4,7 @@
 //! semantics of the instructions alone, and running out of budget is never a proof.
 
 mod bdd;
+mod cases;
 mod circuit;
 mod decide;
 mod enumerate;
