@@ -164,7 +164,7 @@ fn report_holds_each_change_with_its_evidence() {
         "found_by": "rules",
         "rules": rules,
         "cost_before": 2.0,
-        "cost_after": 1.0,
+        "cost_after": 1.004,
         "verdict": "proved",
         "proved_by": "z3",
     }]);

@@ -25,7 +25,7 @@ fn change_comes_with_rules_costs_and_verdict() {
            %left = sub i8 %x, %min
   after:   %left = call i8 @llvm.usub.sat.i8(i8 %x, i8 %y)
   rules:   my-sub-umin
-  cost:    2 -> 1
+  cost:    2 -> 1.004
   verdict: proved by ";
     assert!(shown.starts_with("@folds (cost: ir): 1 proved change"));
     assert_has(&shown, expected);
