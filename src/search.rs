@@ -21,6 +21,7 @@ const CONJECTURED_GRAPHS: u32 = 3;
 const REGION_WORK: u64 = 10_000;
 const MATCH_WORK: u64 = 200;
 const CANDIDATE_WORK: u64 = 50_000;
+const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
 
@@ -153,6 +154,7 @@ pub(crate) fn search(
     });
     let tally = trial.tally;
     let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
+        + HARD_CHECK_WORK * u64::from(trial.hard_checks())
         + UNDECIDED_WORK * plan.proof.diagram_steps * u64::from(tally.undecided);
     Outcome {
         improvement,

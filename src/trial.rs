@@ -106,6 +106,10 @@ impl<'a> Trial<'a> {
         if is_spent || self.limit == 0 { ControlFlow::Break(Stop::Finished) } else { flow }
     }
 
+    pub(crate) fn hard_checks(&self) -> u32 {
+        self.judge.as_ref().map_or(0, |judge| judge.hard_checks)
+    }
+
     /// The best term and its proof, with the flags that can be put back.
     pub(crate) fn finish(&mut self) -> Option<(TermId, Proof)> {
         let (term, mut proof) = self.best.take()?;

@@ -58,11 +58,13 @@ pub(crate) enum Finding {
 pub(crate) struct Judge {
     source: Source,
     budget: Budget,
+    /// How many quick checks settled nothing.
+    pub(crate) hard_checks: u32,
 }
 
 impl Judge {
     pub(crate) fn new(draft: &Draft, budget: Budget) -> Judge {
-        Judge { source: Source::new(draft.region), budget }
+        Judge { source: Source::new(draft.region), budget, hard_checks: 0 }
     }
 
     /// Judges `term`, or a repair of it that costs less than `limit`.
@@ -149,7 +151,9 @@ impl Judge {
     }
 
     fn quick_check(&mut self, draft: &Draft, candidate: &Candidate) -> Check {
-        self.source.check(draft, candidate, self.quick())
+        let check = self.source.check(draft, candidate, self.quick());
+        self.hard_checks += u32::from(matches!(check.answer, Answer::Unknown));
+        check
     }
 
     fn quick(&self) -> Budget {
