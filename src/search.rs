@@ -25,6 +25,8 @@ const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
 
+const NARROW_WIDTH: u32 = 8;
+
 /// How hard to look for a cheaper program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -45,6 +47,8 @@ pub(crate) struct Plan {
     reach: Option<Reach>,
     patience: Patience,
     proof: Budget,
+    /// How much more a proof may take on narrow values, where that is likely to finish it.
+    narrow_factor: u32,
     /// The work that the regions of one function may take together.
     pub(crate) function_work: u64,
 }
@@ -84,6 +88,7 @@ impl Plan {
                     solver_resources: 300_000,
                     deadline: None,
                 },
+                narrow_factor: 1,
                 function_work: 1_000_000_000,
             },
             Effort::Max => Plan {
@@ -103,6 +108,7 @@ impl Plan {
                     solver_resources: 1_000_000,
                     deadline: None,
                 },
+                narrow_factor: 8,
                 function_work: 4_000_000_000,
             },
         }
@@ -140,7 +146,14 @@ pub(crate) fn search(
 ) -> Outcome {
     let draft = Draft::new(region, model, dialect);
     let cost_before = draft.original_cost();
-    let trial = Trial::new(draft, cost_before, plan.proof, plan.patience);
+    let is_narrow = region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
+    let factor = if is_narrow { plan.narrow_factor } else { 1 };
+    let proof = Budget {
+        diagram_steps: plan.proof.diagram_steps * u64::from(factor),
+        solver_resources: plan.proof.solver_resources * factor,
+        ..plan.proof
+    };
+    let trial = Trial::new(draft, cost_before, proof, plan.patience);
     let mut searcher =
         Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 };
     while searcher.attempt() == Break(Stop::Learned) {}
@@ -155,7 +168,7 @@ pub(crate) fn search(
     let tally = trial.tally;
     let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
         + HARD_CHECK_WORK * u64::from(trial.hard_checks())
-        + UNDECIDED_WORK * plan.proof.diagram_steps * u64::from(tally.undecided);
+        + UNDECIDED_WORK * proof.diagram_steps * u64::from(tally.undecided);
     Outcome {
         improvement,
         tally,
