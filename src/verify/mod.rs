@@ -19,6 +19,7 @@ pub(crate) use report::{Report, Verdict};
 use crate::ir::{Comparison, Function, Interface};
 use crate::prove::{Budget, Prover};
 
+const LONG_FUNCTION: usize = 24;
 const DIAGRAM_STEPS: u64 = 1_000_000;
 /// Z3's `rlimit` for one query when no timeout is given.
 const SOLVER_RESOURCES: u32 = 40_000_000;
@@ -64,6 +65,12 @@ fn check(pair: &Pair, options: Options) -> Checked {
         return (Verdict::Unknown { reason: "the signatures differ".into() }, Vec::new());
     }
     let budget = options.budget();
+    // Lockstep proves a long function piece by piece, where one query for all of it may never end.
+    if pair.source.instruction_count() > LONG_FUNCTION
+        && let Ok(checked) = lockstep::check(pair, options, budget)
+    {
+        return checked;
+    }
     let obstacle = match exact::check(pair, options, budget) {
         Ok(checked) => return checked,
         Err(obstacle) => obstacle,
