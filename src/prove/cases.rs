@@ -27,10 +27,7 @@ pub(super) fn split(formula: &mut Formula, goal: Expr) -> Option<Vec<Expr>> {
         // All larger amounts shift everything out, just as the width itself does.
         let limit = formula.constant(formula.width(key), count.into());
         let shifts =
-            formula.cone(&[goal]).into_iter().filter_map(|expr| match formula.kind(expr) {
-                Kind::Binary(Prim::Shl | Prim::LShr, _, amount) if amount == key => Some(expr),
-                _ => None,
-            });
+            formula.cone(&[goal]).into_iter().filter(|&expr| matches!(formula.kind(expr), Kind::Binary(Prim::Shl | Prim::LShr, _, amount) if amount == key));
         let shifts: Vec<Expr> = shifts.collect();
         let zero = formula.constant(formula.width(key), 0);
         let emptied =
