@@ -107,10 +107,7 @@ impl<'a> Corpus<'a> {
             file: file.clone(),
             line: 1 + line_ends.partition_point(|&end| end < function[root].span.start as usize),
             function: function.name.to_string(),
-            source: function[root]
-                .location
-                .and_then(|it| module.source_location(it))
-                .map(|(file, line)| format!("{file}:{line}")),
+            source: function.source_place(root),
         };
         let in_function = |definition| {
             let function = module.function(definition)?;

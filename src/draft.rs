@@ -9,14 +9,11 @@ use smallvec::SmallVec;
 use crate::ir::Dialect;
 use crate::region::{Region, Replacement};
 use crate::semantics::{Flags, Op, mask};
-use crate::target::{Arg, Cost, Goal, Model, Use};
+use crate::target::{Arg, Cost, Goal, INSTRUCTION, Model, Use};
 use crate::term::{Head, Term, TermId, Terms};
 
 /// The estimate of a term that cannot be used. Sums of a few do not overflow.
 pub(crate) const UNUSABLE: Cost = Cost::MAX / 256;
-
-/// The cost of one ordinary instruction.
-pub(crate) const INSTRUCTION: Cost = 1000;
 
 /// The cost of a root that the target cannot select, which any short program beats.
 const UNSELECTABLE: Cost = 20 * INSTRUCTION;

@@ -4,14 +4,14 @@
 
 use std::ops::ControlFlow::{self, Break};
 
-use crate::draft::{Draft, INSTRUCTION};
+use crate::draft::Draft;
 use crate::extract::extract;
 use crate::ir::Dialect;
 use crate::prove::{Budget, Method, Prover};
 use crate::region::{Region, Replacement};
 use crate::saturate::{Book, Graph, Limits};
 use crate::synthesize::{Reach, synthesize};
-use crate::target::{Cost, Goal, Model};
+use crate::target::{Cost, Goal, INSTRUCTION, Model};
 use crate::term::TermId;
 use crate::trial::{Patience, Stop, Tally, Trial};
 

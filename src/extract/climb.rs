@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Choice, Classes, Options, build};
-use crate::draft::{Draft, INSTRUCTION};
-use crate::target::Cost;
+use crate::draft::Draft;
+use crate::target::{Cost, INSTRUCTION};
 use crate::term::TermId;
 
 /// How much dearer than the best a program may be and still be a stepping stone.

@@ -14,13 +14,13 @@ use smallvec::SmallVec;
 pub(crate) use listing::{Listing, input_name};
 pub(crate) use read::read_pairs;
 
-use crate::draft::{Draft, INSTRUCTION};
+use crate::draft::Draft;
 use crate::ir::Dialect;
 use crate::judge::{Candidate, Finding, Judge};
 use crate::prove::{Budget, Prover};
 use crate::region::{Note, Region, Replacement};
 use crate::semantics::{Flags, Op};
-use crate::target::{Cost, Model, Use};
+use crate::target::{Cost, INSTRUCTION, Model, Use};
 use crate::term::{Head, Term, TermId, Terms};
 
 const BUDGET: Budget = Budget {

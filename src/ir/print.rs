@@ -80,6 +80,12 @@ impl Function<'_> {
         }
     }
 
+    /// `file:line` in the source, if the module has debug information.
+    pub(crate) fn source_place(&self, id: InstId) -> Option<String> {
+        let (file, line) = self.module.source_location(self[id].location?)?;
+        Some(format!("{file}:{line}"))
+    }
+
     /// An instruction as the input has it.
     pub(crate) fn source_text(&self, id: InstId) -> String {
         self[id].span.of(self.module.text).to_str_lossy().into_owned()

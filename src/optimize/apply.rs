@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::draft::INSTRUCTION;
 use crate::ir::{Function, InstId, Kind, Value, spell_constant};
 use crate::region::{Region, Site, graft};
 use crate::report::{Change, Origin};
 use crate::search::Improvement;
-use crate::target::Cost;
+use crate::target::{Cost, INSTRUCTION};
 
 pub(super) fn apply(
     function: &mut Function,
@@ -30,14 +29,13 @@ pub(super) fn apply(
         dying.flat_map(with_call).unique().sorted_by_key(|&id| function.position(id)).collect_vec();
     let before = dying.iter().map(|&id| function.display(id)).collect();
     let root = function.display_name(site.root);
-    let source =
-        function[site.root].location.and_then(|location| function.module.source_location(location));
+    let source = function.source_place(site.root);
     let (added, value) = graft(function, region, site, &improvement.replacement);
     let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
     let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
     Change {
         root,
-        source: source.map(|(file, line)| format!("{file}:{line}")),
+        source,
         before,
         after: dying
             .into_iter()

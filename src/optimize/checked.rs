@@ -40,13 +40,12 @@ pub(super) fn merge_constants(function: &mut Function, call: InstId) -> Option<C
     let args = [(Type::Int(width), operand.value), (Type::Int(width), Value::Int(merged))];
     let (root, before) =
         (function.display_name(call), vec![function.display(inner), function.display(call)]);
-    let source =
-        function[call].location.and_then(|location| function.module.source_location(location));
+    let source = function.source_place(call);
     let new = function.insert(call, Kind::Checked(checked), function[call].ty.clone(), &args);
     function.replace(call, Value::Inst(new));
     Some(Change {
         root,
-        source: source.map(|(file, line)| format!("{file}:{line}")),
+        source,
         before,
         after: vec![function.display(new)],
         result: function.display_name(new),

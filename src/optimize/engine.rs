@@ -47,7 +47,7 @@ impl Engine {
     }
 
     pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Arc<Rule>> {
-        let is_for_machines = |rule: &Rule| rule.location().0.starts_with("rules/target");
+        let is_for_machines = |rule: &Rule| rule.file().starts_with("rules/target");
         self.rules
             .rules()
             .iter()

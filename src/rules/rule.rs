@@ -150,6 +150,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn file(&self) -> &str {
+        &self.source.file
+    }
+
     /// The file and the line.
     pub(crate) fn location(&self) -> (&str, usize) {
         (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)

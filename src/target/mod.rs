@@ -18,6 +18,7 @@ use bstr::ByteSlice;
 
 pub(crate) use self::calibrate::{Calibration, Probe, calibrate};
 pub(crate) use self::catalog::Variant;
+pub(crate) use self::instruction::INSTRUCTION;
 pub(crate) use self::machine::{Assembly, assemble, worse_functions};
 use self::model::Machine;
 pub(crate) use self::model::Model;
