@@ -4,6 +4,9 @@
 
 #![warn(missing_docs)]
 
+mod amdgpu;
+mod batch;
+mod cache;
 #[doc(hidden)]
 pub mod cli;
 mod corpus;
@@ -12,6 +15,7 @@ mod draft;
 mod error;
 mod explain;
 mod extract;
+mod flow;
 mod fold;
 mod generalize;
 mod ir;
@@ -32,6 +36,7 @@ mod synthesize;
 mod target;
 mod term;
 mod trial;
+mod vector;
 mod verify;
 
 pub use error::Error;

@@ -23,6 +23,7 @@ mod print;
 mod reading_tests;
 mod splice;
 mod validity;
+mod value;
 
 pub(crate) use attributes::Attributes;
 pub(crate) use cfg::Cfg;

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use crate::error::Error;
 use crate::ir::Dialect;
-use crate::prove::Prover;
 use crate::region::Region;
 use crate::rules::{Rule, RuleSet};
 use crate::saturate::Book;
@@ -22,7 +21,7 @@ type Key = (Region, Model, Dialect, Effort);
 pub(crate) struct Engine {
     pub(crate) plan: Plan,
     pub(super) effort: Effort,
-    prover: Prover,
+    pub(crate) options: Options,
     rules: RuleSet,
     /// Without and with the rules that undo LLVM's canonical form.
     books: [OnceLock<Book>; 2],
@@ -39,7 +38,7 @@ impl Engine {
         Ok(Engine {
             plan: Plan::new(options.effort, options.prover),
             effort: options.effort,
-            prover: options.prover,
+            options: options.clone(),
             rules,
             books: Default::default(),
             key_to_outcome: Mutex::default(),
@@ -74,7 +73,13 @@ impl Engine {
         // An operand may not grow, and the rules for machines only make programs longer.
         let goal = if region.root_use == Use::Operand { Goal::Ir } else { model.goal() };
         read(slot.get_or_init(|| {
-            search(region, model, *dialect, self.book(goal), &Plan::new(*effort, self.prover))
+            search(
+                region,
+                model,
+                *dialect,
+                self.book(goal),
+                &Plan::new(*effort, self.options.prover),
+            )
         }))
     }
 }

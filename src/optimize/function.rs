@@ -8,19 +8,16 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::apply::apply;
+use super::checked;
 use super::engine::Engine;
-use super::{checked, group};
 use crate::ir::{Dialect, Function, InstId, Kind, Type};
 use crate::region::{Context, carve, is_inner, is_modelled};
 use crate::report::{Change, Counts};
-use crate::search::Effort;
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
 const MAX_ROUNDS: usize = 8;
-/// What copying one instruction counts for, in the unit of a search's work.
-const COPY_WORK: u64 = 50;
 
 pub(super) fn optimize_function(
     function: &mut Function,
@@ -49,7 +46,7 @@ pub(super) fn optimize_function(
         freezes: Freezes::Deferred,
     };
     for _ in 0..MAX_ROUNDS {
-        if !pass.round() && !pass.regroup() {
+        if !(pass.round() | pass.simplify_flow() | pass.fold_gpu_calls()) && !pass.regroup() {
             break;
         }
     }
@@ -67,19 +64,19 @@ enum Freezes {
     Allowed,
 }
 
-struct Pass<'p, 'a> {
-    function: &'p mut Function<'a>,
-    engine: &'p Engine,
-    model: Model,
-    dialect: Dialect,
-    context: Context,
-    counts: Counts,
-    changes: Vec<Change>,
+pub(super) struct Pass<'p, 'a> {
+    pub(super) function: &'p mut Function<'a>,
+    pub(super) engine: &'p Engine,
+    pub(super) model: Model,
+    pub(super) dialect: Dialect,
+    pub(super) context: Context,
+    pub(super) counts: Counts,
+    pub(super) changes: Vec<Change>,
     /// Roots with the hash of a region that had nothing to gain.
-    settled: FxHashSet<(InstId, u64)>,
+    pub(super) settled: FxHashSet<(InstId, u64)>,
     /// The hashes of the regions whose search is part of `work`.
-    paid: FxHashSet<u64>,
-    work: u64,
+    pub(super) paid: FxHashSet<u64>,
+    pub(super) work: u64,
     freezes: Freezes,
 }
 
@@ -93,6 +90,7 @@ impl Pass<'_, '_> {
         for root in outer.into_iter().chain(inner) {
             self.changes.extend(checked::merge_constants(self.function, root));
             self.visit(root);
+            self.visit_vector(root);
         }
         let is_stuck = self.changes.len() == earlier;
         if is_stuck && self.freezes == Freezes::Waiting {
@@ -102,48 +100,7 @@ impl Pass<'_, '_> {
         !is_stuck
     }
 
-    /// Tries to do without shared values, by changing all their users together. Returns whether
-    /// that made the function shorter.
-    fn regroup(&mut self) -> bool {
-        let earlier = self.changes.len();
-        for seed in reachable(self.function).into_iter().filter(|_| self.model.goal() == Goal::Ir) {
-            let Some((doomed, roots)) = group::around(self.function, seed, self.engine.effort)
-            else {
-                continue;
-            };
-            self.context.doomed = doomed;
-            let (mut backup, mut changes) = (None, Vec::new());
-            for root in roots {
-                let carved = (!self.function[root].is_deleted())
-                    .then(|| carve(self.function, &self.context, root, false));
-                let Some((region, site)) =
-                    carved.flatten().filter(|_| self.work < self.engine.plan.function_work)
-                else {
-                    continue;
-                };
-                let key = (region, self.model.clone(), self.dialect, Effort::Fast);
-                self.engine.with_outcome(&key, |outcome| {
-                    self.work += outcome.work;
-                    if let Some(improvement) = &outcome.improvement {
-                        backup.get_or_insert_with(|| self.function.clone());
-                        changes.push(apply(self.function, &key.0, &site, improvement));
-                    }
-                });
-            }
-            self.context.doomed.clear();
-            let Some(backup) = backup else { continue };
-            let count = self.function.instruction_count();
-            self.work += COPY_WORK * count as u64;
-            if count < backup.instruction_count() {
-                self.changes.extend(changes)
-            } else {
-                *self.function = backup
-            }
-        }
-        self.changes.len() > earlier
-    }
-
-    fn visit(&mut self, root: InstId) {
+    pub(super) fn visit(&mut self, root: InstId) {
         let by_machine = self.model.goal() != Goal::Ir;
         let carved = (!self.function[root].is_deleted())
             .then(|| carve(self.function, &self.context, root, by_machine));

@@ -6,9 +6,13 @@ mod apply;
 mod checked;
 mod compare;
 mod engine;
+mod flow;
 mod function;
+mod gpu;
 mod group;
+mod measure;
 mod options;
+mod vector;
 
 use std::cmp::Reverse;
 
@@ -24,9 +28,8 @@ pub use options::Options;
 
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
-use crate::llvm::Tools;
 use crate::report::{Counts, FunctionReport, REPORT_VERSION, Report};
-use crate::target::{Target, worse_functions};
+use crate::target::Target;
 
 /// An optimized module.
 #[derive(Clone, Debug)]
@@ -134,41 +137,6 @@ impl<'a> Job<'a> {
             };
             (report, Edits::of(&function, self.dialect))
         })
-    }
-
-    /// `optimized` without the changes to the functions for which `llc` then emits more.
-    pub(crate) fn measure(
-        &mut self,
-        engine: &Engine,
-        tools: &Tools,
-        optimized: Optimized,
-    ) -> Result<Optimized, Error> {
-        let is_changed = |counts: &Counts| {
-            counts.changes > 0 || counts.instructions_after < counts.instructions_before
-        };
-        let changed = optimized
-            .report
-            .functions
-            .iter()
-            .filter(|it| is_changed(&it.counts))
-            .map(|it| it.name.clone())
-            .collect_vec();
-        self.spared = worse_functions(
-            tools,
-            &self.options.request(),
-            self.module.text,
-            &optimized.text,
-            &changed,
-        )?;
-        // The engine remembers its searches, so the second run is short.
-        let mut kept = if self.spared.is_empty() {
-            optimized
-        } else {
-            self.finish(self.run(engine, &ProgressBar::hidden())?)
-        };
-        let (version, worse) = (tools.version("llc")?, self.spared.len());
-        kept.report.notes.push(format!("--measure: llc {version} made {worse} of {} changed functions larger; those stay as they were", changed.len()));
-        Ok(kept)
     }
 
     pub(crate) fn finish(&self, results: Vec<(FunctionReport, Edits)>) -> Optimized {

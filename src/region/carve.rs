@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::context::{Context, Fact};
+use super::context::Context;
 use super::{Note, Region, Site};
 use crate::ir::{Function, InstId, Kind, Operand, Value};
 use crate::semantics::{Flags, Op, Range};
@@ -18,12 +18,11 @@ const MAX_DYING_INSIDE: usize = 8;
 const MAX_STAYING: usize = 6;
 /// How far the region looks through instructions that stay.
 const MAX_STAYING_DEPTH: u32 = 3;
-const MAX_FACTS: usize = 3;
 const MAX_SIBLINGS: usize = 4;
 /// How many users of each value are considered as siblings.
 const SIBLING_REACH: usize = 6;
 
-type Ids = SmallVec<[InstId; 32]>;
+pub(super) type Ids = SmallVec<[InstId; 32]>;
 
 /// Whether `id` computes an integer by a modelled operator.
 pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
@@ -91,7 +90,7 @@ pub(crate) fn carve(
     carver.find_dying(&context.doomed);
     carver.open_staying();
     let top = carver.add_inst(root);
-    let facts = carver.add_facts(&context.facts_at(function, root));
+    let facts = carver.add_facts(context);
     carver.add_siblings();
     let root_use = match by_machine {
         false => Use::Value,
@@ -124,21 +123,21 @@ fn use_of(function: &Function, root: InstId) -> Use {
     uses.reduce(|a, b| if a == b { a } else { Use::Value }).unwrap_or(Use::Value)
 }
 
-struct Carver<'f> {
-    function: &'f Function<'f>,
-    root: InstId,
+pub(super) struct Carver<'f> {
+    pub(super) function: &'f Function<'f>,
+    pub(super) root: InstId,
     /// With the calls of `with.overflow` intrinsics.
-    dying: Ids,
+    pub(super) dying: Ids,
     /// The instructions that stay but are seen as operations.
-    opened: Ids,
-    terms: Terms,
-    notes: Vec<Note>,
-    values: Vec<Value>,
+    pub(super) opened: Ids,
+    pub(super) terms: Terms,
+    pub(super) notes: Vec<Note>,
+    pub(super) values: Vec<Value>,
 }
 
 impl Carver<'_> {
     /// Whether the region may see through `id`. A `freeze` hides which value it chose.
-    fn is_transparent(&self, id: InstId) -> bool {
+    pub(super) fn is_transparent(&self, id: InstId) -> bool {
         operation(self.function, id).is_some_and(|(op, ..)| op != Op::Freeze)
             && !has_ranged_argument(self.function, id)
     }
@@ -189,7 +188,7 @@ impl Carver<'_> {
         self.dying.contains(&id) || self.opened.contains(&id)
     }
 
-    fn term_of(&self, id: InstId) -> Option<TermId> {
+    pub(super) fn term_of(&self, id: InstId) -> Option<TermId> {
         self.values
             .iter()
             .position(|&value| value == Value::Inst(id))
@@ -197,7 +196,7 @@ impl Carver<'_> {
     }
 
     /// The recursion is no deeper than a region is large.
-    fn add_inst(&mut self, id: InstId) -> TermId {
+    pub(super) fn add_inst(&mut self, id: InstId) -> TermId {
         if let Some(known) = self.term_of(id) {
             return known;
         }
@@ -219,7 +218,7 @@ impl Carver<'_> {
         self.add(Term { head: Head::Op(op, flags), width, args }, note, Value::Inst(id))
     }
 
-    fn add_operand(&mut self, operand: &Operand) -> TermId {
+    pub(super) fn add_operand(&mut self, operand: &Operand) -> TermId {
         let width = operand.ty.width().expect("modelled operators read integers");
         match operand.value {
             Value::Inst(id) => self.add_inst(id),
@@ -236,12 +235,12 @@ impl Carver<'_> {
         }
     }
 
-    fn add_input(&mut self, width: u32, note: Note, value: Value) -> TermId {
+    pub(super) fn add_input(&mut self, width: u32, note: Note, value: Value) -> TermId {
         let head = Head::Input(self.terms.len() as u32);
         self.add(Term { head, width, args: SmallVec::new() }, note, value)
     }
 
-    fn add(&mut self, term: Term, note: Note, value: Value) -> TermId {
+    pub(super) fn add(&mut self, term: Term, note: Note, value: Value) -> TermId {
         self.notes.push(note);
         self.values.push(value);
         self.terms.push(term)
@@ -266,36 +265,6 @@ impl Carver<'_> {
             }
             false => -1,
         }
-    }
-
-    /// Keeps the facts that speak of the region's values, directly or through two operations.
-    fn add_facts(&mut self, facts: &[Fact]) -> Vec<(TermId, u128)> {
-        let mut kept = Vec::new();
-        for &(id, value) in facts {
-            let mut path = Ids::new();
-            if kept.len() < MAX_FACTS
-                && self.function[id].ty.width().is_some()
-                && self.leads_inside(id, 2, &mut path)
-            {
-                self.opened.extend(path);
-                kept.push((self.add_inst(id), value));
-            }
-        }
-        kept
-    }
-
-    fn leads_inside(&self, id: InstId, depth: u32, path: &mut Ids) -> bool {
-        if self.term_of(id).is_some() {
-            return true;
-        }
-        let through = depth > 0
-            && self.is_transparent(id)
-            && inputs_of(self.function, id)
-                .filter(|&used| self.leads_inside(used, depth - 1, path))
-                .count()
-                > 0;
-        path.extend(through.then_some(id));
-        through
     }
 
     /// Adds dominating instructions that read only the region's values, since they are free.
@@ -323,6 +292,6 @@ impl Carver<'_> {
     }
 }
 
-fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
+pub(super) fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
     operation(function, id).into_iter().flat_map(|(_, _, args)| args).filter_map(Operand::inst)
 }

@@ -5,6 +5,7 @@
 
 mod carve;
 mod context;
+mod facts;
 mod graft;
 
 pub(crate) use carve::{carve, is_inner, is_modelled, operation};

@@ -1,0 +1,1 @@
+//! The AMDGPU intrinsics.

@@ -1,0 +1,1 @@
+//! Phis, branches and loops.

@@ -1,0 +1,75 @@
+//! What an instruction does, and the values that it reads.
+
+use super::attributes::Attributes;
+use super::cursor::Type;
+use super::function::{Inst, InstId};
+use super::lexer::Span;
+use crate::semantics::{Flags, Op};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Inst(InstId),
+    Int(u128),
+    Poison,
+    Undef,
+    /// Any other constant. Its text is the operand's span.
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Operand {
+    pub(crate) value: Value,
+    pub(crate) ty: Type,
+    /// Of a call's argument.
+    pub(crate) attributes: Option<Box<Attributes>>,
+    /// The value's text, without its type.
+    pub(crate) span: Span,
+}
+
+impl Operand {
+    pub(crate) fn inst(&self) -> Option<InstId> {
+        match self.value {
+            Value::Inst(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Parameter,
+    /// A modelled operator on integers. "Greater" compares have their operands swapped.
+    Op(Op, Flags),
+    /// A call of a `with.overflow` intrinsic.
+    Checked(Op),
+    ExtractValue(Vec<u32>),
+    InsertValue(Vec<u32>),
+    /// The operands pair with the labels.
+    Phi,
+    /// With a condition, the first label is for true.
+    Br,
+    /// The first operand is tested and the first label is the default. The rest pair up.
+    Switch,
+    Ret,
+    Unreachable,
+    /// A direct call that is not modelled. The operands are its arguments, then any locals in
+    /// its operand bundles.
+    Call {
+        callee: String,
+        arguments: usize,
+    },
+    /// A debug record or a call of a debug intrinsic. It is no user of its operands.
+    Debug,
+    /// The operands are the locals and the typed scalar constants that it names.
+    Opaque,
+}
+
+impl Inst<'_> {
+    /// Whether it is understood and does nothing but compute its result.
+    pub(crate) fn is_pure(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Op(..) | Kind::Checked(_) | Kind::ExtractValue(_) | Kind::InsertValue(_)
+        )
+    }
+}
