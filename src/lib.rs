@@ -42,6 +42,6 @@ mod verify;
 pub use error::Error;
 pub use optimize::{Optimized, Options, optimize};
 pub use prove::{Method, Prover};
-pub use report::{Change, Counts, FunctionReport, Origin, Report};
+pub use report::{Change, Counts, FunctionReport, Origin, Peeling, Report};
 pub use search::Effort;
 pub use target::Goal;

@@ -47,6 +47,24 @@ pub struct FunctionReport {
     pub counts: Counts,
     /// In the order in which they were made.
     pub changes: Vec<Change>,
+    /// Advice: the loops in which peeling would settle a minimum or a maximum.
+    pub peeling: Vec<Peeling>,
+}
+
+/// A minimum or maximum that is one of its operands in all but the first iterations of a loop.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Peeling {
+    /// The name of the minimum or maximum.
+    pub root: String,
+    /// `file:line` in the source, if the module has debug information.
+    pub source: Option<String>,
+    /// The name of the loop's first block.
+    pub header: String,
+    /// How many iterations to peel.
+    pub iterations: u32,
+    /// The operand that the root equals in the rest of the loop.
+    pub result: String,
 }
 
 /// How much was looked at and what became of it.
@@ -110,6 +128,8 @@ pub enum Origin {
     Rules,
     /// A search by the values of terms on sample inputs.
     Synthesis,
+    /// A fold of phis, branches or a loop. The change's only rule names it.
+    Flow,
 }
 
 impl Counts {
@@ -150,6 +170,16 @@ impl fmt::Display for Counts {
     }
 }
 
+impl fmt::Display for Peeling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Peeling { root, header, iterations, result, .. } = self;
+        let place = self.source.iter().map(|place| format!(" at {place}")).format("");
+        let plural = if *iterations == 1 { "" } else { "s" };
+        write!(f, "peel {iterations} iteration{plural} of the loop {header}: ")?;
+        write!(f, "after that, {root}{place} is {result}")
+    }
+}
+
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
@@ -169,7 +199,7 @@ impl fmt::Display for Change {
             Origin::Rules if self.rules.is_empty() => {
                 writeln!(f, "  rules:   none; an earlier instruction is the same")?
             }
-            Origin::Rules => writeln!(f, "  rules:   {}", self.rules.join(" -> "))?,
+            Origin::Rules | Origin::Flow => writeln!(f, "  rules:   {}", self.rules.join(" -> "))?,
             Origin::Synthesis => writeln!(f, "  rules:   none; found by synthesis")?,
         }
         writeln!(f, "  cost:    {} -> {}", self.cost_before, self.cost_after)?;

@@ -134,6 +134,7 @@ impl<'a> Job<'a> {
                 cost_model,
                 counts,
                 changes,
+                peeling: Vec::new(),
             };
             (report, Edits::of(&function, self.dialect))
         })
