@@ -30,6 +30,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) dialect: Dialect,
     /// Whether a machine's estimate may justify a candidate that is no shorter in IR.
     pub(crate) may_grow: bool,
+    is_mixed: bool,
     prices: Vec<Price>,
     /// The region's terms are found here without their flags.
     term_to_id: FxHashMap<Term, TermId>,
@@ -55,6 +56,7 @@ impl<'a> Draft<'a> {
             model,
             dialect,
             may_grow: false,
+            is_mixed: region.is_mixed(),
             prices: Vec::new(),
             term_to_id: FxHashMap::default(),
             baseline: 0,
@@ -175,6 +177,9 @@ impl<'a> Draft<'a> {
 
     /// What the region and all that stays around it cost with `root`.
     pub(crate) fn program(&self, root: TermId) -> Option<Cost> {
+        if self.is_mixed {
+            self.region.sorts(root, |id| &self.terms[id])?;
+        }
         let outputs = self.staying().chain([(root, self.region.root_use)]).collect_vec();
         let surplus = self.paid(root).iter().map(|&part| self.surplus(part)).sum();
         let price = self.model.program(&self.terms, &outputs)?.saturating_add_signed(surplus);

@@ -10,7 +10,7 @@ use crate::ir::Dialect;
 use crate::prove::{Budget, Method, Prover};
 use crate::region::{Region, Replacement};
 use crate::saturate::{Book, Graph, Limits};
-use crate::synthesize::{Reach, synthesize};
+use crate::synthesize::{Reach, synthesize, synthesize_floats};
 use crate::target::{Cost, Goal, INSTRUCTION, Model};
 use crate::term::TermId;
 use crate::trial::{Patience, Stop, Tally, Trial};
@@ -226,6 +226,9 @@ impl Searcher<'_, '_> {
         let Some(reach) = self.plan.reach else { return ControlFlow::Continue(()) };
         // Among all that synthesis can build, something longer always fools a table of costs.
         self.trial.draft.may_grow = false;
+        if region.has_floats() {
+            return synthesize_floats(&mut self.trial, &reach, &mut self.synthesis_work);
+        }
         synthesize(
             &mut self.trial,
             self.hints.as_deref().unwrap_or_default(),

@@ -7,7 +7,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::semantics::{Flags, Op, mask};
+use crate::semantics::{Flags, Op, can_vary, mask};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TermId(pub(crate) u32);
@@ -45,6 +45,11 @@ impl Term {
             Head::Op(_, flags) => flags,
             _ => Flags::empty(),
         }
+    }
+
+    /// Whether it is a float operator that may have several results.
+    pub(crate) fn can_vary(&self) -> bool {
+        matches!(self.head, Head::Op(op, flags) if can_vary(op, flags))
     }
 
     pub(crate) fn constant(&self) -> Option<u128> {

@@ -93,7 +93,7 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     tools.version("opt")?;
     let (model, engine) = (model_for(&args.options, args.measure)?, Engine::new(&args.options)?);
     let allowed =
-        if args.only_ops.is_empty() { u64::MAX } else { operators_named(&args.only_ops)? };
+        if args.only_ops.is_empty() { u128::MAX } else { operators_named(&args.only_ops)? };
     let (patterns, skipped) = match args.ops.as_slice() {
         [] => harvest(
             &Corpus::new(&args.corpus, |path| files::read_module(path, tools))?,

@@ -20,7 +20,7 @@ const MAX_SIZE: usize = 4;
 const MAX_TERMS: usize = 3_000_000;
 
 /// The set of operators with these names. `icmp` is every predicate.
-pub(crate) fn operators_named(names: &[String]) -> Result<u64, Error> {
+pub(crate) fn operators_named(names: &[String]) -> Result<u128, Error> {
     let named = |name: &String| {
         let is_meant = |op: &&Op| {
             [op.name(), op.swapped_name()].contains(&name.as_str())
@@ -40,7 +40,7 @@ struct Value {
 
 /// The patterns of up to `size` instructions on `i8` and `i1` whose parts are not equal to
 /// anything smaller, the smallest first.
-pub(crate) fn enumerate(operators: u64, size: usize) -> Result<Vec<Pattern>, Error> {
+pub(crate) fn enumerate(operators: u128, size: usize) -> Result<Vec<Pattern>, Error> {
     let too_many = || {
         Error::Usage(format!(
             "--size {size} gives too many patterns: name fewer operators, or a size below {size}"
@@ -96,7 +96,7 @@ pub(crate) fn enumerate(operators: u64, size: usize) -> Result<Vec<Pattern>, Err
 }
 
 /// Each operator and flag, with each way to share `size - 1` instructions among its operands.
-fn steps(operators: u64, size: usize) -> Vec<(Op, Flags, Vec<usize>)> {
+fn steps(operators: u128, size: usize) -> Vec<(Op, Flags, Vec<usize>)> {
     let chosen = Op::ALL.iter().filter(|op| operators & op.bit() != 0);
     let flagged = chosen.flat_map(|&op| {
         (op.allowed_flags() - Flags::SAMESIGN)

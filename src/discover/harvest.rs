@@ -50,7 +50,7 @@ impl Pattern {
 /// that were skipped.
 pub(crate) fn harvest(
     corpus: &Corpus,
-    operators: u64,
+    operators: u128,
     progress: &ProgressBar,
 ) -> (Vec<Pattern>, Vec<Error>) {
     let mut key_to_pattern: FxHashMap<String, Pattern> = FxHashMap::default();

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Type};
 use super::lexer::Tag;
 use super::module::Module;
 use crate::error::Fault;
-use crate::semantics::Range;
+use crate::semantics::{Flags, Range, class_ranges};
 
 /// What attributes and metadata say about one value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,13 +15,15 @@ pub(crate) struct Attributes {
     pub(crate) noundef: bool,
     /// The value is poison unless it lies in one interval of each set.
     pub(crate) ranges: Vec<Vec<Range>>,
+    /// The fast-math flags of a call or a phi. They also count as `unmodelled`.
+    pub(crate) math: Flags,
     /// There is an attribute whose meaning is not modelled.
     pub(crate) unmodelled: bool,
 }
 
 impl Attributes {
-    /// Reads the next attribute.
-    pub(super) fn read_one(&mut self, cursor: &mut Cursor) -> Result<(), Fault> {
+    /// Reads the next attribute of a value of type `ty`.
+    pub(super) fn read_one(&mut self, cursor: &mut Cursor, ty: &Type) -> Result<(), Fault> {
         let word = cursor.word();
         cursor.skip();
         match word {
@@ -38,11 +40,18 @@ impl Attributes {
                     self.unmodelled = true;
                 }
             }
+            "nofpclass" => match (cursor.group(b'(')?.float_classes()?, ty) {
+                (Some(classes), &Type::Float(width)) => {
+                    self.ranges.push(class_ranges(width, !classes))
+                }
+                _ => self.unmodelled = true,
+            },
             // These concern the calling convention and linking, not the value.
             "signext" | "zeroext" | "noext" | "inreg" | "immarg" | "private" | "internal"
             | "external" | "dso_local" | "hidden" | "protected" | "ccc" => {}
             _ => {
                 self.unmodelled = true;
+                self.math |= Flags::from_word(word).unwrap_or_default() & Flags::MATH;
                 if cursor.sees(b'(')
                     || (matches!(word, "align" | "cc") && cursor.peek().tag == Tag::Number)
                 {
@@ -55,13 +64,25 @@ impl Attributes {
 
     /// Reads the attributes that stand before a result type.
     pub(super) fn read_until_type(cursor: &mut Cursor) -> Result<Attributes, Fault> {
-        let mut attributes = Attributes::default();
-        // The last word before a function's name is its type, even if it is new to us.
-        while !cursor.is_done() && !cursor.sees_type() && cursor.ahead(1).tag != Tag::Global {
-            attributes.read_one(cursor)?;
+        let (mut attributes, ty) = (Attributes::default(), Attributes::type_after(*cursor));
+        while precedes_type(cursor) {
+            attributes.read_one(cursor, &ty)?;
         }
         Ok(attributes)
     }
+
+    /// The type that follows the attributes at `cursor`.
+    pub(super) fn type_after(mut cursor: Cursor) -> Type {
+        while precedes_type(&cursor) {
+            cursor.skip();
+        }
+        cursor.ty().unwrap_or(Type::Other)
+    }
+}
+
+/// The last word before a function's name is its type, even if it is new to us.
+fn precedes_type(cursor: &Cursor) -> bool {
+    !cursor.is_done() && !cursor.sees_type() && cursor.ahead(1).tag != Tag::Global
 }
 
 /// One attribute of a function or a call: `nounwind`, `memory(none)` or `"key"="value"`.

@@ -42,7 +42,7 @@ pub(super) fn read_header<'a>(
     while !list.is_done() && !list.eat("...") {
         let (ty, mut attributes) = (list.ty()?, Attributes::default());
         while !matches!(list.peek().tag, Tag::Local | Tag::Punct(b',') | Tag::End) {
-            attributes.read_one(&mut list)?;
+            attributes.read_one(&mut list, &ty)?;
         }
         parameters.push((ty, attributes, (list.peek().tag == Tag::Local).then(|| list.next())));
         if !list.is_done() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::lexer::{Span, Tag, Token};
 use crate::error::Fault;
-use crate::semantics::{MAX_WIDTH, mask};
+use crate::semantics::{MAX_WIDTH, Sort, mask};
 
 /// Structures nested deeper than this are `Type::Other`, which bounds the recursion.
 const MAX_STRUCT_DEPTH: u32 = 8;
@@ -17,6 +17,8 @@ pub(crate) enum Type {
     Void,
     /// At most `MAX_WIDTH` bits.
     Int(u32),
+    /// Half, float or double, by its width.
+    Float(u32),
     Pointer,
     /// A literal structure.
     Struct(Box<[Type]>),
@@ -25,6 +27,26 @@ pub(crate) enum Type {
 }
 
 impl Type {
+    pub(crate) fn of(sort: Sort, width: u32) -> Type {
+        match sort {
+            Sort::Integer | Sort::ScalarCondition => Type::Int(width),
+            Sort::Float => Type::Float(width),
+            Sort::Pointer => Type::Pointer,
+        }
+    }
+
+    /// The sort and the width of the term for a scalar. Narrower addresses embed in 64 bits by
+    /// sign extension, which keeps both orders.
+    pub(crate) fn scalar(&self) -> Option<(Sort, u32)> {
+        match *self {
+            Type::Int(width) => Some((Sort::Integer, width)),
+            Type::Float(width) => Some((Sort::Float, width)),
+            Type::Pointer => Some((Sort::Pointer, 64)),
+            _ => None,
+        }
+    }
+
+    /// Of an integer.
     pub(crate) fn width(&self) -> Option<u32> {
         match *self {
             Type::Int(width) => Some(width),
@@ -38,6 +60,9 @@ impl fmt::Display for Type {
         match self {
             Type::Void => write!(f, "void"),
             Type::Int(width) => write!(f, "i{width}"),
+            Type::Float(16) => write!(f, "half"),
+            Type::Float(32) => write!(f, "float"),
+            Type::Float(_) => write!(f, "double"),
             Type::Pointer => write!(f, "ptr"),
             Type::Struct(fields) => write!(f, "{{ {} }}", fields.iter().join(", ")),
             Type::Other => write!(f, "a type that is not modelled"),
@@ -173,6 +198,9 @@ impl<'a> Cursor<'a> {
         let mut inside = self.skip();
         let mut ty = match (word, width) {
             ("void", _) => Type::Void,
+            ("half", _) => Type::Float(16),
+            ("float", _) => Type::Float(32),
+            ("double", _) => Type::Float(64),
             ("ptr", _) => Type::Pointer,
             (_, Some(width @ ..=MAX_WIDTH)) => Type::Int(width),
             _ if is_struct && depth < MAX_STRUCT_DEPTH => {
@@ -198,6 +226,15 @@ impl<'a> Cursor<'a> {
 
     fn integer_type(&self) -> Option<u32> {
         self.word().strip_prefix('i')?.parse().ok()
+    }
+
+    /// Reads a constant of an integer or float type, and gives its bits.
+    pub(crate) fn bits(&mut self, ty: &Type) -> Option<u128> {
+        match *ty {
+            Type::Int(width) => self.integer(width),
+            Type::Float(width) => self.float(width),
+            _ => None,
+        }
     }
 
     /// Reads a decimal integer or a truth value, wrapped to `width` bits as LLVM does.

@@ -63,13 +63,20 @@ impl Dialect {
     }
 
     pub(crate) fn has(self, op: Op) -> bool {
-        self.version >= 19 || !matches!(op, Op::SCmp | Op::UCmp)
+        self.version
+            >= match op {
+                Op::IsFPClass => 15,
+                Op::SCmp | Op::UCmp => 19,
+                Op::MinimumNum | Op::MaximumNum => 20,
+                _ => 0,
+            }
     }
 
     pub(crate) fn flags_of(self, op: Op) -> Flags {
         let since = match op {
             Op::Or | Op::ZExt => 18,
-            Op::Trunc => 19,
+            Op::Trunc | Op::UIToFP => 19,
+            Op::FPExt | Op::FPTrunc => 20,
             _ if op.allowed_flags() == Flags::SAMESIGN => 20,
             _ => 0,
         };

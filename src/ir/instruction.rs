@@ -9,7 +9,7 @@ use super::lexer::Tag;
 use super::module::Module;
 use super::opaque::{self, local_operand};
 use crate::error::Fault;
-use crate::semantics::{Flags, Form, Op, Shape};
+use crate::semantics::Flags;
 
 /// Reads the instruction that `cursor` spans, from its opcode. Locals are left unresolved.
 pub(super) fn read<'a>(module: &'a Module<'a>, cursor: Cursor<'a>) -> Result<Inst<'a>, Fault> {
@@ -61,6 +61,7 @@ fn read_attachments(module: &Module, cursor: &mut Cursor, inst: &mut Inst) -> Re
         }
         match kind {
             b"!dbg" => inst.location = Some(first.span.to(cursor.previous().span)),
+            b"!fpmath" | b"!nofpclass" => inst.attributes.unmodelled = true,
             b"!noundef" => inst.attributes.noundef = true,
             b"!range" if inst.ty.width().is_some() => {
                 let tuple = if inline { Some(inside) } else { module.tuple(name) };
@@ -75,10 +76,10 @@ fn read_attachments(module: &Module, cursor: &mut Cursor, inst: &mut Inst) -> Re
     Ok(())
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     module: &'a Module<'a>,
-    cursor: Cursor<'a>,
-    inst: Inst<'a>,
+    pub(super) cursor: Cursor<'a>,
+    pub(super) inst: Inst<'a>,
 }
 
 impl Reader<'_> {
@@ -109,77 +110,20 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    fn operator(&mut self, opcode: &str) -> Result<bool, Fault> {
-        let mut op = Op::from_name(opcode).filter(|op| op.form() == Form::Instruction);
-        if op.is_none() && opcode != "icmp" {
-            return Ok(false);
-        }
-        let (start, mut flags, mut swapped) = (self.cursor.peek().span, Flags::empty(), false);
-        while !self.cursor.sees_type() && !self.cursor.word().is_empty() {
-            match (Flags::from_word(self.cursor.word()), Op::from_predicate(self.cursor.word())) {
-                (Some(flag), _) => flags |= flag,
-                (_, Some((predicate, swap))) if op.is_none() => {
-                    (op, swapped) = (Some(predicate), swap)
-                }
-                _ => return Ok(false),
-            }
+    fn call(&mut self, must_tail: bool) -> Result<bool, Fault> {
+        let mut math = Flags::empty();
+        while let Some(flags) =
+            Flags::from_word(self.cursor.word()).filter(|&it| Flags::MATH.contains(it))
+        {
+            math |= flags;
             self.cursor.next();
         }
-        let op = op.ok_or_else(|| self.cursor.expected("a predicate"))?;
-        let first = self.typed_value()?;
-        for _ in 1..op.arity() {
-            self.cursor.expect(",")?;
-            if op == Op::Select {
-                self.typed_value().map(drop)?
-            } else {
-                self.value(first.clone())?
-            }
-        }
-        let result = match op.shape() {
-            Shape::Widen | Shape::Narrow => {
-                self.cursor.expect("to").and_then(|()| self.cursor.ty())?
-            }
-            Shape::Test if first != Type::Other => Type::Int(1),
-            _ => self.inst.operands[op.arity() - 1].ty.clone(),
+        let attributes = Attributes::read_until_type(&mut self.cursor)?;
+        self.inst.attributes = Attributes {
+            math,
+            unmodelled: attributes.unmodelled || !math.is_empty(),
+            ..attributes.clone()
         };
-        self.inst.ty = result;
-        let integral = |ty: &Type| ty.width().is_some();
-        if !integral(&self.inst.ty) || !self.inst.operands.iter().all(|it| integral(&it.ty)) {
-            return Ok(true);
-        }
-        if !self.is_well_typed(op) {
-            return Err(start.fault(format!("these types do not fit `{opcode}`")));
-        }
-        if op.allowed_flags().contains(flags) {
-            self.inst.kind = Kind::Op(op, flags);
-            if swapped {
-                self.inst.operands.swap(0, 1);
-            }
-        }
-        Ok(true)
-    }
-
-    fn is_well_typed(&self, op: Op) -> bool {
-        let widths: Option<Vec<u32>> = self.inst.operands.iter().map(|it| it.ty.width()).collect();
-        let Some(widths @ [first, ..]) = widths.as_deref() else { return false };
-        let Some(&last) = widths.last().filter(|_| widths.len() == op.arity()) else {
-            return false;
-        };
-        let alike = widths[usize::from(op == Op::Select)..].iter().all(|&width| width == last);
-        if op.form() == Form::Overflow {
-            return alike && self.inst.ty == Type::Struct([Type::Int(last), Type::Int(1)].into());
-        }
-        let fits = |result: u32| match op.shape() {
-            Shape::Select => *first == 1 && result == last,
-            Shape::Unary | Shape::Binary | Shape::Ternary => result == last,
-            _ => true,
-        };
-        alike
-            && self.inst.ty.width().is_some_and(|result| fits(result) && op.exists_at(last, result))
-    }
-
-    fn call(&mut self, must_tail: bool) -> Result<bool, Fault> {
-        self.inst.attributes = Attributes::read_until_type(&mut self.cursor)?;
         self.inst.ty = self.cursor.ty()?;
         if self.inst.opcode != "call" || self.cursor.peek().tag != Tag::Global {
             return Ok(false);
@@ -204,11 +148,13 @@ impl Reader<'_> {
             |operand: &Operand| operand.attributes.as_ref().is_some_and(|it| it.unmodelled);
         let plain = !must_tail
             && !has_bundles
-            && !self.inst.attributes.unmodelled
+            && !attributes.unmodelled
             && !self.inst.operands.iter().any(unmodelled)
             && call_attributes.iter().all(|attribute| attribute.is_inert());
-        let intrinsic =
-            intrinsic_named(&callee).filter(|_| plain).and_then(|op| self.intrinsic(op));
+        let intrinsic = plain.then(|| self.intrinsic(&callee, math)).flatten();
+        if intrinsic.is_some() {
+            self.inst.attributes = attributes;
+        }
         self.inst.kind = intrinsic.unwrap_or(Kind::Call { callee, arguments });
         Ok(true)
     }
@@ -221,7 +167,7 @@ impl Reader<'_> {
             let ty = self.cursor.ty()?;
             let mut attributes = Attributes::default();
             while self.sees_attribute() {
-                attributes.read_one(&mut self.cursor)?;
+                attributes.read_one(&mut self.cursor, &ty)?;
             }
             self.value(ty)?;
             if let Some(operand) = self.inst.operands.last_mut() {
@@ -241,24 +187,6 @@ impl Reader<'_> {
         let could_be = matches!(after.peek().tag, Tag::Word | Tag::Str | Tag::Punct(b'='));
         skip_constant(&mut after);
         could_be && !after.is_done() && !after.sees(b',')
-    }
-
-    fn intrinsic(&mut self, op: Op) -> Option<Kind> {
-        let takes_poison = op.allowed_flags().contains(Flags::POISON);
-        let extra = if takes_poison { self.inst.operands.pop() } else { None };
-        let flags = match extra.as_ref().map(|operand| operand.value) {
-            None | Some(Value::Int(0)) => Some(Flags::empty()),
-            Some(Value::Int(1)) => Some(Flags::POISON),
-            _ => None,
-        };
-        match flags.filter(|_| self.is_well_typed(op)) {
-            Some(_) if op.form() == Form::Overflow => Some(Kind::Checked(op)),
-            Some(flags) => Some(Kind::Op(op, flags)),
-            None => {
-                self.inst.operands.extend(extra);
-                None
-            }
-        }
     }
 
     fn branch(&mut self) -> Result<Kind, Fault> {
@@ -340,15 +268,15 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn typed_value(&mut self) -> Result<Type, Fault> {
+    pub(super) fn typed_value(&mut self) -> Result<Type, Fault> {
         let ty = self.cursor.ty()?;
         self.value(ty.clone()).map(|()| ty)
     }
 
-    fn value(&mut self, ty: Type) -> Result<(), Fault> {
+    pub(super) fn value(&mut self, ty: Type) -> Result<(), Fault> {
         let cursor = &mut self.cursor;
         let token = cursor.peek();
-        let value = match (token.tag, ty.width().and_then(|width| cursor.integer(width))) {
+        let value = match (token.tag, cursor.bits(&ty)) {
             (_, Some(number)) => Value::Int(number),
             (Tag::Local, _) => {
                 self.inst.operands.push(local_operand(cursor.next(), ty));
@@ -403,15 +331,4 @@ fn skip_constant(cursor: &mut Cursor) {
         cursor.next();
     }
     cursor.skip();
-}
-
-/// The operator of `llvm.NAME`, with or without its integer type suffixes.
-fn intrinsic_named(callee: &str) -> Option<Op> {
-    let mut name = callee.strip_prefix("llvm.")?;
-    while let Some((stem, width)) = name.rsplit_once(".i")
-        && width.parse::<u32>().is_ok()
-    {
-        name = stem;
-    }
-    Op::from_name(name).filter(|op| matches!(op.form(), Form::Intrinsic | Form::Overflow))
 }

@@ -59,8 +59,9 @@ impl<'a> Module<'a> {
     }
 
     fn read_interface(&'a self, mut cursor: Cursor<'a>) -> Result<Interface<'a>, Fault> {
+        let result_type = Attributes::type_after(cursor);
         let at_type = |it: &Cursor| it.sees_type() || it.ahead(1).tag == Tag::Global;
-        let (attributes, others) = read_attributes(&mut cursor, at_type)?;
+        let (attributes, others) = read_attributes(&mut cursor, &result_type, at_type)?;
         let (ty, spelled_type) = spelled(&mut cursor, Cursor::ty)?;
         let result = Slot { ty, spelled_type, attributes, others };
         cursor.next();
@@ -69,7 +70,7 @@ impl<'a> Module<'a> {
         while !list.is_done() && list.word() != "..." {
             let (ty, spelled_type) = spelled(&mut list, Cursor::ty)?;
             let at_name = |it: &Cursor| matches!(it.peek().tag, Tag::Local | Tag::Punct(b','));
-            let (attributes, others) = read_attributes(&mut list, at_name)?;
+            let (attributes, others) = read_attributes(&mut list, &ty, at_name)?;
             parameters.push(Slot { ty, spelled_type, attributes, others });
             while !list.is_done() && list.next().tag != Tag::Punct(b',') {}
         }
@@ -82,11 +83,12 @@ impl<'a> Module<'a> {
 
 fn read_attributes(
     cursor: &mut Cursor,
+    ty: &Type,
     ends: impl Fn(&Cursor) -> bool,
 ) -> Result<(Attributes, Vec<String>), Fault> {
     let (mut attributes, mut others) = (Attributes::default(), Vec::new());
     while !cursor.is_done() && !ends(cursor) {
-        let ((), text) = spelled(cursor, |cursor| attributes.read_one(cursor))?;
+        let ((), text) = spelled(cursor, |cursor| attributes.read_one(cursor, ty))?;
         if std::mem::take(&mut attributes.unmodelled) {
             others.push(text);
         }

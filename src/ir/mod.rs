@@ -10,6 +10,7 @@ mod comparison;
 mod cursor;
 mod dialect;
 mod edit;
+mod float;
 mod function;
 mod instruction;
 mod interface;
@@ -17,6 +18,7 @@ mod layout;
 mod lexer;
 mod module;
 mod opaque;
+mod operator;
 mod outline;
 mod print;
 #[cfg(test)]

@@ -131,11 +131,13 @@ pub(super) fn scan(module: &Module, mut cursor: Cursor, inst: &mut Inst) {
                 item_type = Cursor::new(here.text, &[token]).ty().ok();
             }
             _ if enclosing.is_empty() => {
-                let Some(ty @ &Type::Int(width)) = item_type.as_ref() else { continue };
+                let Some(ty @ (Type::Int(_) | Type::Float(_))) = item_type.as_ref() else {
+                    continue;
+                };
                 let value = match word {
                     "poison" => Some(Value::Poison),
                     "undef" => Some(Value::Undef),
-                    _ => here.integer(width).map(Value::Int),
+                    _ => here.bits(ty).map(Value::Int),
                 };
                 let operand =
                     |value| Operand { value, ty: ty.clone(), attributes: None, span: token.span };

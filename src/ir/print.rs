@@ -3,70 +3,124 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::function::{FRESH_PREFIX, Function, InstId, Kind, Name, Operand, Value};
+use super::cursor::Type;
+use super::float::spell_float;
+use super::function::{FRESH_PREFIX, Function, Inst, InstId, Kind, Name, Operand, Value};
 use crate::semantics::{Flags, Form, MAX_WIDTH, Op, Shape, to_signed};
 
 pub(crate) fn spell_constant(width: u32, value: u128) -> String {
     if width == 1 { (value == 1).to_string() } else { to_signed(width, value).to_string() }
 }
 
-/// What stands after `=`, for operands of the given widths and spellings.
+impl Type {
+    /// The constant with these bits.
+    pub(crate) fn spell(&self, bits: u128) -> String {
+        match *self {
+            Type::Float(width) => spell_float(width, bits),
+            Type::Pointer => "null".to_string(),
+            _ => spell_constant(self.width().unwrap_or(MAX_WIDTH), bits),
+        }
+    }
+
+    /// As in the name of an intrinsic.
+    pub(crate) fn mangled(&self) -> String {
+        if let Type::Float(width) = self { format!("f{width}") } else { self.to_string() }
+    }
+}
+
+/// `spell_typed` by widths. A `select` or a `freeze` is of integers.
+pub(crate) fn spell_operation(op: Op, flags: Flags, width: u32, args: &[(u32, String)]) -> String {
+    let result = op.result_sort().unwrap_or_default();
+    let typed = |(at, (width, text)): (usize, &(u32, String))| {
+        (Type::of(op.operand_sort(at, result), *width), text.clone())
+    };
+    spell_typed(
+        op,
+        flags,
+        &Type::of(result, width),
+        &args.iter().enumerate().map(typed).collect_vec(),
+    )
+}
+
+/// What stands after `=`, for operands of the given types and spellings. The result of a
+/// `with.overflow` intrinsic counts as its overflow bit.
 ///
 /// Where the operator allows it, a constant goes to the right, as LLVM prefers.
-pub(crate) fn spell_operation(op: Op, flags: Flags, width: u32, args: &[(u32, String)]) -> String {
-    let typed = |args: &[(u32, String)]| {
-        args.iter().map(|(width, text)| format!("i{width} {text}")).join(", ")
-    };
+pub(crate) fn spell_typed(op: Op, flags: Flags, result: &Type, args: &[(Type, String)]) -> String {
+    let typed =
+        |args: &[(Type, String)]| args.iter().map(|(ty, text)| format!("{ty} {text}")).join(", ");
     let mut args = args.to_vec();
-    let mut name = op.name();
-    let is_constant = |arg: &(u32, String)| !arg.1.starts_with('%');
-    if (op.commutes() || op.form() == Form::Predicate)
+    let mut name = op.spelling();
+    let is_constant = |arg: &(Type, String)| !arg.1.starts_with('%');
+    if (op.commutes() || matches!(op.form(), Form::Predicate | Form::FloatPredicate))
         && is_constant(&args[0])
         && !is_constant(&args[1])
     {
         args.swap(0, 1);
         name = op.swapped_name();
     }
-    let (from, flag_words) = (args[0].0, flags.spelled());
+    let flag_words = (flags - Flags::POISON).spelled();
+    let pair = || format!("{}, {}", typed(&args[..1]), args[1].1);
     match (op.form(), op.shape()) {
-        (Form::Predicate, _) => {
-            format!("icmp{flag_words} {name} {}, {}", typed(&args[..1]), args[1].1)
+        (Form::Predicate, _) => format!("icmp{flag_words} {name} {}", pair()),
+        (Form::FloatPredicate, _) => format!("fcmp{flag_words} {name} {}", pair()),
+        (Form::Instruction, Shape::Binary) => format!("{name}{flag_words} {}", pair()),
+        (Form::Instruction, _) if op.is_cast() => {
+            format!("{name}{flag_words} {} to {result}", typed(&args))
         }
-        (Form::Instruction, Shape::Binary) => {
-            format!("{name}{flag_words} {}, {}", typed(&args[..1]), args[1].1)
-        }
-        (Form::Instruction, Shape::Widen | Shape::Narrow) => {
-            format!("{name}{flag_words} {} to i{width}", typed(&args))
-        }
-        (Form::Instruction, _) => format!("{name} {}", typed(&args)),
+        (Form::Instruction, _) => format!("{name}{flag_words} {}", typed(&args)),
         (Form::Intrinsic | Form::Overflow, _) => {
-            if op.allowed_flags().contains(Flags::POISON) {
-                args.push((1, flags.contains(Flags::POISON).to_string()));
-            }
-            let (result, callee) = signature(op, from, width);
-            format!("call {result} @{callee}({})", typed(&args))
+            let (returned, callee, parameters) = signature(op, &args[0].0, result);
+            let texts =
+                args.into_iter().map(|it| it.1).chain([flags.contains(Flags::POISON).to_string()]);
+            let args = parameters.into_iter().zip(texts).collect_vec();
+            format!("call{flag_words} {returned} @{callee}({})", typed(&args))
         }
     }
+}
+
+/// `declaration_typed` by widths.
+pub(crate) fn declaration(op: Op, from: u32, width: u32) -> Option<(String, String)> {
+    let result = op.result_sort().unwrap_or_default();
+    declaration_typed(op, &Type::of(op.operand_sort(0, result), from), &Type::of(result, width))
 }
 
 /// The name and the declaration of the intrinsic for `op`, if it is one.
-pub(crate) fn declaration(op: Op, from: u32, width: u32) -> Option<(String, String)> {
+pub(crate) fn declaration_typed(op: Op, from: &Type, result: &Type) -> Option<(String, String)> {
     if !matches!(op.form(), Form::Intrinsic | Form::Overflow) {
         return None;
     }
-    let (result, callee) = signature(op, from, width);
-    let flag = op.allowed_flags().contains(Flags::POISON).then(|| "i1".to_string());
-    let parameters = (0..op.arity()).map(|_| format!("i{from}")).chain(flag).join(", ");
-    let text = format!("declare {result} @{callee}({parameters})");
+    let (returned, callee, parameters) = signature(op, from, result);
+    let text = format!("declare {returned} @{callee}({})", parameters.iter().join(", "));
     Some((callee, text))
 }
 
-fn signature(op: Op, from: u32, width: u32) -> (String, String) {
-    let name = op.name();
-    match op.shape() {
-        Shape::Test => (format!("{{ i{from}, i1 }}"), format!("llvm.{name}.i{from}")),
-        Shape::ThreeWay => (format!("i{width}"), format!("llvm.{name}.i{width}.i{from}")),
-        _ => (format!("i{width}"), format!("llvm.{name}.i{width}")),
+/// The result, the name and the parameters of an intrinsic.
+fn signature(op: Op, from: &Type, result: &Type) -> (Type, String, Vec<Type>) {
+    let mut parameters = vec![from.clone(); op.arity()];
+    let (mut returned, mut suffix) = (result.clone(), from.mangled());
+    match op {
+        Op::IsFPClass => parameters[1] = Type::Int(32),
+        Op::SCmp | Op::UCmp => suffix = format!("{}.{suffix}", result.mangled()),
+        Op::Abs | Op::Ctlz | Op::Cttz => parameters.push(Type::Int(1)),
+        _ if op.form() == Form::Overflow => {
+            returned = Type::Struct([from.clone(), returned].into())
+        }
+        _ => {}
+    }
+    (returned, format!("llvm.{}.{suffix}", op.spelling()), parameters)
+}
+
+impl Inst<'_> {
+    /// The name and the declaration of the modelled intrinsic that it calls.
+    pub(super) fn declaration(&self) -> Option<(String, String)> {
+        match self.kind {
+            Kind::Op(op, _) | Kind::Mixed(op, _) => {
+                declaration_typed(op, &self.operands[0].ty, &self.ty)
+            }
+            Kind::Checked(op) => declaration_typed(op, &self.operands[0].ty, &Type::Int(1)),
+            _ => None,
+        }
     }
 }
 
@@ -100,18 +154,14 @@ impl Function<'_> {
     /// What stands after the `=` of a pure instruction.
     pub(super) fn spell(&self, id: InstId, name: &dyn Fn(InstId) -> String) -> String {
         let inst = &self[id];
-        let arg = |it: &Operand| (it.ty.width().unwrap_or(0), self.spell_value(it, it.value, name));
-        let args: Vec<(u32, String)> = inst.operands.iter().map(arg).collect();
-        let typed = || {
-            inst.operands
-                .iter()
-                .zip(&args)
-                .map(|(it, arg)| format!("{} {}", it.ty, arg.1))
-                .join(", ")
-        };
+        let arg = |it: &Operand| (it.ty.clone(), self.spell_value(it, it.value, name));
+        let args: Vec<(Type, String)> = inst.operands.iter().map(arg).collect();
+        let typed = || args.iter().map(|(ty, text)| format!("{ty} {text}")).join(", ");
         match &inst.kind {
-            &Kind::Op(op, flags) => spell_operation(op, flags, inst.ty.width().unwrap_or(0), &args),
-            &Kind::Checked(op) => spell_operation(op, Flags::empty(), 1, &args),
+            &Kind::Op(op, flags) | &Kind::Mixed(op, flags) => {
+                spell_typed(op, flags, &inst.ty, &args)
+            }
+            &Kind::Checked(op) => spell_typed(op, Flags::empty(), &Type::Int(1), &args),
             Kind::ExtractValue(path) => {
                 format!("extractvalue {}, {}", typed(), path.iter().join(", "))
             }
@@ -129,10 +179,9 @@ impl Function<'_> {
         value: Value,
         name: &dyn Fn(InstId) -> String,
     ) -> String {
-        let width = operand.ty.width().unwrap_or(MAX_WIDTH);
         match value {
             Value::Inst(used) => name(used),
-            Value::Int(number) => spell_constant(width, number),
+            Value::Int(number) => operand.ty.spell(number),
             Value::Poison => "poison".to_string(),
             Value::Undef => "undef".to_string(),
             Value::Other => operand.span.of(self.module.text).to_str_lossy().into_owned(),

@@ -9,7 +9,6 @@ use super::dialect::Dialect;
 use super::function::{Function, Inst, InstId, Kind, Name, Value};
 use super::lexer::{Span, Tag};
 use super::module::Module;
-use super::print::declaration;
 
 const NEWLINES: [&str; 3] = ["\r\n", "\n", "\r"];
 
@@ -61,9 +60,7 @@ impl Edits {
         for inst in
             function.insts.iter().filter(|inst| !inst.is_deleted()).filter(needs_declaration)
         {
-            let (Kind::Op(op, _) | Kind::Checked(op)) = inst.kind else { continue };
-            let from = inst.operands[0].ty.width().unwrap_or(1);
-            let needed = declaration(op, from, inst.ty.width().unwrap_or(1));
+            let needed = inst.declaration();
             edits
                 .callee_to_declaration
                 .extend(needed.filter(|(callee, _)| !function.module.declares(callee)));

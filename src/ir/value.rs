@@ -9,6 +9,7 @@ use crate::semantics::{Flags, Op};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Inst(InstId),
+    /// An integer, the bits of a float, or null in a modelled compare of pointers.
     Int(u128),
     Poison,
     Undef,
@@ -40,6 +41,9 @@ pub(crate) enum Kind {
     Parameter,
     /// A modelled operator on integers. "Greater" compares have their operands swapped.
     Op(Op, Flags),
+    /// A modelled operator that reads or gives a float, or compares pointers. The mask of
+    /// `is.fpclass` is typed as an integer as wide as the float.
+    Mixed(Op, Flags),
     /// A call of a `with.overflow` intrinsic.
     Checked(Op),
     ExtractValue(Vec<u32>),
@@ -69,7 +73,11 @@ impl Inst<'_> {
     pub(crate) fn is_pure(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Op(..) | Kind::Checked(_) | Kind::ExtractValue(_) | Kind::InsertValue(_)
+            Kind::Op(..)
+                | Kind::Mixed(..)
+                | Kind::Checked(_)
+                | Kind::ExtractValue(_)
+                | Kind::InsertValue(_)
         )
     }
 }

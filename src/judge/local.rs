@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Candidate;
-use super::refine::{any_value, mismatch, target_step};
+use super::refine::{any_value, any_wish, mismatch, target_step};
 use crate::draft::Draft;
 use crate::prove::{Answer, Budget, Expr, Formula, Method, Query, decide};
 use crate::semantics::{Domain, Op, Val};
@@ -88,10 +88,12 @@ fn decide_over(
         leaf_to_picks: FxHashMap::default(),
         frozen_to_val: FxHashMap::default(),
         choices: Vec::new(),
+        aim: None,
         size: 0,
     };
     let (mut target_ub, mut source_ub) = (never, never);
     let actual = trees.target(candidate.term, &mut target_ub)?;
+    trees.aim = Some(actual.bits);
     let expected = trees.source(draft.region.root, &mut source_ub)?;
     let possible = trees.facts();
     let formula = &mut trees.formula;
@@ -112,6 +114,8 @@ struct Trees<'a> {
     frozen_to_val: FxHashMap<TermId, Val<Expr>>,
     /// Which pick each read of the source takes.
     choices: Vec<Expr>,
+    /// The candidate's value, which the source's float operators wish for.
+    aim: Option<Expr>,
     size: usize,
 }
 
@@ -126,7 +130,7 @@ impl Trees<'_> {
         }
         let term = &self.draft.terms[id];
         let args = term.args.iter().map(|&arg| self.target(arg, ub)).collect::<Option<_>>()?;
-        let val = target_step(&mut self.formula, self.draft, self.candidate, id, args, ub);
+        let val = target_step(&mut self.formula, self.draft, self.candidate, (id, None), args, ub);
         if term.op() == Some(Op::Freeze) {
             self.frozen_to_val.insert(id, val);
         }
@@ -148,7 +152,10 @@ impl Trees<'_> {
         let term = &self.draft.terms[id];
         let args: Vec<_> =
             term.args.iter().map(|&arg| self.source(arg, ub)).collect::<Option<_>>()?;
-        let (val, undefined) = self.draft.region.step(&mut self.formula, (id, term), &args, true);
+        let (region, formula) = (self.draft.region, &mut self.formula);
+        let aim = self.aim.filter(|&it| formula.width(it) == term.width);
+        let wish = if region.dies(id) { aim } else { any_wish(formula, term) };
+        let (val, undefined) = region.step_wishing(formula, (id, term), &args, true, wish);
         *ub = self.formula.or(*ub, undefined);
         Some(val)
     }
@@ -157,7 +164,8 @@ impl Trees<'_> {
     /// a branch on a value that could go either way is undefined.
     fn facts(&mut self) -> Expr {
         let (region, mut all) = (self.draft.region, self.formula.truth(true));
-        if region.facts.is_empty() || self.leaves.len() > region.inputs().count() {
+        let can_vary = region.terms.iter().any(|(_, term)| term.can_vary());
+        if can_vary || region.facts.is_empty() || self.leaves.len() > region.inputs().count() {
             return all;
         }
         region.inputs().for_each(|input| _ = self.picks(input, false));

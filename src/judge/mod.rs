@@ -4,6 +4,7 @@
 //! flags of every instruction that it reuses. Nothing is taken from the search but the term.
 
 mod local;
+mod math_flags;
 mod refine;
 mod repair;
 mod undef;
@@ -16,6 +17,7 @@ use crate::samples::{Point, Samples};
 use crate::semantics::{Flags, Op};
 use crate::target::Cost;
 use crate::term::{Head, Term, TermId};
+pub(crate) use math_flags::with_flags;
 use refine::{Check, Source, Trace};
 
 const MAX_REPAIRS: usize = 6;
@@ -123,9 +125,10 @@ impl Judge {
         samples: &mut Samples,
         proof: &mut Proof,
     ) {
+        self.add_math_flags(draft, samples, proof);
         // Flagging a term renumbers those above it but keeps their order.
         for (position, flag) in (0..draft.paid(proof.candidate.term).len())
-            .cartesian_product(Flags::all().iter().collect_vec())
+            .cartesian_product((Flags::all() - Flags::MATH).iter().collect_vec())
         {
             let Some(&id) = draft.paid(proof.candidate.term).get(position) else { return };
             let Head::Op(op, flags) = draft.terms[id].head else { continue };

@@ -1,15 +1,18 @@
 //! The refinement query, for inputs that may be poison but are not undef.
+//!
+//! Of the float operators that have several results, the source chooses those of the ones that
+//! die. One that stays has other users, so its result is as arbitrary as an input.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use crate::draft::Draft;
-use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide};
+use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide, decide_wishes};
 use crate::region::Region;
 use crate::samples::Point;
-use crate::semantics::{Domain, Op, Val};
-use crate::term::{Head, TermId};
+use crate::semantics::{Domain, Flags, Format, Op, Val};
+use crate::term::{Head, Term, TermId};
 
 /// A region as formulas.
 pub(super) struct Source {
@@ -17,6 +20,8 @@ pub(super) struct Source {
     vals: Vec<Val<Expr>>,
     /// The root is reached, and is not undefined.
     possible: Expr,
+    /// For each term that may have several results.
+    wishes: Vec<Option<Expr>>,
     queries: u64,
 }
 
@@ -34,9 +39,11 @@ pub(crate) struct Trace {
 impl Source {
     pub(super) fn new(region: &Region) -> Source {
         let (mut formula, mut vals) = (Formula::default(), Vec::new());
-        let possible =
-            region.run(&mut formula, &mut vals, |formula, id| any_value(formula, region, id));
-        Source { formula, vals, possible, queries: 0 }
+        let wishes =
+            region.terms.iter().map(|(_, term)| any_wish(&mut formula, term)).collect_vec();
+        let input = |formula: &mut Formula, id| any_value(formula, region, id);
+        let possible = region.run_wishing(&mut formula, &mut vals, input, &wishes);
+        Source { formula, vals, possible, wishes, queries: 0 }
     }
 
     /// Looks for an input on which `candidate` does not refine the root.
@@ -49,7 +56,9 @@ impl Source {
                 self.vals[id.index()]
             } else {
                 let args = draft.terms[id].args.iter().map(|arg| term_to_val[arg]).collect_vec();
-                target_step(formula, draft, candidate, id, args, &mut ub)
+                let kept =
+                    self.wishes.get(id.index()).copied().flatten().filter(|_| !region.dies(id));
+                target_step(formula, draft, candidate, (id, kept), args, &mut ub)
             };
             term_to_val.insert(id, val);
         }
@@ -63,7 +72,16 @@ impl Source {
         let goal = formula.and(self.possible, wrong);
         self.queries += 1;
         let query = Query { goal, taste: Taste::Random(self.queries), ..Query::default() };
-        Check { answer: decide(formula, &query, budget), term_to_val }
+        let dying = region.terms.iter().filter(|it| region.dies(it.0));
+        let chosen = dying.filter_map(|(id, _)| self.wishes[id.index()]).collect_vec();
+        if chosen.is_empty() {
+            return Check { answer: decide(formula, &query, budget), term_to_val };
+        }
+        let computed =
+            draft.terms.cone(&[candidate.term]).into_iter().rev().map(|id| term_to_val[&id].bits);
+        let values = computed.chain(region.inputs().map(|id| self.vals[id.index()].bits));
+        let offers = values.filter(|&it| Format::WIDTHS.contains(&formula.width(it))).collect_vec();
+        Check { answer: decide_wishes(formula, &query, &chosen, &offers, budget), term_to_val }
     }
 
     pub(super) fn trace(&self, check: &Check, model: &Model) -> Trace {
@@ -96,22 +114,37 @@ pub(super) fn any_value(formula: &mut Formula, region: &Region, input: TermId) -
     Val { bits: formula.variable(region.terms[input].width), poison }
 }
 
-/// One term of a candidate. A reused instruction ran before, so only a new one adds to `ub`.
+/// A fresh wish, for a term that may have several results.
+pub(super) fn any_wish(formula: &mut Formula, term: &Term) -> Option<Expr> {
+    term.can_vary().then(|| formula.variable(term.width))
+}
+
+/// One term of a candidate, which makes any choice unless it comes with a wish. A reused instruction ran before, so only a new one adds to `ub`.
 pub(super) fn target_step(
     formula: &mut Formula,
     draft: &Draft,
     candidate: &Candidate,
-    id: TermId,
+    (id, wish): (TermId, Option<Expr>),
     mut args: Vec<Val<Expr>>,
     ub: &mut Expr,
 ) -> Val<Expr> {
-    let term = &draft.terms[id];
+    let mut term = draft.terms[id].clone();
+    // LLVM 22 orders the zeros in `minnum`, but older ones and many back ends do not. So that
+    // order is not counted on unless the source does.
+    let is_min_or_max = |term: &Term| matches!(term.op(), Some(Op::MinNum | Op::MaxNum));
+    if let Head::Op(op, flags) = term.head
+        && is_min_or_max(&term)
+        && !draft.region.terms.iter().any(|(_, it)| is_min_or_max(it))
+    {
+        term.head = Head::Op(op, flags | Flags::NSZ);
+    }
     if term.op() == Some(Op::Freeze) {
         let choice = formula.variable(term.width);
         args[0].bits = formula.ite(args[0].poison, choice, args[0].bits);
     }
-    let (val, undefined) =
-        draft.region.step(formula, (id, term), &args, !candidate.stripped.contains(&id));
+    let (promises, wish) =
+        (!candidate.stripped.contains(&id), wish.or_else(|| any_wish(formula, &term)));
+    let (val, undefined) = draft.region.step_wishing(formula, (id, &term), &args, promises, wish);
     if !draft.region.contains(id) {
         *ub = formula.or(*ub, undefined);
     }

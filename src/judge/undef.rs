@@ -29,12 +29,19 @@ pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Op
             .collect_vec()
     };
     repeated(&region.inputs().collect_vec()).first()?;
-    // The highest value that is read twice, since one `freeze` there covers all inputs below it.
-    let is_repeated = |&id: &TermId| repeated(&[id]).contains(&id);
-    local::prove(draft, candidate, repeated, budget).map_or_else(
-        || draft.terms.cone(&[candidate.term]).into_iter().rfind(is_repeated),
-        |_| None,
-    )
+    if local::prove(draft, candidate, repeated, budget).is_some() {
+        return None;
+    }
+    // One `freeze` covers all that is read only through it. Of those needed, the lowest goes
+    // first, since it may make the others needless.
+    let mut needed = Vec::new();
+    for id in draft.terms.cone(&[candidate.term]).into_iter().rev() {
+        needed.push(id);
+        if !repeated(&needed).contains(&id) {
+            needed.pop();
+        }
+    }
+    needed.pop()
 }
 
 fn may_be_undef(draft: &Draft, id: TermId) -> bool {

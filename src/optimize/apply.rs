@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Function, InstId, Kind, Value, spell_constant};
+use crate::ir::{Function, InstId, Kind, Value};
 use crate::region::{Region, Site, graft};
 use crate::report::{Change, Origin};
 use crate::search::Improvement;
@@ -45,7 +45,7 @@ pub(super) fn apply(
             .collect(),
         result: match value {
             Value::Inst(id) => function.display_name(id),
-            Value::Int(number) => spell_constant(region.terms[region.root].width, number),
+            Value::Int(number) => function[site.root].ty.spell(number),
             Value::Undef => "undef".to_string(),
             _ => "poison".to_string(),
         },

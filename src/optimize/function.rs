@@ -11,7 +11,9 @@ use super::apply::apply;
 use super::checked;
 use super::engine::Engine;
 use crate::ir::{Dialect, Function, InstId, Kind, Type};
-use crate::region::{Context, carve, is_inner, is_modelled};
+use crate::region::{
+    Context, Region, Site, carve, carve_mixed, is_inner, is_modelled, mixed_operation,
+};
 use crate::report::{Change, Counts};
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
@@ -102,9 +104,17 @@ impl Pass<'_, '_> {
 
     pub(super) fn visit(&mut self, root: InstId) {
         let by_machine = self.model.goal() != Goal::Ir;
-        let carved = (!self.function[root].is_deleted())
-            .then(|| carve(self.function, &self.context, root, by_machine));
-        let Some((region, site)) = carved.flatten() else { return };
+        for carve in [carve, carve_mixed] {
+            if !self.function[root].is_deleted()
+                && let Some((region, site)) = carve(self.function, &self.context, root, by_machine)
+            {
+                self.improve(region, &site);
+            }
+        }
+    }
+
+    fn improve(&mut self, region: Region, site: &Site) {
+        let root = site.root;
         let hash = FxBuildHasher.hash_one(&region);
         if !self.settled.insert((root, hash)) {
             return;
@@ -131,7 +141,7 @@ impl Pass<'_, '_> {
             self.counts.out_of_budget +=
                 usize::from(outcome.tally.undecided > 0 && outcome.improvement.is_none());
             self.changes.extend(
-                outcome.improvement.as_ref().map(|it| apply(self.function, &key.0, &site, it)),
+                outcome.improvement.as_ref().map(|it| apply(self.function, &key.0, site, it)),
             );
         });
     }
@@ -161,6 +171,7 @@ fn unmodelled<'f>(function: &'f Function, id: InstId) -> Option<&'f str> {
             (callee.starts_with("llvm.") && inst.ty != Type::Void).then_some(callee)
         }
         Kind::Op(..) => (!is_modelled(function, id)).then_some(inst.opcode),
+        Kind::Mixed(..) => mixed_operation(function, id).is_none().then_some(inst.opcode),
         Kind::Opaque => {
             (inst.has_result() && !LEAVES.contains(&inst.opcode)).then_some(inst.opcode)
         }

@@ -11,7 +11,7 @@ use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
 use super::{cases, enumerate, exhaust, guess, ring};
-use crate::semantics::{Domain, Prim};
+use crate::semantics::{Domain, Prim, Rounded};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
 const QUICK_STEPS: u64 = 30_000;
@@ -22,6 +22,9 @@ const INTEGER_RESOURCE_SHARE: u32 = 20;
 
 /// Z3 does not count the building of multipliers and dividers, so it is charged beforehand.
 const RESOURCES_PER_ADDER: u64 = 32;
+
+/// Z3 counts work on floats far more quickly than work on bits.
+const FLOAT_RESOURCE_FACTOR: u32 = 8;
 
 const MAX_SPLITS: u32 = 3;
 const MAX_CASES: usize = 400;
@@ -104,7 +107,11 @@ struct Attempts<'a> {
 
 impl Attempts<'_> {
     fn run(&mut self) -> Option<Answer> {
-        let steps = self.budget.diagram_steps;
+        let (steps, roundings) =
+            (self.budget.diagram_steps, self.formula.roundings(self.query.goal));
+        if !roundings.is_empty() {
+            return self.with_floats(roundings.iter().all(|it| it.1 != Rounded::Rem));
+        }
         if let Some(answer) = self.exhaustively(self.query, QUICK_STEPS.min(steps)) {
             return Some(answer);
         }
@@ -139,6 +146,31 @@ impl Attempts<'_> {
             })
             .or_else(|| self.over_integers(resources))
             .or_else(|| self.over_bits(self.query, resources))
+    }
+
+    /// Most folds of floats move signs and selects around, and hold whatever rounding does.
+    fn with_floats(&mut self, is_in_theory: bool) -> Option<Answer> {
+        if !self.query.for_all.is_empty() {
+            return None;
+        }
+        if let Some(model) = guess::model(self.formula, self.query.goal) {
+            return Some(Answer::Possible(model));
+        }
+        let Budget { diagram_steps, solver_resources, .. } = self.budget;
+        for (congruent, solver_resources) in [(false, 0), (true, solver_resources / 4)] {
+            let goal = self.formula.without_rounding(self.query.goal, congruent);
+            let budget =
+                Budget { diagram_steps: diagram_steps / 4, solver_resources, ..self.budget };
+            if let answer @ Answer::Impossible(_) =
+                decide(self.formula, &Query { goal, ..Query::default() }, budget)
+            {
+                return Some(answer);
+            }
+        }
+        self.over_bits(
+            self.query,
+            if is_in_theory { solver_resources.saturating_mul(FLOAT_RESOURCE_FACTOR) } else { 0 },
+        )
     }
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {

@@ -137,6 +137,7 @@ impl Blaster<'_> {
             let m = &mut self.manager;
             let bits = match self.formula.kind(expr) {
                 Kind::Var(_) => unreachable!("variables get their bits first"),
+                Kind::Rounded(..) => return Err(TooLarge),
                 Kind::Const(value) => {
                     (0..width).map(|bit| if value >> bit & 1 == 1 { TRUE } else { FALSE }).collect()
                 }

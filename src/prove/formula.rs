@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::semantics::{Concrete, Domain, Int, Prim, mask};
+use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Expr(u32);
@@ -27,6 +27,8 @@ pub(super) enum Kind {
     /// High part, then low part.
     Concat(Expr, Expr),
     SExt(Expr),
+    /// The last operand is repeated up to three.
+    Rounded(Rounded, [Expr; 3]),
 }
 
 impl Kind {
@@ -36,6 +38,7 @@ impl Kind {
             Kind::Extract(a, _) | Kind::SExt(a) => smallvec![a],
             Kind::Binary(_, a, b) | Kind::Concat(a, b) => smallvec![a, b],
             Kind::Ite(c, a, b) => smallvec![c, a, b],
+            Kind::Rounded(prim, args) => args[..prim.arity()].into(),
         }
     }
 }
@@ -47,6 +50,8 @@ pub(crate) type Model = FxHashMap<Expr, u128>;
 pub(crate) struct Formula {
     nodes: Vec<(Kind, u32)>,
     node_to_expr: FxHashMap<(Kind, u32), Expr>,
+    pub(super) float_to_number: FxHashMap<Expr, Expr>,
+    pub(super) has_roundings: bool,
 }
 
 impl Formula {
@@ -119,6 +124,7 @@ impl Formula {
             Kind::Extract(a, low) => d.extract(int(a), low, width).value,
             Kind::Concat(high, low) => of(high) << self.width(low) | of(low),
             Kind::SExt(a) => d.sext(int(a), width).value,
+            Kind::Rounded(prim, args) => prim.evaluate(width, &args.map(int)),
         }
     }
 
@@ -133,14 +139,6 @@ impl Formula {
             self.nodes.push((kind, width));
             Expr(self.nodes.len() as u32 - 1)
         })
-    }
-
-    pub(super) fn concat(&mut self, high: Expr, low: Expr) -> Expr {
-        let width = self.width(high) + self.width(low);
-        match (self.as_constant(high), self.as_constant(low)) {
-            (Some(a), Some(b)) => self.constant(width, a << self.width(low) | b),
-            _ => self.intern(Kind::Concat(high, low), width),
-        }
     }
 
     /// `a` with its pieces of `size` bits in the opposite order.
@@ -274,6 +272,42 @@ impl Domain for Formula {
                 self.constant(width, wide.value)
             }
             None => self.intern(Kind::SExt(a), width),
+        }
+    }
+
+    fn concat(&mut self, high: Expr, low: Expr) -> Expr {
+        let (shift, width) = (self.width(low), self.width(high) + self.width(low));
+        match (self.kind(high), self.kind(low)) {
+            (Kind::Const(a), Kind::Const(b)) => self.constant(width, a << shift | b),
+            (Kind::Extract(a, upper), Kind::Extract(b, lower))
+                if a == b && upper == lower + shift =>
+            {
+                self.extract(a, lower, width)
+            }
+            _ => self.intern(Kind::Concat(high, low), width),
+        }
+    }
+
+    fn rounded(&mut self, prim: Rounded, width: u32, args: &[Expr]) -> Expr {
+        let mut all: [Expr; 3] = std::array::from_fn(|at| args[at.min(args.len() - 1)]);
+        let number = |&it: &Expr| Some(Int::new(self.width(it), self.as_constant(it)?));
+        if let Some(numbers) = args.iter().map(number).collect::<Option<SmallVec<[Int; 3]>>>() {
+            return self.constant(width, prim.evaluate(width, &numbers));
+        }
+        if matches!(prim, Rounded::Add | Rounded::Mul) && all[1] < all[0] {
+            all = [all[1], all[0], all[0]];
+        }
+        self.has_roundings = true;
+        self.intern(Kind::Rounded(prim, all), width)
+    }
+
+    fn number(&mut self, a: Expr) -> Expr {
+        self.without_nan_bits(a, super::floats::NUMBER_DEPTH)
+    }
+
+    fn note_number(&mut self, float: Expr, number: Expr) {
+        if float != number {
+            self.float_to_number.insert(float, number);
         }
     }
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::formula::{Expr, Formula, Model};
-use crate::semantics::{Domain, mask, sign_bit};
+use crate::semantics::{Domain, Format, Int, Rounded, mask, sign_bit};
 
 /// Evaluations of a single expression that one search may make.
 const WORK: usize = 40_000;
@@ -11,7 +11,7 @@ const WORK: usize = 40_000;
 pub(super) fn model(formula: &Formula, goal: Expr) -> Option<Model> {
     let (cone, variables) = (formula.cone(&[goal]), formula.variables(&[goal]));
     let constants: Vec<u128> = cone.iter().filter_map(|&expr| formula.as_constant(expr)).collect();
-    let mut rng = Rng::with_seed(0);
+    let (mut rng, has_floats) = (Rng::with_seed(0), !formula.roundings(goal).is_empty());
     let mut values = vec![0; formula.len()];
     let mut model = Model::default();
     for _ in 0..WORK / cone.len() {
@@ -19,6 +19,9 @@ pub(super) fn model(formula: &Formula, goal: Expr) -> Option<Model> {
             let value = match formula.width(variable) {
                 // Most one-bit variables say that an input is poison, which rarely helps.
                 1 => (rng.u8(..4) == 0).into(),
+                width if has_floats && Format::WIDTHS.contains(&width) && rng.u8(..4) > 0 => {
+                    likely_float(&mut rng, width, &[])
+                }
                 width => likely_value(&mut rng, width, &constants),
             };
             model.insert(variable, value);
@@ -55,4 +58,33 @@ pub(crate) fn likely_value(rng: &mut Rng, width: u32, constants: &[u128]) -> u12
         _ => rng.u128(..),
     };
     value & mask(width)
+}
+
+/// A random float that favours the edges of classes, small numbers and `constants`.
+pub(crate) fn likely_float(rng: &mut Rng, width: u32, constants: &[u128]) -> u128 {
+    let format = Format::of(width);
+    let (fraction, one) = (rng.u128(..) & mask(format.fraction), format.power_of_two(0));
+    let nearby =
+        |rng: &mut Rng, value: u128| value.wrapping_add_signed([0, 0, 1, -1][rng.usize(..4)]);
+    let magnitude = match rng.u8(..16) {
+        0..=2 if !constants.is_empty() => {
+            let constant = constants[rng.usize(..constants.len())];
+            nearby(rng, constant)
+        }
+        0..=4 => 0,
+        5 => format.infinity(),
+        6 => [format.nan(), format.infinity() + 1, format.infinity() | fraction][rng.usize(..3)],
+        7 => [1, fraction, 1 << format.fraction, format.infinity() - 1][rng.usize(..4)],
+        8 | 9 => {
+            let halves = Rounded::FromUnsigned.evaluate(width, &[Int::new(8, rng.u128(1..12))]);
+            halves - (1 << format.fraction)
+        }
+        10 => {
+            let power = format.power_of_two(rng.u32(..=64));
+            nearby(rng, power)
+        }
+        11..=14 => (one - (4 << format.fraction) + (rng.u128(..12) << format.fraction)) | fraction,
+        _ => rng.u128(..),
+    };
+    (magnitude ^ if rng.bool() { format.sign() } else { 0 }) & mask(width)
 }

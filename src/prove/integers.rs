@@ -91,7 +91,7 @@ impl Script<'_> {
     fn number(&mut self, expr: Expr) -> Option<String> {
         let width = self.formula.width(expr);
         Some(match self.formula.kind(expr) {
-            Kind::Var(_) => return None,
+            Kind::Var(_) | Kind::Rounded(..) => return None,
             Kind::Const(_) => self.read(expr, self.reading),
             Kind::Ite(c, a, b) => format!("(ite {} {} {})", name(c), name(a), name(b)),
             Kind::SExt(a) => self.read(a, Reading::Signed),

@@ -9,6 +9,7 @@ mod circuit;
 mod decide;
 mod enumerate;
 mod exhaust;
+mod floats;
 mod formula;
 mod guess;
 mod integers;
@@ -19,9 +20,11 @@ mod solver;
 #[cfg(test)]
 mod tests;
 mod weaken;
+mod wishes;
 
 pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
 pub use decide::{Method, Prover};
 pub(crate) use formula::{Expr, Formula, Model};
-pub(crate) use guess::likely_value;
+pub(crate) use guess::{likely_float, likely_value};
 pub(crate) use smtlib::script;
+pub(crate) use wishes::decide_wishes;

@@ -49,6 +49,7 @@ impl Formula {
             Kind::Extract(a, low) => self.extract(new(a), low, width),
             Kind::Concat(high, low) => self.concat(new(high), new(low)),
             Kind::SExt(a) => self.sext(new(a), width),
+            Kind::Rounded(prim, args) => self.rounded(prim, width, &args.map(new)[..prim.arity()]),
         }
     }
 }

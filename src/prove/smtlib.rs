@@ -4,13 +4,17 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::Query;
 use super::formula::{Expr, Formula, Kind};
+use super::{Query, floats};
 use crate::semantics::{Domain, Prim};
 
 /// A script that is unsatisfiable exactly when the query has no model.
 pub(crate) fn script(formula: &Formula, query: &Query) -> String {
-    let logic = if query.for_all.is_empty() { "QF_BV" } else { "BV" };
+    let logic = match (query.for_all.is_empty(), formula.roundings(query.goal).is_empty()) {
+        (true, true) => "QF_BV",
+        (false, true) => "BV",
+        _ => "ALL",
+    };
     format!("(set-logic {logic})\n{}(check-sat)\n", assertions(formula, query))
 }
 
@@ -21,7 +25,7 @@ pub(super) fn name(expr: Expr) -> String {
 /// Declares the variables and asserts the goal. One-bit expressions have sort `Bool`.
 pub(super) fn assertions(formula: &Formula, query: &Query) -> String {
     let (mut declarations, mut bound, mut lets) = (String::new(), String::new(), String::new());
-    let mut depth = 0;
+    let (mut depth, mut constraints) = (0, String::new());
     for expr in formula.cone(&[query.goal]) {
         let sort = match formula.width(expr) {
             1 => "Bool".to_string(),
@@ -32,29 +36,43 @@ pub(super) fn assertions(formula: &Formula, query: &Query) -> String {
         let _ = match formula.kind(expr) {
             Kind::Var(_) if query.for_all.contains(&expr) => write!(bound, "({name} {sort})"),
             Kind::Var(_) => writeln!(declarations, "(declare-const {name} {sort})"),
+            Kind::Rounded(prim, _) => {
+                constraints += &format!("\n {}", floats::constraint(formula, expr, prim));
+                match query.for_all.is_empty() {
+                    true => writeln!(declarations, "(declare-const {name} {sort})"),
+                    false => write!(bound, "({name} {sort})"),
+                }
+            }
             _ => {
                 depth += 1;
                 writeln!(lets, " (let (({name} {}))", definition(formula, expr))
             }
         };
     }
-    let mut body = format!("\n{lets} {}{}", name(query.goal), ")".repeat(depth));
+    // Each constraint has one solution, so under a quantifier it is a premise.
+    let goal = match (name(query.goal), query.for_all.is_empty()) {
+        (goal, _) if constraints.is_empty() => goal,
+        (goal, true) => format!("(and{constraints} {goal})"),
+        (goal, false) => format!("(=>{constraints} {goal})"),
+    };
+    let mut body = format!("\n{lets} {goal}{}", ")".repeat(depth));
     if !bound.is_empty() {
         body = format!(" (forall ({bound}){body})");
     }
     format!("{declarations}(assert{body})\n")
 }
 
+pub(super) fn bit_vector(formula: &Formula, expr: Expr) -> String {
+    if formula.width(expr) == 1 { format!("(ite {} #b1 #b0)", name(expr)) } else { name(expr) }
+}
+
 fn definition(formula: &Formula, expr: Expr) -> String {
     let width = formula.width(expr);
-    let vector = |operand: Expr| match formula.width(operand) {
-        1 => format!("(ite {} #b1 #b0)", name(operand)),
-        _ => name(operand),
-    };
+    let vector = |operand: Expr| bit_vector(formula, operand);
     let call =
         |head: &str, args: &[Expr]| format!("({head} {})", args.iter().map(|&a| name(a)).join(" "));
     let term = match formula.kind(expr) {
-        Kind::Var(_) => return name(expr),
+        Kind::Var(_) | Kind::Rounded(..) => return name(expr),
         Kind::Const(value) if width == 1 => return (value == 1).to_string(),
         Kind::Ite(c, a, b) => return call("ite", &[c, a, b]),
         Kind::Binary(Prim::Eq, a, b) => return call("=", &[a, b]),

@@ -26,7 +26,12 @@ pub(super) fn bit_vectors(formula: &Formula, query: &Query, limit: Limit) -> Opt
     let mut variables = formula.variables(&[query.goal]);
     variables.retain(|variable| !query.for_all.contains(variable));
     z3::with_z3_config(&Config::new(), || {
-        let solver = Tactic::new(if query.for_all.is_empty() { "qfbv" } else { "bv" }).solver();
+        let solver = match (query.for_all.is_empty(), formula.roundings(query.goal).is_empty()) {
+            (true, true) => Tactic::new("qfbv"),
+            (true, false) => Tactic::new("qffpbv"),
+            (false, _) => Tactic::new("bv"),
+        };
+        let solver = solver.solver();
         match check(&solver, &script, limit) {
             SatResult::Unknown => None,
             SatResult::Unsat => Some(None),

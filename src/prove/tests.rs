@@ -57,7 +57,7 @@ impl Sample {
                 })
             };
             let (exprs, numbers): (Vec<_>, Vec<_>) = (0..op.arity()).map(&mut operand).unzip();
-            let flags = op.allowed_flags() & Flags::from_bits_truncate(rng.u8(..));
+            let flags = op.allowed_flags() & Flags::from_bits_truncate(rng.u8(..).into());
             let (expr, expr_ub) = apply(&mut formula, op, flags, to, &exprs);
             let (number, ub) = apply(&mut Concrete::new(), op, flags, to, &numbers);
             results.push((expr.bits, number.bits.value));

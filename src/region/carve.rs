@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::context::Context;
 use super::{Note, Region, Site};
 use crate::ir::{Function, InstId, Kind, Operand, Value};
-use crate::semantics::{Flags, Op, Range};
+use crate::semantics::{Flags, Form, Op, Range, can_vary};
 use crate::target::Use;
 use crate::term::{Head, Term, TermId, Terms};
 
@@ -18,6 +18,8 @@ const MAX_DYING_INSIDE: usize = 8;
 const MAX_STAYING: usize = 6;
 /// How far the region looks through instructions that stay.
 const MAX_STAYING_DEPTH: u32 = 3;
+/// How far below an integer root a float or a pointer may lie and still get it a second region.
+const MIXED_REACH: u32 = 3;
 const MAX_SIBLINGS: usize = 4;
 /// How many users of each value are considered as siblings.
 const SIBLING_REACH: usize = 6;
@@ -32,9 +34,11 @@ pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
 /// Whether `id` lies inside the region of its only user.
 pub(crate) fn is_inner(function: &Function, id: InstId) -> bool {
     function[id].use_count() == 1
-        && function
-            .users(id)
-            .any(|user| function[user].block == function[id].block && is_modelled(function, user))
+        && function.users(id).any(|user| {
+            function[user].block == function[id].block
+                && (is_modelled(function, user)
+                    || (!is_modelled(function, id) && mixed_operation(function, user).is_some()))
+        })
 }
 
 /// What `id` computes. A part of a `with.overflow` result is an operation on the call's operands.
@@ -78,7 +82,54 @@ pub(crate) fn carve(
     by_machine: bool,
 ) -> Option<(Region, Site)> {
     operation(function, root)?;
+    Some(carve_seeing(function, context, root, by_machine, false))
+}
+
+/// The region of `root` in which floats and compares of pointers are not opaque, if it has any.
+pub(crate) fn carve_mixed(
+    function: &Function,
+    context: &Context,
+    root: InstId,
+    by_machine: bool,
+) -> Option<(Region, Site)> {
+    let is_near = match operation(function, root) {
+        Some(_) => reads_mixed(function, root, MIXED_REACH),
+        None => mixed_operation(function, root).is_some(),
+    };
+    is_near
+        .then(|| carve_seeing(function, context, root, by_machine, true))
+        .filter(|it| it.0.is_mixed())
+}
+
+fn reads_mixed(function: &Function, id: InstId, depth: u32) -> bool {
+    depth > 0
+        && inputs_of(function, id).any(|used| {
+            mixed_operation(function, used).is_some() || reads_mixed(function, used, depth - 1)
+        })
+}
+
+/// What `id` computes from or as floats or pointers, where that is modelled.
+pub(crate) fn mixed_operation<'f>(
+    function: &'f Function,
+    id: InstId,
+) -> Option<(Op, Flags, &'f [Operand])> {
+    let inst = &function[id];
+    let Kind::Mixed(op, flags) = inst.kind else { return None };
+    let is_modelled = !inst.attributes.unmodelled
+        && inst.operands.iter().all(|arg| arg.value != Value::Other)
+        && (op.form() == Form::Predicate || function.has_default_floats());
+    is_modelled.then_some((op, flags, &inst.operands))
+}
+
+fn carve_seeing(
+    function: &Function,
+    context: &Context,
+    root: InstId,
+    by_machine: bool,
+    sees_mixed: bool,
+) -> (Region, Site) {
     let mut carver = Carver {
+        sees_mixed,
         function,
         root,
         dying: Ids::new(),
@@ -98,7 +149,7 @@ pub(crate) fn carve(
         true => use_of(function, root),
     };
     let region = Region { terms: carver.terms, notes: carver.notes, root: top, root_use, facts };
-    Some((region, Site { root, values: carver.values }))
+    (region, Site { root, values: carver.values })
 }
 
 fn use_of(function: &Function, root: InstId) -> Use {
@@ -112,7 +163,11 @@ fn use_of(function: &Function, root: InstId) -> Use {
             _ if matches!(inst.kind, Kind::Br) => Use::Condition,
             opcode
                 if only_first
-                    && (opcode == "select" || matches!(inst.kind, Kind::Op(Op::Select, _))) =>
+                    && (opcode == "select"
+                        || matches!(
+                            inst.kind,
+                            Kind::Op(Op::Select, _) | Kind::Mixed(Op::Select, _)
+                        )) =>
             {
                 Use::Condition
             }
@@ -126,6 +181,7 @@ fn use_of(function: &Function, root: InstId) -> Use {
 pub(super) struct Carver<'f> {
     pub(super) function: &'f Function<'f>,
     pub(super) root: InstId,
+    pub(super) sees_mixed: bool,
     /// With the calls of `with.overflow` intrinsics.
     pub(super) dying: Ids,
     /// The instructions that stay but are seen as operations.
@@ -135,10 +191,23 @@ pub(super) struct Carver<'f> {
     pub(super) values: Vec<Value>,
 }
 
-impl Carver<'_> {
+impl<'f> Carver<'f> {
+    pub(super) fn operation(&self, id: InstId) -> Option<(Op, Flags, &'f [Operand])> {
+        let mixed = || mixed_operation(self.function, id).filter(|_| self.sees_mixed);
+        operation(self.function, id).or_else(mixed)
+    }
+
     /// Whether the region may see through `id`. A `freeze` hides which value it chose.
     pub(super) fn is_transparent(&self, id: InstId) -> bool {
-        operation(self.function, id).is_some_and(|(op, ..)| op != Op::Freeze)
+        // Later passes may give an inexact result to the other users of such an instruction.
+        let is_loose = |op: Op, flags: Flags| {
+            op == Op::FMulAdd || (op.is_float_math() && flags.intersects(Flags::REWRITE))
+        };
+        self.could_die(id) && self.operation(id).is_some_and(|(op, flags, _)| !is_loose(op, flags))
+    }
+
+    fn could_die(&self, id: InstId) -> bool {
+        self.operation(id).is_some_and(|(op, ..)| op != Op::Freeze)
             && !has_ranged_argument(self.function, id)
     }
 
@@ -157,10 +226,13 @@ impl Carver<'_> {
                 let is_call = matches!(function[used].kind, Kind::Checked(_));
                 // What runs once before a loop cannot pay for what would run in it.
                 let is_near = !function.cfg.is_deeper(block, function[used].block);
-                if (unshared || doomed.contains(&used))
+                // A region makes the choices of what dies, so that must really die.
+                let chooses =
+                    || self.operation(used).is_some_and(|(op, flags, _)| can_vary(op, flags));
+                if (unshared || (doomed.contains(&used) && !chooses()))
                     && !self.dying.contains(&used)
                     && is_near
-                    && (is_call || (self.dying.len() < limit && self.is_transparent(used)))
+                    && (is_call || (self.dying.len() < limit && self.could_die(used)))
                 {
                     self.dying.push(used);
                 }
@@ -201,14 +273,14 @@ impl Carver<'_> {
             return known;
         }
         let inst = &self.function[id];
-        let width = inst.ty.width().expect("only integers are added");
+        let (sort, width) = inst.ty.scalar().expect("only scalars are added");
         let mut note = Note {
+            sort,
             noundef: inst.attributes.noundef,
             ranges: inst.attributes.ranges.clone(),
             ..Note::default()
         };
-        let Some((op, flags, args)) = operation(self.function, id).filter(|_| self.is_open(id))
-        else {
+        let Some((op, flags, args)) = self.operation(id).filter(|_| self.is_open(id)) else {
             note.noundef |= inst.opcode == "freeze" || matches!(inst.kind, Kind::Op(Op::Freeze, _));
             return self.add_input(width, note, Value::Inst(id));
         };
@@ -219,19 +291,20 @@ impl Carver<'_> {
     }
 
     pub(super) fn add_operand(&mut self, operand: &Operand) -> TermId {
-        let width = operand.ty.width().expect("modelled operators read integers");
+        let (sort, width) = operand.ty.scalar().expect("modelled operators read scalars");
+        let note = Note { sort, ..Note::default() };
         match operand.value {
             Value::Inst(id) => self.add_inst(id),
             Value::Int(number) => {
                 let term = Term { head: Head::Const(number), width, args: SmallVec::new() };
                 let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
-                known.unwrap_or_else(|| self.add(term, Note::default(), operand.value))
+                known.unwrap_or_else(|| self.add(term, note, operand.value))
             }
             Value::Poison => {
                 let nowhere = vec![vec![Range { start: 0, end: 0 }]];
-                self.add_input(width, Note { ranges: nowhere, ..Note::default() }, operand.value)
+                self.add_input(width, Note { ranges: nowhere, ..note }, operand.value)
             }
-            other => self.add_input(width, Note::default(), other),
+            other => self.add_input(width, note, other),
         }
     }
 
@@ -293,5 +366,9 @@ impl Carver<'_> {
 }
 
 pub(super) fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
-    operation(function, id).into_iter().flat_map(|(_, _, args)| args).filter_map(Operand::inst)
+    operation(function, id)
+        .or_else(|| mixed_operation(function, id))
+        .into_iter()
+        .flat_map(|(_, _, args)| args)
+        .filter_map(Operand::inst)
 }

@@ -2,7 +2,7 @@
 
 use super::{Region, Site};
 use crate::ir::{Function, InstId, Kind, Type, Value};
-use crate::semantics::{Form, Op};
+use crate::semantics::{Form, Op, Sort};
 use crate::term::{Head, Term, TermId};
 
 /// What takes the place of a region's root.
@@ -22,24 +22,34 @@ pub(crate) fn graft(
     site: &Site,
     new: &Replacement,
 ) -> (Vec<InstId>, Value) {
-    let widths = region.terms.iter().map(|(_, term)| term.width);
-    let mut values: Vec<(Type, Value)> =
-        widths.map(Type::Int).zip(site.values.iter().copied()).collect();
+    let first = region.terms.len();
+    let term_of = |id: TermId| {
+        id.index().checked_sub(first).map_or_else(|| &region.terms[id], |at| &new.terms[at])
+    };
+    let sorts = region.sorts(new.root, term_of).expect("only well-typed terms have a cost");
+    let mut values = site.values.clone();
     let mut grafter = Grafter { function, point: site.root, added: Vec::new(), calls: Vec::new() };
     for term in &new.terms {
+        let sort =
+            sorts.iter().find(|it| it.0.index() == values.len()).map_or(Sort::Integer, |it| it.1);
+        let typed = |(&arg, sort): (&TermId, Sort)| {
+            (Type::of(sort, term_of(arg).width), values[arg.index()])
+        };
         let args: Vec<(Type, Value)> =
-            term.args.iter().map(|arg| values[arg.index()].clone()).collect();
-        let ty = Type::Int(term.width);
+            term.args.iter().zip(region.operand_sorts(term, sort)).map(typed).collect();
+        let ty = Type::of(sort, term.width);
+        let is_integral = args.iter().map(|arg| &arg.0).chain([&ty]).all(|it| it.width().is_some());
         let value = match term.head {
             Head::Const(number) => Value::Int(number),
             Head::Op(op, _) if op.form() == Form::Overflow => grafter.part(op, &args, 1),
             Head::Op(op, flags) => match checked_twin(new, op, term) {
                 Some(checked) => grafter.part(checked, &args, 0),
-                None => grafter.insert(Kind::Op(op, flags), ty.clone(), &args),
+                None if is_integral => grafter.insert(Kind::Op(op, flags), ty, &args),
+                None => grafter.insert(Kind::Mixed(op, flags), ty, &args),
             },
             Head::Input(_) => unreachable!("a replacement has no inputs of its own"),
         };
-        values.push((ty, value));
+        values.push(value);
     }
     let added = grafter.added;
     for id in &new.stripped {
@@ -47,7 +57,7 @@ pub(crate) fn graft(
             function.drop_flags(inst);
         }
     }
-    let value = values[new.root.index()].1;
+    let value = values[new.root.index()];
     function.replace(site.root, value);
     (added, value)
 }

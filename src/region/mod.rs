@@ -7,13 +7,14 @@ mod carve;
 mod context;
 mod facts;
 mod graft;
+mod sorts;
 
-pub(crate) use carve::{carve, is_inner, is_modelled, operation};
+pub(crate) use carve::{carve, carve_mixed, is_inner, is_modelled, mixed_operation, operation};
 pub(crate) use context::Context;
 pub(crate) use graft::{Replacement, graft};
 
 use crate::ir::{InstId, Value};
-use crate::semantics::{Domain, Flags, Op, Prim, Range, Val, apply, outside};
+use crate::semantics::{Domain, Flags, Op, Prim, Range, Sort, Val, apply, can_vary, outside, vary};
 use crate::target::Use;
 use crate::term::{Head, Term, TermId, Terms};
 
@@ -30,6 +31,8 @@ pub(crate) struct Region {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Note {
+    /// That of a constant means nothing.
+    pub(crate) sort: Sort,
     /// Nothing but the root needs this instruction.
     pub(crate) dies: bool,
     pub(crate) noundef: bool,
@@ -65,8 +68,12 @@ impl Region {
             .iter()
             .take(self.root.index() + 1)
             .for_each(|(_, term)| _ = terms.push(term.clone()));
-        let plain =
-            |note: &Note| Note { dies: note.dies, surplus: note.surplus, ..Note::default() };
+        let plain = |note: &Note| Note {
+            sort: note.sort,
+            dies: note.dies,
+            surplus: note.surplus,
+            ..Note::default()
+        };
         Region {
             notes: self.notes[..terms.len()].iter().map(plain).collect(),
             terms,
@@ -84,7 +91,7 @@ impl Region {
     }
 
     /// The operators of the root and of all that it depends on, as `Op::bit`s.
-    pub(crate) fn operators(&self) -> u64 {
+    pub(crate) fn operators(&self) -> u128 {
         let cone = self.terms.iter().take(self.root.index() + 1);
         cone.filter_map(|(_, term)| term.op()).fold(0, |all, op| all | op.bit())
     }
@@ -104,6 +111,18 @@ impl Region {
         args: &[Val<D::Bits>],
         promises: bool,
     ) -> (Val<D::Bits>, D::Bits) {
+        self.step_wishing(d, (id, term), args, promises, None)
+    }
+
+    /// `step`, where a float operator with several results gives `wish` if it may.
+    pub(crate) fn step_wishing<D: Domain>(
+        &self,
+        d: &mut D,
+        (id, term): (TermId, &Term),
+        args: &[Val<D::Bits>],
+        promises: bool,
+        wish: Option<D::Bits>,
+    ) -> (Val<D::Bits>, D::Bits) {
         let never = d.truth(false);
         let (mut val, mut ub) = match term.head {
             Head::Input(_) => (args[0], never),
@@ -111,7 +130,13 @@ impl Region {
                 (Val { bits: d.constant(term.width, value), poison: never }, never)
             }
             Head::Op(op, flags) => {
-                apply(d, op, if promises { flags } else { Flags::empty() }, term.width, args)
+                let flags = if promises { flags } else { Flags::empty() };
+                let (mut val, ub) = apply(d, op, flags, term.width, args);
+                if let Some(wish) = wish.filter(|_| can_vary(op, flags)) {
+                    let operands: Vec<D::Bits> = args.iter().map(|arg| arg.bits).collect();
+                    val.bits = vary(d, op, flags, &operands, val.bits, wish);
+                }
+                (val, ub)
             }
         };
         if let Some(note) = self.notes.get(id.index()).filter(|_| promises) {
@@ -132,7 +157,18 @@ impl Region {
         &self,
         d: &mut D,
         vals: &mut Vec<Val<D::Bits>>,
+        input: impl FnMut(&mut D, TermId) -> Val<D::Bits>,
+    ) -> D::Bits {
+        self.run_wishing(d, vals, input, &[])
+    }
+
+    /// `run`, with a wish for some of the terms.
+    pub(crate) fn run_wishing<D: Domain>(
+        &self,
+        d: &mut D,
+        vals: &mut Vec<Val<D::Bits>>,
         mut input: impl FnMut(&mut D, TermId) -> Val<D::Bits>,
+        wishes: &[Option<D::Bits>],
     ) -> D::Bits {
         vals.clear();
         let mut possible = d.truth(true);
@@ -143,7 +179,13 @@ impl Region {
             if let Head::Input(_) = term.head {
                 args[0] = input(d, id);
             }
-            let (val, ub) = self.step(d, (id, term), &args[..term.args.len().max(1)], true);
+            let (val, ub) = self.step_wishing(
+                d,
+                (id, term),
+                &args[..term.args.len().max(1)],
+                true,
+                wishes.get(id.index()).copied().flatten(),
+            );
             possible = d.and_not(possible, ub);
             vals.push(val);
         }

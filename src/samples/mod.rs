@@ -6,7 +6,7 @@
 mod steer;
 
 use crate::region::Region;
-use crate::semantics::{Column, LANES, poison_lanes, value_column};
+use crate::semantics::{Column, Flags, Format, LANES, Sort, poison_lanes, value_column};
 use crate::term::{Head, TermId, Terms};
 use steer::Sampler;
 
@@ -20,7 +20,37 @@ pub(crate) struct Samples {
     /// How many lanes are there for a reason. The rest repeat them.
     distinct: usize,
     learned: usize,
+    pub(crate) likeness: Likeness,
     term_to_column: Vec<Option<Box<Column>>>,
+}
+
+/// Which values of a root may be the same to a proof, although their bits differ.
+#[derive(Clone, Copy)]
+pub(crate) struct Likeness {
+    /// That of a root that is a float. All its NaNs are alike.
+    format: Option<Format>,
+    merges_zeros: bool,
+}
+
+impl Likeness {
+    fn of(region: &Region) -> Likeness {
+        let is_float = region.notes[region.root.index()].sort == Sort::Float;
+        Likeness {
+            format: is_float.then(|| Format::of(region.terms[region.root].width)),
+            merges_zeros: region
+                .terms
+                .iter()
+                .any(|(id, it)| region.dies(id) && it.flags().contains(Flags::NSZ)),
+        }
+    }
+
+    pub(crate) fn holds(self, a: u128, b: u128) -> bool {
+        a == b
+            || self.format.is_some_and(|format| {
+                (format.is_nan(a) && format.is_nan(b))
+                    || (self.merges_zeros && (a | b) & !format.sign() == 0)
+            })
+    }
 }
 
 impl Samples {
@@ -36,18 +66,25 @@ impl Samples {
             .filter(|it| !it.is_empty())
             .find_map(|mut samples| {
                 let expected = *samples.column(terms, region.subject());
+                let likeness = samples.likeness;
                 let lane = samples
                     .column(terms, term)
                     .iter()
                     .zip(expected)
-                    .position(|(&value, it)| value != it)?;
+                    .position(|(&value, it)| !likeness.holds(value, it))?;
                 Some(samples.points.swap_remove(lane % samples.points.len()))
             })
     }
 
     fn seeded(region: &Region, seed: u64) -> Samples {
         let points = Sampler::new(region, seed).points(None);
-        Samples { distinct: points.len(), points, learned: 0, term_to_column: Vec::new() }
+        Samples {
+            distinct: points.len(),
+            points,
+            learned: 0,
+            likeness: Likeness::of(region),
+            term_to_column: Vec::new(),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -92,7 +129,7 @@ impl Samples {
     pub(crate) fn agree(&mut self, terms: &Terms, a: TermId, b: TermId) -> bool {
         self.column(terms, a);
         self.column(terms, b);
-        self.known(a) == self.known(b)
+        self.known(a).iter().zip(self.known(b)).all(|(&a, &b)| self.likeness.holds(a, b))
     }
 
     /// Whether `id` itself makes poison in some lane.

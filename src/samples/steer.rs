@@ -7,9 +7,9 @@
 use fastrand::Rng;
 
 use super::Point;
-use crate::prove::likely_value;
+use crate::prove::{likely_float, likely_value};
 use crate::region::Region;
-use crate::semantics::{Concrete, Int, LANES, Op, Shape, Val, evaluate, mask};
+use crate::semantics::{Concrete, Int, LANES, Op, Shape, Sort, Val, evaluate, mask};
 use crate::term::{Head, TermId};
 
 const MAX_ATTEMPTS: usize = 3 * LANES;
@@ -103,12 +103,15 @@ impl<'a> Sampler<'a> {
             let width = self.region.terms[id].width;
             let other = self.point[self.inputs[self.rng.usize(..=index)].index()];
             let value = match (self.region.notes[id.index()].ranges.first(), self.rng.u8(..12)) {
-                (Some(ranges), _) => {
+                (Some(ranges), kind) if kind < 3 || !self.is_float(id) => {
                     let range = ranges[self.rng.usize(..ranges.len())];
                     let size = (range.end.wrapping_sub(range.start) & mask(width)).max(1);
                     let offset =
                         [0, size - 1, self.rng.u128(..), self.rng.u128(..)][self.rng.usize(..4)];
                     range.start.wrapping_add(offset % size)
+                }
+                (_, 1..) if self.is_float(id) => {
+                    likely_float(&mut self.rng, width, &self.constants)
                 }
                 _ if attempt.is_multiple_of(8) => self.rng.u128(..),
                 (_, 0) => self.nudge(other),
@@ -240,6 +243,17 @@ impl<'a> Sampler<'a> {
                 evaluate(op, own.width, &[Int::new(own.width, wanted)])
             }
             (Op::ZExt | Op::SExt | Op::Abs | Op::Freeze, _) => wanted,
+            (Op::ToBits | Op::FromBits | Op::FAbs, _) => wanted,
+            (Op::FNeg, _) => evaluate(op, own.width, &[Int::new(own.width, wanted)]),
+            (Op::FPExt | Op::FPTrunc, _) => {
+                evaluate(op, own.width, &[Int::new(term.width, wanted)])
+            }
+            (Op::SIToFP | Op::UIToFP, _) => {
+                evaluate(Op::FPToSI, own.width, &[Int::new(term.width, wanted)])
+            }
+            (Op::FPToSI | Op::FPToUI, _) => {
+                evaluate(Op::SIToFP, own.width, &[Int::new(term.width, wanted)])
+            }
             _ if is_lattice(op) => wanted,
             _ => {
                 for attempt in 0..12 {
@@ -247,6 +261,8 @@ impl<'a> Sampler<'a> {
                         attempt < 4 && term.args.len() > 1 && (attempt > 0 || self.rng.bool());
                     let guess = if near {
                         self.nudge(other)
+                    } else if self.is_float(term.args[side]) {
+                        likely_float(&mut self.rng, own.width, &self.constants)
                     } else {
                         likely_value(&mut self.rng, own.width, &self.constants)
                     };
@@ -258,6 +274,10 @@ impl<'a> Sampler<'a> {
                 args[side].value
             }
         }
+    }
+
+    fn is_float(&self, id: TermId) -> bool {
+        self.region.notes[id.index()].sort == Sort::Float
     }
 
     fn free_side(&mut self, args: &[TermId]) -> usize {
@@ -303,4 +323,5 @@ impl<'a> Sampler<'a> {
 
 fn is_lattice(op: Op) -> bool {
     matches!(op, Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::USubSat)
+        || (Op::MinNum..=Op::MaximumNum).contains(&op)
 }

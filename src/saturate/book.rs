@@ -11,7 +11,7 @@ use crate::semantics::Op;
 pub(super) type Widths = SmallVec<[u32; 6]>;
 
 /// In a set of operators, this stands for a constant.
-pub(super) const CONSTANT: u64 = 1 << 63;
+pub(super) const CONSTANT: u128 = 1 << 127;
 
 pub(crate) struct Book {
     root_to_pages: Vec<Vec<Page>>,
@@ -20,13 +20,13 @@ pub(crate) struct Book {
 pub(super) struct Page {
     pub(super) rule: Arc<Rule>,
     /// What the class of each of the root's operands must contain.
-    pub(super) needs: [u64; 3],
+    pub(super) needs: [u128; 3],
     widths_to_instance: RwLock<FxHashMap<Widths, Option<Arc<Instance>>>>,
 }
 
 impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
-        let mut root_to_pages: Vec<Vec<Page>> = Op::ALL.iter().map(|_| Vec::new()).collect();
+        let mut root_to_pages: Vec<Vec<Page>> = Op::EVERY.iter().map(|_| Vec::new()).collect();
         for rule in rules {
             let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
             let needs = std::array::from_fn(|position| args.get(position).map_or(0, need));
@@ -60,7 +60,7 @@ impl Page {
     }
 }
 
-pub(super) fn need(pattern: &Pattern) -> u64 {
+pub(super) fn need(pattern: &Pattern) -> u128 {
     match pattern.kind {
         PatternKind::Value(_) => 0,
         PatternKind::Constant(_) | PatternKind::Literal(_) => CONSTANT,

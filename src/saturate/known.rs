@@ -2,7 +2,7 @@
 //!
 //! Invariant: the result of an operation contains its total value on all members of the operands.
 
-use crate::semantics::{Concrete, Domain, Int, Op, Prim, Range, mask, sign_bit, value};
+use crate::semantics::{Concrete, Domain, Int, Op, Prim, Range, Rounded, mask, sign_bit, value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Known {
@@ -167,6 +167,12 @@ impl Domain for Abstract {
 
     fn constant(&mut self, width: u32, value: u128) -> Known {
         Known::exactly(width, value)
+    }
+
+    fn rounded(&mut self, prim: Rounded, width: u32, args: &[Known]) -> Known {
+        let numbers = args.iter().map(|it| Some(Int::new(it.width, it.constant()?)));
+        let numbers: Option<Vec<Int>> = numbers.collect();
+        numbers.map_or(Known::any(width), |it| Known::exactly(width, prim.evaluate(width, &it)))
     }
 
     #[inline(never)]

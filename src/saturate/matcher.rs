@@ -19,15 +19,15 @@ pub(super) struct Match {
 }
 
 /// The operators in the class `id`, with `CONSTANT` if it is one.
-pub(super) fn contents(egraph: &Egraph, id: Id) -> u64 {
+pub(super) fn contents(egraph: &Egraph, id: Id) -> u128 {
     let class = &egraph[id].data;
     if class.known.constant().is_some() { CONSTANT } else { class.operators }
 }
 
 /// The matches of `page` whose root is `node`. `held` is the contents of each operand.
-pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node, held: [u64; 3]) -> Vec<Match> {
+pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node, held: [u128; 3]) -> Vec<Match> {
     let fits =
-        |[a, b, c]: [u64; 3]| page.needs[0] & !a | page.needs[1] & !b | page.needs[2] & !c == 0;
+        |[a, b, c]: [u128; 3]| page.needs[0] & !a | page.needs[1] & !b | page.needs[2] & !c == 0;
     if !(fits(held) || page.rule.root().commutes() && fits([held[1], held[0], 0])) {
         return Vec::new();
     }

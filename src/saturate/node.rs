@@ -78,7 +78,7 @@ pub(super) struct Class {
     pub(super) known: Known,
     pub(super) column: Box<Column>,
     /// The operators of its nodes, as `Op::bit`s.
-    pub(super) operators: u64,
+    pub(super) operators: u128,
 }
 
 /// The class of each input, by its number.

@@ -23,7 +23,7 @@ pub(crate) fn poison_lanes<W: Word>(
     width: u32,
     args: &[(u32, &Column<W>)],
 ) -> u64 {
-    if flags.is_empty() && !op.shifts() && !op.divides() {
+    if flags.is_empty() && !op.shifts() && !op.divides() && !matches!(op, Op::FPToSI | Op::FPToUI) {
         return 0;
     }
     let d = &mut Concrete::new();

@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor, Div, Not, Rem, Shl, Shr};
 
-use super::{Domain, Op, Prim, value};
+use super::{Domain, Op, Prim, Rounded, value};
 
 /// All ones in `width` bits, for a width from 1 to 128.
 #[inline(always)]
@@ -222,5 +222,12 @@ impl<W: Word> Domain for Concrete<W> {
     #[inline(always)]
     fn swap_bytes(&mut self, a: Int<W>) -> Int<W> {
         Int::new(a.width, a.value.swap_bytes() >> (W::BITS - a.width))
+    }
+
+    fn rounded(&mut self, prim: Rounded, width: u32, args: &[Int<W>]) -> Int<W> {
+        let wide = |at: usize| {
+            args.get(at).map_or(Int::default(), |it| Int::new(it.width, it.value.into()))
+        };
+        self.constant(width, prim.evaluate(width, &[0, 1, 2].map(wide)[..args.len()]))
     }
 }

@@ -1,6 +1,6 @@
 //! The bit-vector primitives that the semantics is written in.
 
-use super::{mask, sign_bit};
+use super::{Format, Rounded, mask, sign_bit};
 
 /// A total binary operation, as SMT-LIB defines it. Truth values are one bit wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +49,32 @@ pub(crate) trait Domain {
     fn trailing_zeros(&mut self, a: Self::Bits) -> Self::Bits;
     fn reverse_bits(&mut self, a: Self::Bits) -> Self::Bits;
     fn swap_bytes(&mut self, a: Self::Bits) -> Self::Bits;
+    fn rounded(&mut self, prim: Rounded, width: u32, args: &[Self::Bits]) -> Self::Bits;
+
+    fn concat(&mut self, high: Self::Bits, low: Self::Bits) -> Self::Bits {
+        let (shift, width) = (self.width(low), self.width(high) + self.width(low));
+        let (high, low) = (self.zext(high, width), self.zext(low, width));
+        let high = self.with(Prim::Shl, high, shift.into());
+        self.or(high, low)
+    }
+
+    /// A float that is `a` unless both are NaNs.
+    fn number(&mut self, a: Self::Bits) -> Self::Bits {
+        a
+    }
+
+    /// Records that `number` will do as the `number` of `float`.
+    fn note_number(&mut self, _float: Self::Bits, _number: Self::Bits) {}
+
+    /// The float `number`, or `nan` where both are NaNs. `nan` must be one.
+    fn or_nan(&mut self, number: Self::Bits, nan: Self::Bits) -> Self::Bits {
+        let width = self.width(number);
+        let magnitude = self.extract(number, 0, width - 1);
+        let is_number = self.with(Prim::Ult, magnitude, Format::of(width).infinity() + 1);
+        let float = self.ite(is_number, number, nan);
+        self.note_number(float, number);
+        float
+    }
 
     #[inline(always)]
     fn truth(&mut self, value: bool) -> Self::Bits {

@@ -2,10 +2,12 @@
 
 use bitflags::bitflags;
 
+use super::{Format, Sort};
+
 bitflags! {
     /// Promises that make a result poison when they are broken.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub(crate) struct Flags: u8 {
+    pub(crate) struct Flags: u16 {
         const NUW = 1;
         const NSW = 2;
         const EXACT = 4;
@@ -14,12 +16,30 @@ bitflags! {
         const SAMESIGN = 32;
         /// The `i1 true` argument of `abs`, `ctlz` and `cttz`.
         const POISON = 64;
+        const REASSOC = 1 << 7;
+        const NNAN = 1 << 8;
+        const NINF = 1 << 9;
+        /// The sign of a zero may be either.
+        const NSZ = 1 << 10;
+        const ARCP = 1 << 11;
+        const CONTRACT = 1 << 12;
+        const AFN = 1 << 13;
     }
 }
 
 impl Flags {
+    /// These allow later passes to change results, and license nothing here.
+    pub(crate) const REWRITE: Flags =
+        Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
+    /// All fast-math flags.
+    pub(crate) const MATH: Flags =
+        Flags::REWRITE.union(Flags::NNAN).union(Flags::NINF).union(Flags::NSZ);
+
     /// Reads one flag in LLVM's spelling.
     pub(crate) fn from_word(word: &str) -> Option<Flags> {
+        if word == "fast" {
+            return Some(Flags::MATH);
+        }
         let mut names = Flags::all().iter_names();
         let lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
         names.find(|(name, _)| lower && name.eq_ignore_ascii_case(word)).map(|(_, flag)| flag)
@@ -44,6 +64,8 @@ pub(crate) enum Shape {
     Narrow,
     /// Two operands of one width give -1, 0 or 1 in any width from 2.
     ThreeWay,
+    /// Between a float and an integer of any width.
+    Convert,
 }
 
 /// How an operator is written in IR.
@@ -52,6 +74,8 @@ pub(crate) enum Form {
     Instruction,
     /// A predicate of `icmp`. The "greater" predicates are these with swapped operands.
     Predicate,
+    /// A predicate of `fcmp`, likewise.
+    FloatPredicate,
     Intrinsic,
     /// The overflow bit of a `with.overflow` intrinsic.
     Overflow,
@@ -64,9 +88,11 @@ macro_rules! operators {
         pub(crate) enum Op { $($op),* }
 
         impl Op {
-            pub(crate) const ALL: &[Op] = &[$(Op::$op),*];
+            pub(crate) const EVERY: &[Op] = &[$(Op::$op),*];
+            /// The operators on integers.
+            pub(crate) const ALL: &[Op] = Op::EVERY.split_at(Op::FAdd as usize).0;
 
-            /// The opcode, the predicate, or the intrinsic's name without `llvm.` and types.
+            /// The name in rules and cost tables.
             pub(crate) fn name(self) -> &'static str {
                 match self { $(Op::$op => $name),* }
             }
@@ -159,15 +185,73 @@ operators! {
     SSubO      "ssub.with.overflow" Test     Overflow    false     [];
     UMulO      "umul.with.overflow" Test     Overflow    true      [];
     SMulO      "smul.with.overflow" Test     Overflow    true      [];
+    // Floats come last, and `sort` counts on their order. First those that may change a NaN.
+    FAdd       "fadd"               Binary   Instruction true      [MATH];
+    FSub       "fsub"               Binary   Instruction false     [MATH];
+    FMul       "fmul"               Binary   Instruction true      [MATH];
+    FDiv       "fdiv"               Binary   Instruction false     [MATH];
+    FRem       "frem"               Binary   Instruction false     [MATH];
+    Fma        "fma"                Ternary  Intrinsic   false     [MATH];
+    FMulAdd    "fmuladd"            Ternary  Intrinsic   false     [MATH];
+    Sqrt       "sqrt"               Unary    Intrinsic   false     [MATH];
+    Floor      "floor"              Unary    Intrinsic   false     [MATH];
+    Ceil       "ceil"               Unary    Intrinsic   false     [MATH];
+    FTrunc     "ftrunc"             Unary    Intrinsic   false     [MATH];
+    Round      "round"              Unary    Intrinsic   false     [MATH];
+    RoundEven  "roundeven"          Unary    Intrinsic   false     [MATH];
+    Rint       "rint"               Unary    Intrinsic   false     [MATH];
+    NearbyInt  "nearbyint"          Unary    Intrinsic   false     [MATH];
+    Canonicalize "canonicalize"       Unary    Intrinsic   false     [MATH];
+    MinNum     "minnum"             Binary   Intrinsic   true      [MATH];
+    MaxNum     "maxnum"             Binary   Intrinsic   true      [MATH];
+    Minimum    "minimum"            Binary   Intrinsic   true      [MATH];
+    Maximum    "maximum"            Binary   Intrinsic   true      [MATH];
+    MinimumNum "minimumnum"         Binary   Intrinsic   true      [MATH];
+    MaximumNum "maximumnum"         Binary   Intrinsic   true      [MATH];
+    FPExt      "fpext"              Widen    Instruction false     [MATH];
+    FPTrunc    "fptrunc"            Narrow   Instruction false     [MATH];
+    // The others that give a float.
+    FNeg       "fneg"               Unary    Instruction false     [MATH];
+    FAbs       "fabs"               Unary    Intrinsic   false     [MATH];
+    CopySign   "copysign"           Binary   Intrinsic   false     [MATH];
+    SIToFP     "sitofp"             Convert  Instruction false     [];
+    UIToFP     "uitofp"             Convert  Instruction false     [NNEG];
+    FromBits   "bitcast.float"      Unary    Instruction false     [];
+    // Those that give an integer.
+    ToBits     "bitcast.int"        Unary    Instruction false     [];
+    FPToSI     "fptosi"             Convert  Instruction false     [];
+    FPToUI     "fptoui"             Convert  Instruction false     [];
+    IsFPClass  "is.fpclass"         Test     Intrinsic   false     [];
+    FOeq       "fcmp.oeq"           Test     FloatPredicate true      [MATH];
+    FOne       "fcmp.one"           Test     FloatPredicate true      [MATH];
+    FOlt       "fcmp.olt"           Test     FloatPredicate false     [MATH];
+    FOle       "fcmp.ole"           Test     FloatPredicate false     [MATH];
+    FOrd       "fcmp.ord"           Test     FloatPredicate true      [MATH];
+    FUeq       "fcmp.ueq"           Test     FloatPredicate true      [MATH];
+    FUne       "fcmp.une"           Test     FloatPredicate true      [MATH];
+    FUlt       "fcmp.ult"           Test     FloatPredicate false     [MATH];
+    FUle       "fcmp.ule"           Test     FloatPredicate false     [MATH];
+    FUno       "fcmp.uno"           Test     FloatPredicate true      [MATH];
+    FFalse     "fcmp.false"         Test     FloatPredicate true      [MATH];
+    FTrue      "fcmp.true"          Test     FloatPredicate true      [MATH];
 }
 
 impl Op {
     #[inline(always)]
     pub(crate) fn arity(self) -> usize {
         match self.shape() {
-            Shape::Unary | Shape::Widen | Shape::Narrow => 1,
+            Shape::Unary | Shape::Widen | Shape::Narrow | Shape::Convert => 1,
             Shape::Binary | Shape::Test | Shape::ThreeWay => 2,
             Shape::Ternary | Shape::Select => 3,
+        }
+    }
+
+    /// The opcode, the predicate, or the intrinsic's name without `llvm.` and types.
+    pub(crate) fn spelling(self) -> &'static str {
+        match self {
+            Op::FTrunc => "trunc",
+            Op::ToBits | Op::FromBits => "bitcast",
+            _ => self.name().trim_start_matches("fcmp."),
         }
     }
 
@@ -181,11 +265,13 @@ impl Op {
     /// The predicate that says the same of swapped operands.
     pub(crate) fn swapped_name(self) -> &'static str {
         match self {
-            Op::Ult => "ugt",
-            Op::Ule => "uge",
+            Op::Ult | Op::FUlt => "ugt",
+            Op::Ule | Op::FUle => "uge",
+            Op::FOlt => "ogt",
+            Op::FOle => "oge",
             Op::Slt => "sgt",
             Op::Sle => "sge",
-            other => other.name(),
+            other => other.spelling(),
         }
     }
 
@@ -199,6 +285,11 @@ impl Op {
         }
     }
 
+    pub(crate) fn is_cast(self) -> bool {
+        matches!(self.shape(), Shape::Widen | Shape::Narrow | Shape::Convert)
+            || matches!(self, Op::ToBits | Op::FromBits)
+    }
+
     pub(crate) fn divides(self) -> bool {
         matches!(self, Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
     }
@@ -210,7 +301,10 @@ impl Op {
 
     /// Whether LLVM has this operator from an operand of width `from` to a result of width `to`.
     pub(crate) fn exists_at(self, from: u32, to: u32) -> bool {
+        let fits = |sort: Sort, width: u32| sort != Sort::Float || Format::WIDTHS.contains(&width);
+        let result = self.result_sort().unwrap_or_default();
         match self.shape() {
+            _ if !fits(self.operand_sort(0, result), from) || !fits(result, to) => false,
             Shape::Widen => from < to,
             Shape::Narrow => from > to,
             Shape::ThreeWay => to >= 2,
@@ -219,7 +313,7 @@ impl Op {
     }
 
     /// This operator's bit in a set of operators.
-    pub(crate) fn bit(self) -> u64 {
+    pub(crate) fn bit(self) -> u128 {
         1 << self as u32
     }
 }

@@ -8,6 +8,7 @@
 mod bank;
 mod compare;
 mod demand;
+mod floats;
 mod goal;
 mod peel;
 mod solve;
@@ -17,6 +18,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use itertools::Itertools;
 use smallvec::SmallVec;
+
+pub(crate) use floats::synthesize_floats;
 
 use crate::semantics::Op;
 use crate::target::{Arg, Cost};

@@ -19,7 +19,7 @@ const COUNTS: [Op; 3] = [Op::CtPop, Op::Ctlz, Op::Cttz];
 const SHIFTS: [Op; 3] = [Op::Shl, Op::LShr, Op::AShr];
 
 pub(super) struct Vocabulary {
-    operators: u64,
+    operators: u128,
     /// Whether the amount of a shift may be a value.
     variable_shifts: bool,
     /// Whether the region has a division or a remainder, without which a new one rarely pays.
@@ -162,7 +162,7 @@ impl Vocabulary {
                         emit(op, width, &[Entry(condition), b, a]);
                     }
                 }
-                Shape::Unary | Shape::ThreeWay => {}
+                Shape::Unary | Shape::ThreeWay | Shape::Convert => {}
             }
         }
     }

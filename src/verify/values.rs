@@ -1,6 +1,6 @@
 //! IR values as formulas, and the instructions that both ways of checking model alike.
 //!
-//! A structure is the list of its scalar fields. A pointer, a float or a vector is a handle: a
+//! A structure is the list of its scalar fields. A pointer or a vector is a handle: a
 //! number that only says which value it is, and that is poison if all of the value is.
 
 use std::ops::Range as Indices;
@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{Attributes, BlockId, Function, Inst, InstId, Kind, Type, Value};
 use crate::prove::{Expr, Formula};
-use crate::semantics::{Domain, Flags, Op, Prim, Val, apply, outside};
+use crate::semantics::{Domain, Flags, Form, Op, Prim, Val, apply, can_vary, outside};
 
 /// No query comes near this many distinct handles.
 const HANDLE_WIDTH: u32 = 24;
@@ -20,7 +20,7 @@ pub(super) type Fields = SmallVec<[Val<Expr>; 1]>;
 pub(super) fn layout(ty: &Type) -> SmallVec<[u32; 2]> {
     match ty {
         Type::Void => smallvec![],
-        &Type::Int(width) => smallvec![width],
+        &Type::Int(width) | &Type::Float(width) => smallvec![width],
         Type::Struct(fields) => fields.iter().flat_map(layout).collect(),
         Type::Pointer | Type::Other => smallvec![HANDLE_WIDTH],
     }
@@ -29,7 +29,7 @@ pub(super) fn layout(ty: &Type) -> SmallVec<[u32; 2]> {
 /// Whether a value of the type has no handle in it.
 pub(super) fn is_integral(ty: &Type) -> bool {
     match ty {
-        Type::Void | Type::Int(_) => true,
+        Type::Void | Type::Int(_) | Type::Float(_) => true,
         Type::Struct(fields) => fields.iter().all(is_integral),
         Type::Pointer | Type::Other => false,
     }
@@ -61,6 +61,13 @@ impl Pure {
         let pure = match &inst.kind {
             Kind::Op(Op::Freeze, _) => Pure::Freeze,
             &Kind::Op(op, flags) => Pure::Op(op, flags),
+            Kind::Mixed(Op::Freeze, _) => Pure::Freeze,
+            &Kind::Mixed(Op::Select, flags) if flags.is_empty() => Pure::Select,
+            &Kind::Mixed(op, flags)
+                if op.form() != Form::Predicate && !inst.attributes.unmodelled =>
+            {
+                function.has_default_floats().then_some(Pure::Op(op, flags))?
+            }
             &Kind::Checked(op) => Pure::Checked(op),
             Kind::ExtractValue(path) => {
                 let (fields, ty) = field(operand_type(0)?, path)?;
@@ -129,6 +136,11 @@ impl Pure {
         (fields, ub)
     }
 
+    /// Whether it is a float operator with several results, of which `compute` gives only one.
+    pub(super) fn can_vary(&self) -> bool {
+        matches!(*self, Pure::Op(op, flags) if can_vary(op, flags))
+    }
+
     /// Whether poison or undef in an operand of `inst` is undefined behaviour.
     pub(super) fn needs_defined(&self, inst: &Inst, operand: usize) -> bool {
         *self == Pure::Assume || attributes_of(inst, operand).noundef
@@ -170,7 +182,8 @@ fn field<'t>(mut ty: &'t Type, path: &[u32]) -> Option<(Indices<usize>, &'t Type
 }
 
 pub(super) fn attributes_of<'i>(inst: &'i Inst, operand: usize) -> &'i Attributes {
-    static NONE: Attributes = Attributes { noundef: false, ranges: Vec::new(), unmodelled: false };
+    static NONE: Attributes =
+        Attributes { noundef: false, ranges: Vec::new(), math: Flags::empty(), unmodelled: false };
     inst.operands[operand].attributes.as_deref().unwrap_or(&NONE)
 }
 

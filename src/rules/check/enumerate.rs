@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::claim::{judge, run};
 use crate::rules::rule::Instance;
-use crate::semantics::{Concrete, Domain, Int, Prim, mask};
+use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
 use crate::term::Head;
 
 const MAX_INPUT_BITS: u32 = 24;
@@ -158,6 +158,10 @@ impl Domain for Tape {
 
     fn sext(&mut self, a: usize, width: u32) -> usize {
         self.unary(a, |d, a| d.sext(a, width))
+    }
+
+    fn rounded(&mut self, _: Rounded, _: u32, _: &[usize]) -> usize {
+        unreachable!("no float is narrow enough to be enumerated")
     }
 
     fn count_ones(&mut self, a: usize) -> usize {

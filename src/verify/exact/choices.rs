@@ -1,4 +1,4 @@
-//! The nondeterminism of one function: `freeze` and undef.
+//! The nondeterminism of one function: `freeze`, undef, and the results of float operators.
 //!
 //! A value that depends on undef is a set. It is kept as a formula over open choices, and each
 //! read of it gets choices of its own. `freeze` closes the choices of what it reads.
@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::prove::{Expr, Formula};
-use crate::semantics::{Domain, Val};
+use crate::semantics::{Domain, Flags, Op, Val, can_vary, vary};
 
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
@@ -20,6 +20,10 @@ pub(super) struct Choices {
     pub(super) all: Vec<Choice>,
     /// The choices that later reads may still make differently, with their origins.
     pub(super) open: FxHashMap<Expr, Expr>,
+    /// Those of `all` that are wishes for the result of a float operator.
+    pub(super) wishes: Vec<Expr>,
+    /// The float operators that were met, with their flags.
+    pub(super) float_operators: Vec<(Op, Flags)>,
     /// Some value that may be undef is read twice, or must not be undef.
     pub(super) undef_matters: bool,
 }
@@ -29,6 +33,24 @@ impl Choices {
         let variable = self.fixed(f, origin);
         self.open.insert(variable, origin);
         variable
+    }
+
+    /// Any result that `op` may give in place of `usual`.
+    pub(super) fn vary(
+        &mut self,
+        f: &mut Formula,
+        op: Op,
+        flags: Flags,
+        args: &[Expr],
+        usual: Expr,
+    ) -> Expr {
+        if !can_vary(op, flags) {
+            return usual;
+        }
+        let wish = self.fixed(f, usual);
+        self.wishes.push(wish);
+        self.float_operators.push((op, flags));
+        vary(f, op, flags, args, usual, wish)
     }
 
     /// `value` with open choices of its own.

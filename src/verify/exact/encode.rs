@@ -66,7 +66,7 @@ pub(super) fn encode<'a>(
     tweaks: &'a [Tweak],
 ) -> Result<Run, String> {
     if !is_integral(&function.return_type) {
-        return Err("a result that is no integer is not modelled".into());
+        return Err("a result that is no number is not modelled".into());
     }
     let f = &mut world.formula;
     let (yes, no) = (f.truth(true), f.truth(false));
@@ -204,7 +204,11 @@ impl Encoder<'_> {
         if pure == Pure::Freeze {
             return Ok(args[0].iter().map(|&field| self.run.choices.freeze(f, field)).collect());
         }
-        let (value, ub) = pure.compute(f, &inst.ty, &args);
+        let (mut value, ub) = pure.compute(f, &inst.ty, &args);
+        if let Pure::Op(op, flags) = pure {
+            let operands: Vec<Expr> = args.iter().map(|arg| arg[0].bits).collect();
+            value[0].bits = self.run.choices.vary(f, op, flags, &operands, value[0].bits);
+        }
         self.undefined_if(ub);
         Ok(value)
     }

@@ -1,4 +1,4 @@
-//! Refinement of integer functions without loops, decided exactly.
+//! Refinement of functions without loops, decided exactly.
 //!
 //! The target refines the source if, for all inputs and all of its own choices, the source has
 //! choices under which it is undefined or does what the target does.
@@ -21,6 +21,7 @@ use super::report::{Method, UndefNote, Verdict};
 use super::{Checked, Options, Pair};
 use crate::ir::Kind;
 use crate::prove::{Budget, script};
+use crate::semantics::Flags;
 
 /// Repairs and notes are extras, and must not cost much more than the verdict.
 /// Z3 takes part in them only if the verdict had to wait for it anyway.
@@ -93,6 +94,15 @@ fn doubt(pair: &Pair, problem: &Problem) -> Option<String> {
     let (source, target) = (&problem.source, &problem.target);
     if let Some(callee) = calls::called_differently(source, target) {
         return Some(format!("the calls of `@{callee}` differ in attributes or types"));
+    }
+    let mut floats = source.choices.float_operators.iter().chain(&target.choices.float_operators);
+    if let Some((_, flags)) =
+        floats.find(|it| it.0.is_float_math() && it.1.intersects(Flags::REWRITE))
+    {
+        return Some(format!(
+            "what{} may license is not modelled",
+            (*flags & Flags::REWRITE).spelled()
+        ));
     }
     // `dereferenceable` and its like imply the `noundef` that a target may spell out.
     let mut slots = pair.interfaces[0].parameters.iter().zip(&pair.interfaces[1].parameters);

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::choices::Choice;
 use super::encode::{Run, encode};
 use super::repair::Tweak;
 use super::world::World;
 use super::{calls, quantified};
-use crate::prove::{Answer, Budget, Expr, Model, Query, decide};
-use crate::semantics::Domain;
+use crate::prove::{Answer, Budget, Expr, Model, Query, decide, decide_wishes};
+use crate::semantics::{Domain, Format};
 use crate::verify::report::Difference;
 use crate::verify::{Pair, values};
 
@@ -115,7 +116,28 @@ impl Problem {
         if open.is_empty() { Solution::Proved } else { Solution::Open }
     }
 
+    /// Whether it is enough for the source's float operators to aim at the target's values.
+    fn wishes_come_true(&mut self, budget: Budget) -> bool {
+        let (f, choices) = (&mut self.world.formula, &self.source.choices);
+        if choices.wishes.is_empty() {
+            return false;
+        }
+        let (wishes, others): (Vec<Choice>, Vec<Choice>) =
+            choices.all.iter().partition(|it| choices.wishes.contains(&it.variable));
+        let fixed = quantified::imitation(f, &others, &self.target.choices.all);
+        let query = Query { goal: f.substitute(self.query.goal, &fixed), ..Query::default() };
+        let computed = self.target.steps.iter().rev().flat_map(|step| &step.value);
+        let values = self.target.result.iter().chain(computed).map(|it| it.bits);
+        let offers: Vec<Expr> =
+            values.filter(|&it| Format::WIDTHS.contains(&f.width(it))).collect();
+        let wishes: Vec<Expr> = wishes.iter().map(|it| it.variable).collect();
+        matches!(decide_wishes(f, &query, &wishes, &offers, budget), Answer::Impossible(_))
+    }
+
     fn solve_quantified(&mut self, budget: Budget) -> Solution {
+        if self.wishes_come_true(budget) {
+            return Solution::Proved;
+        }
         let f = &mut self.world.formula;
         let guess = quantified::imitation(f, &self.source.choices.all, &self.target.choices.all);
         match quantified::solve(f, &self.query, guess, budget) {

@@ -40,7 +40,7 @@ pub(super) enum Role {
 impl Role {
     fn of(function: &Function, id: InstId) -> Role {
         let inst = &function[id];
-        if let Some(pure) = Pure::of(function, id) {
+        if let Some(pure) = Pure::of(function, id).filter(|it| !it.can_vary()) {
             return Role::Pure(pure);
         }
         let plain = || {
@@ -52,6 +52,9 @@ impl Role {
             (Kind::Br | Kind::Switch | Kind::Ret | Kind::Unreachable, _) => Role::Exit,
             (_, "load" | "alloca") if plain() => Role::Effect { quiet: true, removable: true },
             (_, "store") if plain() => Role::Effect { quiet: true, removable: false },
+            (&Kind::Mixed(op, flags), "icmp") if flags.is_empty() => {
+                Role::CompareAddresses(op, false)
+            }
             (_, "icmp") if inst.operands.len() == 2 && inst.operands[0].ty == Type::Pointer => {
                 let word = str::from_utf8(function.outline(id).words[1]).unwrap_or_default();
                 let compare = |(op, swapped)| Role::CompareAddresses(op, swapped);

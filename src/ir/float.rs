@@ -1,0 +1,87 @@
+//! Floats in the text: their constants, their classes, and the environment that they assume.
+
+use bstr::ByteSlice;
+
+use super::cursor::Cursor;
+use super::function::Function;
+use super::lexer::Tag;
+use crate::error::Fault;
+use crate::semantics::{CLASSES, Concrete, Format, Int, Rounded, convert_nan};
+
+/// The names in `nofpclass` that stand for several classes.
+const CLASS_GROUPS: [(&str, u16); 6] =
+    [("nan", 0x3), ("inf", 0x204), ("norm", 0x108), ("sub", 0x90), ("zero", 0x60), ("all", 0x3ff)];
+
+impl Function<'_> {
+    /// Whether floats round to nearest, raise nothing and keep their denormals here.
+    pub(crate) fn has_default_floats(&self) -> bool {
+        self.attributes.iter().all(|it| match it.name {
+            b"strictfp" | b"denormal_fpenv" => false,
+            name if name.starts_with(b"denormal-fp-math") => {
+                it.value.split_str(",").all(|mode| mode == b"ieee")
+            }
+            _ => true,
+        })
+    }
+}
+
+impl Cursor<'_> {
+    /// Reads a constant that a float of `width` bits holds exactly, and gives its bits.
+    pub(crate) fn float(&mut self, width: u32) -> Option<u128> {
+        let text = self.spelling().to_str().ok()?;
+        let hex = |digits: &str| u64::from_str_radix(digits, 16).ok().map(u128::from);
+        let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
+            _ if text == "zeroinitializer" => 0,
+            _ if self.peek().tag != Tag::Number => return None,
+            (Some(digits), _) => hex(digits).filter(|&bits| width == 16 && bits >> 16 == 0)?,
+            (_, Some(digits)) => exactly(hex(digits)?, width)?,
+            _ => exactly(text.parse::<f64>().ok()?.to_bits().into(), width)?,
+        };
+        self.next();
+        Some(bits)
+    }
+
+    /// Reads the inside of `nofpclass(...)`. `None` if it has a name that is new to us.
+    pub(super) fn float_classes(mut self) -> Result<Option<u16>, Fault> {
+        if self.is_done() {
+            return Err(self.expected("a class of floats"));
+        }
+        if let Some(classes) = self.integer(16) {
+            return Ok(Some(classes as u16));
+        }
+        let singles = CLASSES.iter().enumerate().map(|(bit, &name)| (name, 1 << bit));
+        let named =
+            |word: &[u8]| singles.clone().chain(CLASS_GROUPS).find(|it| it.0.as_bytes() == word);
+        Ok(self.tokens.iter().try_fold(0, |all, it| Some(all | named(it.span.of(self.text))?.1)))
+    }
+}
+
+/// In decimal where six digits are exact, as LLVM has it.
+pub(crate) fn spell_float(width: u32, bits: u128) -> String {
+    if width == 16 {
+        return format!("0xH{bits:04X}");
+    }
+    let wide = converted(Int::new(width, bits), 64) as u64;
+    let decimal = format!("{:.6e}", f64::from_bits(wide));
+    let is_exact = decimal.parse::<f64>().is_ok_and(|it| it.to_bits() == wide);
+    let parts =
+        decimal.split_once('e').and_then(|(digits, it)| Some((digits, it.parse::<i32>().ok()?)));
+    match parts.filter(|_| is_exact) {
+        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
+        None => format!("0x{wide:016X}"),
+    }
+}
+
+/// The text writes each float as the double of the same value.
+fn exactly(double: u128, width: u32) -> Option<u128> {
+    let bits = converted(Int::new(64, double), width);
+    (converted(Int::new(width, bits), 64) == double).then_some(bits)
+}
+
+fn converted(a: Int, width: u32) -> u128 {
+    if Format::of(a.width).is_nan(a.value) {
+        convert_nan(&mut Concrete::new(), a, width).value
+    } else {
+        Rounded::Convert.evaluate(width, &[a])
+    }
+}

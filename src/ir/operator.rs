@@ -1,0 +1,170 @@
+//! Reads the instructions and intrinsics that are modelled operators, and checks their types.
+
+use super::cursor::Type;
+use super::instruction::Reader;
+use super::value::{Kind, Value};
+use crate::error::Fault;
+use crate::semantics::{Flags, Form, Op, Shape, Sort};
+
+impl Reader<'_> {
+    /// Returns whether the instruction is understood.
+    pub(super) fn operator(&mut self, opcode: &str) -> Result<bool, Fault> {
+        let mut op = Op::from_name(opcode).filter(|op| op.form() == Form::Instruction);
+        let predicate = match opcode {
+            "icmp" => Op::from_predicate,
+            "fcmp" => Op::from_float_predicate,
+            "bitcast" => return self.bitcast(),
+            _ if op.is_none() => return Ok(false),
+            _ => |_: &str| None,
+        };
+        let (start, mut flags, mut swapped) = (self.cursor.peek().span, Flags::empty(), false);
+        while !self.cursor.sees_type() && !self.cursor.word().is_empty() {
+            match (Flags::from_word(self.cursor.word()), predicate(self.cursor.word())) {
+                (Some(flag), _) => flags |= flag,
+                (_, Some((predicate, swap))) if op.is_none() => {
+                    (op, swapped) = (Some(predicate), swap)
+                }
+                _ => return Ok(false),
+            }
+            self.cursor.next();
+        }
+        let op = op.ok_or_else(|| self.cursor.expected("a predicate"))?;
+        // `Type::Pointer` could not spell an address space or a typed pointer again.
+        let on_plain_pointers = op.form() == Form::Predicate
+            && self.cursor.word() == "ptr"
+            && self.cursor.ahead(1).span.of(self.cursor.text) != b"addrspace";
+        let first = self.typed_value()?;
+        for _ in 1..op.arity() {
+            self.cursor.expect(",")?;
+            if op == Op::Select {
+                self.typed_value().map(drop)?
+            } else {
+                self.value(first.clone())?
+            }
+        }
+        self.inst.ty = match op.shape() {
+            _ if op.is_cast() => self.cursor.expect("to").and_then(|()| self.cursor.ty())?,
+            Shape::Test if first != Type::Other => Type::Int(1),
+            _ => self.inst.operands[op.arity() - 1].ty.clone(),
+        };
+        let is_number = |ty: &Type| matches!(ty, Type::Int(_) | Type::Float(_));
+        if on_plain_pointers && op.allowed_flags().contains(flags) {
+            let is_null = |it: &&mut super::Operand| it.span.of(self.cursor.text) == b"null";
+            self.inst.operands.iter_mut().filter(is_null).for_each(|it| it.value = Value::Int(0));
+            self.inst.kind = Kind::Mixed(op, flags);
+        } else if !is_number(&self.inst.ty)
+            || !self.inst.operands.iter().all(|it| is_number(&it.ty))
+        {
+            return Ok(true);
+        } else if !self.is_well_typed(op) {
+            return Err(start.fault(format!("these types do not fit `{opcode}`")));
+        } else {
+            self.inst.kind = self.kind_of(op, flags).unwrap_or(Kind::Opaque);
+        }
+        if swapped && self.inst.kind != Kind::Opaque {
+            self.inst.operands.swap(0, 1);
+        }
+        Ok(true)
+    }
+
+    /// The kind of a call of `callee` whose arguments have been read, if it is modelled.
+    pub(super) fn intrinsic(&mut self, callee: &str, math: Flags) -> Option<Kind> {
+        let op = intrinsic_named(callee)?;
+        let arguments = self.inst.operands.clone();
+        let kind =
+            self.constant_argument(op).filter(|_| self.is_well_typed(op)).and_then(|flags| {
+                match self.kind_of(op, flags | math)? {
+                    _ if op.form() == Form::Overflow => Some(Kind::Checked(op)),
+                    kind => Some(kind),
+                }
+            });
+        if kind.is_none() {
+            self.inst.operands = arguments;
+        }
+        kind
+    }
+
+    /// Takes in the last argument, where that must be a constant. It may stand for a flag.
+    fn constant_argument(&mut self, op: Op) -> Option<Flags> {
+        if op.allowed_flags().contains(Flags::POISON) {
+            let Value::Int(is_set @ (0 | 1)) = self.inst.operands.pop()?.value else { return None };
+            return Some(if is_set == 1 { Flags::POISON } else { Flags::empty() });
+        }
+        if let (Op::IsFPClass, [float, classes]) = (op, &mut self.inst.operands[..]) {
+            let (Value::Int(..1024), Type::Float(width)) = (classes.value, &float.ty) else {
+                return None;
+            };
+            classes.ty = Type::Int(*width);
+        }
+        Some(Flags::empty())
+    }
+
+    /// Only a cast between a float and its bits is modelled.
+    fn bitcast(&mut self) -> Result<bool, Fault> {
+        let mut ahead = self.cursor;
+        let op = match ahead.ty() {
+            Ok(Type::Int(_)) => Op::FromBits,
+            Ok(Type::Float(_)) => Op::ToBits,
+            _ => return Ok(false),
+        };
+        self.typed_value()?;
+        self.cursor.expect("to")?;
+        self.inst.ty = self.cursor.ty()?;
+        if self.is_well_typed(op) {
+            self.inst.kind = Kind::Mixed(op, Flags::empty());
+        }
+        Ok(true)
+    }
+
+    /// `None` if the operator does not take these flags.
+    fn kind_of(&self, op: Op, flags: Flags) -> Option<Kind> {
+        let gives_float = matches!(self.inst.ty, Type::Float(_));
+        let allowed =
+            if op == Op::Select && gives_float { Flags::MATH } else { op.allowed_flags() };
+        let kind = if op.is_float() || gives_float { Kind::Mixed } else { Kind::Op };
+        allowed.contains(flags).then(|| kind(op, flags))
+    }
+
+    fn is_well_typed(&self, op: Op) -> bool {
+        let operands: Option<Vec<(Sort, u32)>> =
+            self.inst.operands.iter().map(|it| it.ty.scalar()).collect();
+        let Some(operands @ &[(_, first), ..]) =
+            operands.as_deref().filter(|it| it.len() == op.arity())
+        else {
+            return false;
+        };
+        let last = operands[operands.len() - 1].1;
+        let (sort, width) = match (op.form(), &self.inst.ty) {
+            (Form::Overflow, Type::Struct(fields))
+                if **fields == [Type::Int(last), Type::Int(1)] =>
+            {
+                (Sort::Integer, 1)
+            }
+            (Form::Overflow, _) => return false,
+            (_, ty) => ty.scalar().unwrap_or((Sort::Pointer, 0)),
+        };
+        let fits = match op.shape() {
+            Shape::Select => first == 1 && width == last,
+            Shape::Unary | Shape::Binary | Shape::Ternary => width == last,
+            Shape::Test => width == 1,
+            _ => true,
+        };
+        fits && sort != Sort::Pointer
+            && op.result_sort().is_none_or(|own| own == sort)
+            && operands.iter().enumerate().all(|(at, it)| it.0 == op.operand_sort(at, sort))
+            && operands[usize::from(op == Op::Select)..].iter().all(|it| it.1 == last)
+            && op.exists_at(last, width)
+    }
+}
+
+/// The operator of `llvm.NAME`, with or without its scalar type suffixes.
+fn intrinsic_named(callee: &str) -> Option<Op> {
+    let mut name = callee.strip_prefix("llvm.")?;
+    while let Some((stem, suffix)) = name.rsplit_once('.')
+        && suffix.strip_prefix(['i', 'f']).is_some_and(|width| width.parse::<u32>().is_ok())
+    {
+        name = stem;
+    }
+    let op = if name == "trunc" { Op::FTrunc } else { Op::from_name(name)? };
+    (op.spelling() == name && matches!(op.form(), Form::Intrinsic | Form::Overflow)).then_some(op)
+}

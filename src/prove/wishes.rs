@@ -1,0 +1,87 @@
+//! Queries in which the source chooses the bits of NaNs and the signs of zeros.
+//!
+//! Putting any terms in the place of those choices gives a query with more models, so if that has
+//! none, the real one has none. The source mostly does well to wish for what the target gives.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Answer, Budget, Expr, Formula, Model, Query, decide};
+use crate::semantics::{Domain, Format, Prim, convert_nan};
+
+const ROUNDS: usize = 6;
+/// The combinations of terms that are tried on one model.
+const TRIES: usize = 300;
+
+/// Decides `query.goal` for all values of `wishes`, trying for them the floats in `offers`, the
+/// likeliest first. A model only shows that none of those would do.
+pub(crate) fn decide_wishes(
+    formula: &mut Formula,
+    query: &Query,
+    wishes: &[Expr],
+    offers: &[Expr],
+    budget: Budget,
+) -> Answer {
+    let present = formula.variables(&[query.goal]);
+    let wishes = wishes.iter().copied().filter(|it| present.contains(it)).collect_vec();
+    let options =
+        wishes.iter().map(|&it| options(formula, formula.width(it), offers)).collect_vec();
+    let (mut picks, mut instances) = (vec![0; wishes.len()], formula.truth(true));
+    for _ in 0..ROUNDS {
+        let terms = picks.iter().zip(&options).map(|(&pick, options)| options[pick]);
+        let terms: FxHashMap<Expr, Expr> = wishes.iter().copied().zip(terms).collect();
+        let instance = formula.substitute(query.goal, &terms);
+        instances = formula.and(instances, instance);
+        let answer = decide(formula, &Query { goal: instances, ..query.clone() }, budget);
+        let Answer::Possible(mut model) = answer else { return answer };
+        match escape(formula, query.goal, &mut model, &wishes, &options) {
+            Some(better) => picks = better,
+            None => return Answer::Possible(model),
+        }
+    }
+    Answer::Unknown
+}
+
+fn options(formula: &mut Formula, width: u32, offers: &[Expr]) -> Vec<Expr> {
+    let zero = formula.constant(width, 0);
+    let mut options = Vec::new();
+    for &offer in offers.iter().chain([&zero]) {
+        let converted = convert_nan(formula, offer, width);
+        options.extend([converted, formula.with(Prim::Xor, converted, Format::of(width).sign())]);
+    }
+    options.into_iter().unique().collect()
+}
+
+/// Picks under which `model` is none. Otherwise `model` is left with the first option of each.
+fn escape(
+    formula: &Formula,
+    goal: Expr,
+    model: &mut Model,
+    wishes: &[Expr],
+    options: &[Vec<Expr>],
+) -> Option<Vec<usize>> {
+    let (mut values, cone) = (formula.evaluate(model), formula.cone(&[goal]));
+    let mut rng = fastrand::Rng::with_seed(0);
+    for attempt in (0..TRIES).take_while(|_| !wishes.is_empty()) {
+        // One offer goes to all, since a payload must pass through each operation. Signs vary.
+        let shared = rng.usize(..=attempt / 8) * 2;
+        let pick = |options: &Vec<Expr>| match attempt % 4 {
+            3 => rng.usize(..options.len()),
+            _ => (shared + usize::from(rng.bool())) % options.len(),
+        };
+        let picks = options.iter().map(pick).collect_vec();
+        for ((&wish, options), &pick) in wishes.iter().zip(options).zip(&picks) {
+            model.insert(wish, values[options[pick].index()]);
+        }
+        for &expr in &cone {
+            values[expr.index()] = formula.evaluate_one(expr, model, |arg| values[arg.index()]);
+        }
+        if values[goal.index()] == 0 {
+            return Some(picks);
+        }
+    }
+    model.extend(
+        wishes.iter().zip(options).map(|(&wish, options)| (wish, values[options[0].index()])),
+    );
+    None
+}

@@ -1,0 +1,170 @@
+//! The fields of a float, its class, and the order of floats.
+
+use crate::semantics::{Domain, Prim, Range, mask, sign_bit};
+
+/// The classes of `llvm.is.fpclass` and `nofpclass`, from bit 0 of their masks.
+pub(crate) const CLASSES: [&str; 10] =
+    ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
+
+/// An IEEE 754 binary format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Format {
+    pub(crate) width: u32,
+    /// The stored bits of the significand.
+    pub(crate) fraction: u32,
+}
+
+impl Format {
+    pub(crate) const WIDTHS: [u32; 3] = [16, 32, 64];
+
+    /// `width` must be one of `WIDTHS`.
+    pub(crate) fn of(width: u32) -> Format {
+        let fraction = match width {
+            16 => 10,
+            32 => 23,
+            64 => 52,
+            _ => unreachable!("no float has {width} bits"),
+        };
+        Format { width, fraction }
+    }
+
+    pub(crate) fn sign(self) -> u128 {
+        sign_bit(self.width)
+    }
+
+    pub(crate) fn infinity(self) -> u128 {
+        mask(self.width - 1) & !mask(self.fraction)
+    }
+
+    /// The positive quiet NaN without a payload.
+    pub(crate) fn nan(self) -> u128 {
+        self.infinity() | sign_bit(self.fraction)
+    }
+
+    /// Two to the `exponent`, or infinity where that is too large.
+    pub(crate) fn power_of_two(self, exponent: u32) -> u128 {
+        let bias = mask(self.width - self.fraction - 2);
+        ((bias + u128::from(exponent)) << self.fraction).min(self.infinity())
+    }
+
+    pub(crate) fn is_nan(self, bits: u128) -> bool {
+        bits & !self.sign() > self.infinity()
+    }
+
+    /// The index in `CLASSES`.
+    pub(crate) fn class(self, bits: u128) -> usize {
+        let (magnitude, negative) = (bits & !self.sign(), bits & self.sign() != 0);
+        let rank =
+            [1, 1 << self.fraction, self.infinity()].iter().filter(|&&it| magnitude >= it).count();
+
+        match negative {
+            _ if self.is_nan(bits) => usize::from(magnitude >= self.nan()),
+            true => 5 - rank,
+            false => 6 + rank,
+        }
+    }
+}
+
+/// The bit patterns of the classes in `classes`.
+pub(crate) fn class_ranges(width: u32, classes: u16) -> Vec<Range> {
+    let format = Format::of(width);
+    let starts = [
+        0,
+        1,
+        1 << format.fraction,
+        format.infinity(),
+        format.infinity() + 1,
+        format.nan(),
+        format.sign(),
+    ];
+    let mut ranges: Vec<Range> = Vec::new();
+    for (sign, bits) in [(0, [6, 7, 8, 9, 0, 1]), (format.sign(), [5, 4, 3, 2, 0, 1])] {
+        for (at, _) in bits.iter().enumerate().filter(|(_, bit)| classes >> **bit & 1 == 1) {
+            ranges.push(Range {
+                start: sign + starts[at],
+                end: (sign + starts[at + 1]) & mask(width),
+            });
+        }
+    }
+    if ranges.is_empty() { vec![Range { start: 0, end: 0 }] } else { ranges }
+}
+
+pub(super) fn magnitude<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    d.extract(a, 0, d.width(a) - 1)
+}
+
+pub(super) fn with_sign<D: Domain>(d: &mut D, a: D::Bits, sign: D::Bits) -> D::Bits {
+    let magnitude = magnitude(d, a);
+    d.concat(sign, magnitude)
+}
+
+pub(super) fn negated<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let sign = d.is_negative(a);
+    let opposite = d.not(sign);
+    with_sign(d, a, opposite)
+}
+
+pub(super) fn absolute<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let positive = d.truth(false);
+    with_sign(d, a, positive)
+}
+
+/// Whether the magnitude of `a` is below that of the float `limit`.
+pub(super) fn is_below<D: Domain>(d: &mut D, a: D::Bits, limit: u128) -> D::Bits {
+    let magnitude = magnitude(d, a);
+    d.with(Prim::Ult, magnitude, limit)
+}
+
+pub(super) fn is_zero<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let a = d.number(a);
+    is_below(d, a, 1)
+}
+
+pub(super) fn is_infinite<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let a = d.number(a);
+    let magnitude = magnitude(d, a);
+    d.with(Prim::Eq, magnitude, Format::of(d.width(a)).infinity())
+}
+
+pub(super) fn is_nan<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let a = d.number(a);
+    let is_number = is_below(d, a, Format::of(d.width(a)).infinity() + 1);
+    d.not(is_number)
+}
+
+pub(super) fn is_signalling<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+    let (nan, quiet) = (is_nan(d, a), d.extract(a, Format::of(d.width(a)).fraction - 1, 1));
+    d.and_not(nan, quiet)
+}
+
+pub(super) fn any_nan<D: Domain>(d: &mut D, args: &[D::Bits]) -> D::Bits {
+    args.iter().fold(d.truth(false), |any, &arg| {
+        let nan = is_nan(d, arg);
+        d.or(any, nan)
+    })
+}
+
+/// Whether `classes` has the bit of the class of `a`.
+pub(super) fn is_among<D: Domain>(d: &mut D, a: D::Bits, classes: D::Bits) -> D::Bits {
+    let (format, number) = (Format::of(d.width(a)), d.number(a));
+    let bits: [D::Bits; 10] = std::array::from_fn(|bit| d.extract(classes, bit as u32, 1));
+    let (negative, signalling) = (d.is_negative(number), is_signalling(d, a));
+    let mut result = d.ite(signalling, bits[0], bits[1]);
+    let limits = [format.infinity() + 1, format.infinity(), 1 << format.fraction, 1];
+    for (at, limit) in limits.into_iter().enumerate() {
+        let (below, bit) =
+            (is_below(d, number, limit), d.ite(negative, bits[2 + at], bits[9 - at]));
+        result = d.ite(below, bit, result);
+    }
+    result
+}
+
+/// The order of numbers, in which -0 comes before +0.
+pub(super) fn precedes<D: Domain>(d: &mut D, a: D::Bits, b: D::Bits) -> D::Bits {
+    let (a_negative, b_negative) = (d.is_negative(a), d.is_negative(b));
+    let (a, b) = (magnitude(d, a), magnitude(d, b));
+    let (smaller, larger) = (d.binary(Prim::Ult, a, b), d.binary(Prim::Ult, b, a));
+    let b_positive = d.not(b_negative);
+    let (if_negative, if_positive) = (d.or(b_positive, larger), d.and(b_positive, smaller));
+    d.ite(a_negative, if_negative, if_positive)
+}
