@@ -13,7 +13,7 @@ use crate::semantics::{Flags, Range, class_ranges};
 pub(crate) struct Attributes {
     /// Poison or undef here is undefined behaviour.
     pub(crate) noundef: bool,
-    /// The value is poison unless it lies in one interval of each set.
+    /// The value, or each lane of it, is poison unless it lies in one interval of each set.
     pub(crate) ranges: Vec<Vec<Range>>,
     /// The fast-math flags of a call or a phi. They also count as `unmodelled`.
     pub(crate) math: Flags,
@@ -40,7 +40,7 @@ impl Attributes {
                     self.unmodelled = true;
                 }
             }
-            "nofpclass" => match (cursor.group(b'(')?.float_classes()?, ty) {
+            "nofpclass" => match (cursor.group(b'(')?.float_classes()?, ty.element()) {
                 (Some(classes), &Type::Float(width)) => {
                     self.ranges.push(class_ranges(width, !classes))
                 }

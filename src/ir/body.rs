@@ -77,7 +77,7 @@ fn read_function<'a>(
     let successors = |block: &Block| {
         body.insts[block.insts.end as usize - 1].labels.iter().map(|label| label.0).collect()
     };
-    let function = Function {
+    let mut function = Function {
         module,
         name: &definition.name,
         return_type: header.return_type,
@@ -87,8 +87,10 @@ fn read_function<'a>(
         blocks: body.blocks,
         insts: body.insts,
         use_list_orders: body.use_list_orders,
+        vectors: Default::default(),
         changed: false,
     };
+    function.read_vectors()?;
     validity::check(&function)?;
     Ok(function)
 }

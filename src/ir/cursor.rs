@@ -12,7 +12,7 @@ use crate::semantics::{MAX_WIDTH, Sort, mask};
 /// Structures nested deeper than this are `Type::Other`, which bounds the recursion.
 const MAX_STRUCT_DEPTH: u32 = 8;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
     Void,
     /// At most `MAX_WIDTH` bits.
@@ -20,6 +20,8 @@ pub(crate) enum Type {
     /// Half, float or double, by its width.
     Float(u32),
     Pointer,
+    /// A fixed number of lanes, each an `Int` or a `Float`.
+    Vector(u32, Box<Type>),
     /// A literal structure.
     Struct(Box<[Type]>),
     /// Any type that is not modelled, or one that the text does not state.
@@ -64,6 +66,7 @@ impl fmt::Display for Type {
             Type::Float(32) => write!(f, "float"),
             Type::Float(_) => write!(f, "double"),
             Type::Pointer => write!(f, "ptr"),
+            Type::Vector(lanes, element) => write!(f, "<{lanes} x {element}>"),
             Type::Struct(fields) => write!(f, "{{ {} }}", fields.iter().join(", ")),
             Type::Other => write!(f, "a type that is not modelled"),
         }
@@ -195,6 +198,7 @@ impl<'a> Cursor<'a> {
         if width == Some(0) {
             return Err(self.expected("a width of at least one bit"));
         }
+        let is_vector = self.sees(b'<');
         let mut inside = self.skip();
         let mut ty = match (word, width) {
             ("void", _) => Type::Void,
@@ -203,6 +207,7 @@ impl<'a> Cursor<'a> {
             ("double", _) => Type::Float(64),
             ("ptr", _) => Type::Pointer,
             (_, Some(width @ ..=MAX_WIDTH)) => Type::Int(width),
+            _ if is_vector => inside.vector_type().unwrap_or(Type::Other),
             _ if is_struct && depth < MAX_STRUCT_DEPTH => {
                 let mut fields = Vec::new();
                 while !inside.is_done() {

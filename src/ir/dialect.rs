@@ -38,7 +38,7 @@ impl Dialect {
                 (Tag::Word, b"ptr") => 15,
                 (Tag::Word, b"memory") => 16,
                 (Tag::Word, b"nofpclass") => 17,
-                (Tag::Word, b"disjoint" | b"nneg") => 18,
+                (Tag::Word, b"disjoint" | b"nneg" | b"splat") => 18,
                 (Tag::Word, b"range" | b"nusw") => 19,
                 (Tag::Hash, _) if spelling.starts_with(b"#dbg_") => 19,
                 (Tag::Word, b"samesign") => 20,

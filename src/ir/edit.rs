@@ -66,7 +66,9 @@ impl Function<'_> {
 
     /// Removes the flags and ranges of a modelled instruction, which makes it poison less often.
     pub(crate) fn drop_flags(&mut self, id: InstId) {
-        if let Kind::Op(_, flags) | Kind::Mixed(_, flags) = &mut self[id].kind {
+        if let Kind::Op(_, flags) | Kind::Mixed(_, flags) | Kind::Lanewise(_, flags) =
+            &mut self[id].kind
+        {
             *flags = Default::default();
         }
         self[id].attributes = Default::default();

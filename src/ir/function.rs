@@ -130,6 +130,7 @@ pub(crate) struct Function<'a> {
     pub(crate) cfg: Cfg,
     pub(super) insts: Vec<Inst<'a>>,
     pub(super) use_list_orders: Vec<Span>,
+    pub(super) vectors: super::vector::Vectors,
     pub(super) changed: bool,
 }
 

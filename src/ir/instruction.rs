@@ -63,7 +63,7 @@ fn read_attachments(module: &Module, cursor: &mut Cursor, inst: &mut Inst) -> Re
             b"!dbg" => inst.location = Some(first.span.to(cursor.previous().span)),
             b"!fpmath" | b"!nofpclass" => inst.attributes.unmodelled = true,
             b"!noundef" => inst.attributes.noundef = true,
-            b"!range" if inst.ty.width().is_some() => {
+            b"!range" if inst.ty.element().width().is_some() => {
                 let tuple = if inline { Some(inside) } else { module.tuple(name) };
                 let ranges = tuple.and_then(Module::ranges);
                 inst.attributes
@@ -105,6 +105,9 @@ impl Reader<'_> {
             "switch" => self.switch()?,
             "phi" => self.phi()?,
             "extractvalue" | "insertvalue" => self.aggregate()?,
+            opcode @ ("extractelement" | "insertelement" | "shufflevector") => {
+                return self.crossing(opcode);
+            }
             opcode => return self.operator(opcode),
         };
         Ok(true)
@@ -151,7 +154,9 @@ impl Reader<'_> {
             && !attributes.unmodelled
             && !self.inst.operands.iter().any(unmodelled)
             && call_attributes.iter().all(|attribute| attribute.is_inert());
-        let intrinsic = plain.then(|| self.intrinsic(&callee, math)).flatten();
+        let intrinsic = plain
+            .then(|| self.intrinsic(&callee, math).or_else(|| self.reduction(&callee, math)))
+            .flatten();
         if intrinsic.is_some() {
             self.inst.attributes = attributes;
         }

@@ -101,6 +101,28 @@ pub(super) fn scan(module: &Module, mut cursor: Cursor, inst: &mut Inst) {
     let mut item_type: Option<Type> = None;
     while !cursor.is_done() {
         let (token, word, mut here) = (cursor.peek(), cursor.word(), cursor);
+        if token.tag == Tag::Punct(b'<')
+            && item_type.is_none()
+            && let Some(ty) = here.skip().vector_type()
+        {
+            (cursor, item_type) = (here, Some(ty));
+            continue;
+        }
+        here = cursor;
+        if let Some(ty @ Type::Vector(..)) = item_type.as_ref().filter(|_| enclosing.is_empty())
+            && let Ok(Some(_)) = here.lanes(ty)
+        {
+            let span = token.span.to(here.previous().span);
+            inst.operands.push(Operand {
+                value: Value::Other,
+                ty: ty.clone(),
+                attributes: None,
+                span,
+            });
+            cursor = here;
+            continue;
+        }
+        here = cursor;
         cursor.next();
         match (token.tag, word) {
             (_, "blockaddress") => drop(cursor.skip()),

@@ -1,5 +1,6 @@
 //! Reads the instructions and intrinsics that are modelled operators, and checks their types.
 
+use super::crossing::Cross;
 use super::cursor::Type;
 use super::instruction::Reader;
 use super::value::{Kind, Value};
@@ -44,10 +45,10 @@ impl Reader<'_> {
         }
         self.inst.ty = match op.shape() {
             _ if op.is_cast() => self.cursor.expect("to").and_then(|()| self.cursor.ty())?,
-            Shape::Test if first != Type::Other => Type::Int(1),
+            Shape::Test if first != Type::Other => Type::Int(1).with_lanes(first.lanes()),
             _ => self.inst.operands[op.arity() - 1].ty.clone(),
         };
-        let is_number = |ty: &Type| matches!(ty, Type::Int(_) | Type::Float(_));
+        let is_number = |ty: &Type| ty.lane_width().is_some();
         if on_plain_pointers && op.allowed_flags().contains(flags) {
             let is_null = |it: &&mut super::Operand| it.span.of(self.cursor.text) == b"null";
             self.inst.operands.iter_mut().filter(is_null).for_each(|it| it.value = Value::Int(0));
@@ -74,7 +75,7 @@ impl Reader<'_> {
         let kind =
             self.constant_argument(op).filter(|_| self.is_well_typed(op)).and_then(|flags| {
                 match self.kind_of(op, flags | math)? {
-                    _ if op.form() == Form::Overflow => Some(Kind::Checked(op)),
+                    Kind::Op(..) if op.form() == Form::Overflow => Some(Kind::Checked(op)),
                     kind => Some(kind),
                 }
             });
@@ -91,7 +92,8 @@ impl Reader<'_> {
             return Some(if is_set == 1 { Flags::POISON } else { Flags::empty() });
         }
         if let (Op::IsFPClass, [float, classes]) = (op, &mut self.inst.operands[..]) {
-            let (Value::Int(..1024), Type::Float(width)) = (classes.value, &float.ty) else {
+            let (Value::Int(..1024), Type::Float(width)) = (classes.value, float.ty.element())
+            else {
                 return None;
             };
             classes.ty = Type::Int(*width);
@@ -99,35 +101,56 @@ impl Reader<'_> {
         Some(Flags::empty())
     }
 
-    /// Only a cast between a float and its bits is modelled.
+    /// Casts between numbers and vectors of them are modelled.
     fn bitcast(&mut self) -> Result<bool, Fault> {
         let mut ahead = self.cursor;
-        let op = match ahead.ty() {
-            Ok(Type::Int(_)) => Op::FromBits,
-            Ok(Type::Float(_)) => Op::ToBits,
+        let from = ahead.ty()?;
+        let op = match from.element() {
+            Type::Int(_) => Op::FromBits,
+            Type::Float(_) => Op::ToBits,
             _ => return Ok(false),
         };
         self.typed_value()?;
         self.cursor.expect("to")?;
         self.inst.ty = self.cursor.ty()?;
+        let bits = |ty: &Type| Some(ty.lane_width()? * ty.lanes().unwrap_or(1));
         if self.is_well_typed(op) {
-            self.inst.kind = Kind::Mixed(op, Flags::empty());
+            self.inst.kind = self.kind_of(op, Flags::empty()).unwrap_or(Kind::Opaque);
+        } else if bits(&from) == bits(&self.inst.ty)
+            && from.lanes().or(self.inst.ty.lanes()).is_some()
+        {
+            self.inst.kind = Kind::Cross(Cross::Bitcast);
         }
         Ok(true)
     }
 
     /// `None` if the operator does not take these flags.
     fn kind_of(&self, op: Op, flags: Flags) -> Option<Kind> {
-        let gives_float = matches!(self.inst.ty, Type::Float(_));
+        let gives_float = matches!(self.inst.ty.element(), Type::Float(_));
         let allowed =
             if op == Op::Select && gives_float { Flags::MATH } else { op.allowed_flags() };
-        let kind = if op.is_float() || gives_float { Kind::Mixed } else { Kind::Op };
+        let kind = match self.inst.operands.iter().any(|it| it.ty.lanes().is_some()) {
+            true => Kind::Lanewise,
+            false if op.is_float() || gives_float => Kind::Mixed,
+            false => Kind::Op,
+        };
         allowed.contains(flags).then(|| kind(op, flags))
     }
 
     fn is_well_typed(&self, op: Op) -> bool {
+        let lanes =
+            self.inst.operands.get(usize::from(op == Op::Select)).and_then(|it| it.ty.lanes());
+        let element = |(at, operand): (usize, &super::Operand)| {
+            let may_be_scalar = matches!((op, at), (Op::Select, 0) | (Op::IsFPClass, 1));
+            let own = operand.ty.lanes();
+            operand
+                .ty
+                .element()
+                .scalar()
+                .filter(|_| own == lanes || (may_be_scalar && own.is_none()))
+        };
         let operands: Option<Vec<(Sort, u32)>> =
-            self.inst.operands.iter().map(|it| it.ty.scalar()).collect();
+            self.inst.operands.iter().enumerate().map(element).collect();
         let Some(operands @ &[(_, first), ..]) =
             operands.as_deref().filter(|it| it.len() == op.arity())
         else {
@@ -136,12 +159,13 @@ impl Reader<'_> {
         let last = operands[operands.len() - 1].1;
         let (sort, width) = match (op.form(), &self.inst.ty) {
             (Form::Overflow, Type::Struct(fields))
-                if **fields == [Type::Int(last), Type::Int(1)] =>
+                if **fields == [last, 1].map(|width| Type::Int(width).with_lanes(lanes)) =>
             {
                 (Sort::Integer, 1)
             }
             (Form::Overflow, _) => return false,
-            (_, ty) => ty.scalar().unwrap_or((Sort::Pointer, 0)),
+            (_, ty) if ty.lanes() != lanes => return false,
+            (_, ty) => ty.element().scalar().unwrap_or((Sort::Pointer, 0)),
         };
         let fits = match op.shape() {
             Shape::Select => first == 1 && width == last,
@@ -157,11 +181,15 @@ impl Reader<'_> {
     }
 }
 
-/// The operator of `llvm.NAME`, with or without its scalar type suffixes.
+/// The operator of `llvm.NAME`, with or without its type suffixes.
 fn intrinsic_named(callee: &str) -> Option<Op> {
     let mut name = callee.strip_prefix("llvm.")?;
     while let Some((stem, suffix)) = name.rsplit_once('.')
-        && suffix.strip_prefix(['i', 'f']).is_some_and(|width| width.parse::<u32>().is_ok())
+        && suffix
+            .strip_prefix('v')
+            .map_or(suffix, |it| it.trim_start_matches(char::is_numeric))
+            .strip_prefix(['i', 'f'])
+            .is_some_and(|width| width.parse::<u32>().is_ok())
     {
         name = stem;
     }

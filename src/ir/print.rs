@@ -24,7 +24,11 @@ impl Type {
 
     /// As in the name of an intrinsic.
     pub(crate) fn mangled(&self) -> String {
-        if let Type::Float(width) = self { format!("f{width}") } else { self.to_string() }
+        match self {
+            Type::Float(width) => format!("f{width}"),
+            Type::Vector(lanes, element) => format!("v{lanes}{}", element.mangled()),
+            _ => self.to_string(),
+        }
     }
 }
 
@@ -118,9 +122,19 @@ impl Inst<'_> {
             Kind::Op(op, _) | Kind::Mixed(op, _) => {
                 declaration_typed(op, &self.operands[0].ty, &self.ty)
             }
-            Kind::Checked(op) => declaration_typed(op, &self.operands[0].ty, &Type::Int(1)),
+            Kind::Checked(op) | Kind::Lanewise(op, _) => {
+                declaration_typed(op, &self.operands[0].ty, self.last_part())
+            }
+            Kind::Cross(ref cross) => {
+                cross.declaration(&self.ty, &self.operands.iter().map(|it| &it.ty).collect_vec())
+            }
             _ => None,
         }
+    }
+
+    /// The type of the result, or of the overflow bits in it.
+    fn last_part(&self) -> &Type {
+        if let Type::Struct(fields) = &self.ty { &fields[1] } else { &self.ty }
     }
 }
 
@@ -161,6 +175,8 @@ impl Function<'_> {
             &Kind::Op(op, flags) | &Kind::Mixed(op, flags) => {
                 spell_typed(op, flags, &inst.ty, &args)
             }
+            &Kind::Lanewise(op, flags) => spell_typed(op, flags, inst.last_part(), &args),
+            Kind::Cross(cross) => cross.spell(&inst.ty, &args),
             &Kind::Checked(op) => spell_typed(op, Flags::empty(), &Type::Int(1), &args),
             Kind::ExtractValue(path) => {
                 format!("extractvalue {}, {}", typed(), path.iter().join(", "))
@@ -181,10 +197,20 @@ impl Function<'_> {
     ) -> String {
         match value {
             Value::Inst(used) => name(used),
-            Value::Int(number) => operand.ty.spell(number),
+            Value::Other => operand.span.of(self.module.text).to_str_lossy().into_owned(),
+            _ => self.display_value(&operand.ty, value),
+        }
+    }
+
+    /// A value of type `ty` for people. Only an operand knows the text of `Value::Other`.
+    pub(crate) fn display_value(&self, ty: &Type, value: Value) -> String {
+        match value {
+            Value::Inst(id) => self.display_name(id),
+            Value::Int(number) => ty.spell(number),
+            Value::Vector(id) => self.spell_vector(id),
             Value::Poison => "poison".to_string(),
             Value::Undef => "undef".to_string(),
-            Value::Other => operand.span.of(self.module.text).to_str_lossy().into_owned(),
+            Value::Other => "a constant".to_string(),
         }
     }
 }

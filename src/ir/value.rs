@@ -1,9 +1,11 @@
 //! What an instruction does, and the values that it reads.
 
 use super::attributes::Attributes;
+use super::crossing::Cross;
 use super::cursor::Type;
 use super::function::{Inst, InstId};
 use super::lexer::Span;
+use super::vector::VectorId;
 use crate::semantics::{Flags, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +13,8 @@ pub(crate) enum Value {
     Inst(InstId),
     /// An integer, the bits of a float, or null in a modelled compare of pointers.
     Int(u128),
+    /// A constant vector, whose lanes `Function::lane` gives.
+    Vector(VectorId),
     Poison,
     Undef,
     /// Any other constant. Its text is the operand's span.
@@ -44,6 +48,10 @@ pub(crate) enum Kind {
     /// A modelled operator that reads or gives a float, or compares pointers. The mask of
     /// `is.fpclass` is typed as an integer as wide as the float.
     Mixed(Op, Flags),
+    /// A modelled operator on each lane of vectors. Only the condition of a `select` and the mask
+    /// of `is.fpclass` may be scalars. A `with.overflow` intrinsic gives its pair of vectors.
+    Lanewise(Op, Flags),
+    Cross(Cross),
     /// A call of a `with.overflow` intrinsic.
     Checked(Op),
     ExtractValue(Vec<u32>),
@@ -75,6 +83,8 @@ impl Inst<'_> {
             self.kind,
             Kind::Op(..)
                 | Kind::Mixed(..)
+                | Kind::Lanewise(..)
+                | Kind::Cross(_)
                 | Kind::Checked(_)
                 | Kind::ExtractValue(_)
                 | Kind::InsertValue(_)

@@ -32,6 +32,7 @@ pub(super) fn optimize_function(
     for name in reachable(function).into_iter().filter_map(|id| unmodelled(function, id)) {
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
+    function.write_for(dialect);
     let context = Context::of(function);
     reachable(function).into_iter().rev().for_each(|id| function.delete_if_dead(id));
     let mut pass = Pass {

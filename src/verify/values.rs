@@ -22,7 +22,7 @@ pub(super) fn layout(ty: &Type) -> SmallVec<[u32; 2]> {
         Type::Void => smallvec![],
         &Type::Int(width) | &Type::Float(width) => smallvec![width],
         Type::Struct(fields) => fields.iter().flat_map(layout).collect(),
-        Type::Pointer | Type::Other => smallvec![HANDLE_WIDTH],
+        Type::Pointer | Type::Vector(..) | Type::Other => smallvec![HANDLE_WIDTH],
     }
 }
 
@@ -31,7 +31,7 @@ pub(super) fn is_integral(ty: &Type) -> bool {
     match ty {
         Type::Void | Type::Int(_) | Type::Float(_) => true,
         Type::Struct(fields) => fields.iter().all(is_integral),
-        Type::Pointer | Type::Other => false,
+        Type::Pointer | Type::Vector(..) | Type::Other => false,
     }
 }
 

@@ -129,7 +129,7 @@ impl<'a> Side<'a> {
     pub(super) fn is_loose(&self, operand: &Operand) -> bool {
         match operand.value {
             Value::Inst(id) => self.loose.contains(&id),
-            Value::Other => self.function.mentions_undef(operand.span),
+            Value::Other | Value::Vector(_) => self.function.mentions_undef(operand.span),
             value => value == Value::Undef,
         }
     }

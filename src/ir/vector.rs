@@ -1,0 +1,194 @@
+//! Vector types and constants.
+//!
+//! Invariant: equal constants of one function have one id. A scalable vector, a vector of
+//! pointers and one of more than `MAX_LANES` lanes are `Type::Other`.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::cursor::{Cursor, Type};
+use super::function::{Function, InstId, Value};
+use super::module::Module;
+use crate::error::Fault;
+
+pub(crate) const MAX_LANES: u32 = 64;
+
+/// How the architectures start that are little-endian unless they end in `eb` or `be`.
+const LITTLE_ENDIAN: [&str; 15] = [
+    "x86",
+    "i386",
+    "i486",
+    "i586",
+    "i686",
+    "amd",
+    "aarch64",
+    "arm",
+    "thumb",
+    "riscv",
+    "wasm",
+    "nvptx",
+    "loongarch",
+    "bpfel",
+    "powerpc64le",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct VectorId(u32);
+
+/// The type of the elements, and for each lane a number, poison or undef.
+type Constant = (Type, Box<[Value]>);
+
+#[derive(Clone, Default)]
+pub(super) struct Vectors {
+    constants: Vec<Constant>,
+    constant_to_id: FxHashMap<Constant, VectorId>,
+    /// Whether the LLVM that reads the output knows `splat`.
+    writes_splats: bool,
+}
+
+impl Type {
+    /// `None` for all but vectors.
+    pub(crate) fn lanes(&self) -> Option<u32> {
+        if let Type::Vector(lanes, _) = *self { Some(lanes) } else { None }
+    }
+
+    /// The type of a vector's lanes, or else the type itself.
+    pub(crate) fn element(&self) -> &Type {
+        if let Type::Vector(_, element) = self { element } else { self }
+    }
+
+    /// A vector of this type's elements, or one of them.
+    pub(crate) fn with_lanes(&self, lanes: Option<u32>) -> Type {
+        let element = self.element().clone();
+        lanes.map_or(element.clone(), |lanes| Type::Vector(lanes, element.into()))
+    }
+
+    /// The width of each lane of an integer, a float or a vector of them.
+    pub(crate) fn lane_width(&self) -> Option<u32> {
+        match *self.element() {
+            Type::Int(width) | Type::Float(width) => Some(width),
+            _ => None,
+        }
+    }
+}
+
+impl Cursor<'_> {
+    /// Reads what stands between `<` and `>`.
+    pub(super) fn vector_type(mut self) -> Option<Type> {
+        let lanes = self.spelling().to_str().ok()?.parse().ok()?;
+        self.next();
+        let is_plain = (1..=MAX_LANES).contains(&lanes) && self.eat("x") && self.tokens.len() == 3;
+        let element = is_plain.then(|| self.ty().ok())??;
+        element.lane_width().map(|_| element.with_lanes(Some(lanes)))
+    }
+
+    /// Reads a constant of the vector type `ty`. `None` if it has an expression in it.
+    pub(super) fn lanes(&mut self, ty: &Type) -> Result<Option<Vec<Value>>, Fault> {
+        let (count, element) = (ty.lanes().unwrap_or(1) as usize, ty.element());
+        let typed = |cursor: &mut Cursor| {
+            let wrong = cursor.expected(&format!("`{element}`"));
+            if cursor.ty()? == *element { Ok(cursor.lane(element)) } else { Err(wrong) }
+        };
+        if self.eat("splat") {
+            return Ok(typed(&mut self.group(b'(')?)?.map(|lane| vec![lane; count]));
+        }
+        if matches!(self.word(), "poison" | "undef" | "zeroinitializer") {
+            return Ok(self.lane(element).map(|lane| vec![lane; count]));
+        }
+        if !self.sees(b'<') {
+            return Ok(None);
+        }
+        let (start, mut inside, mut lanes) = (self.peek().span, self.skip(), Vec::new());
+        while !inside.is_done() {
+            let Some(lane) = typed(&mut inside)? else { return Ok(None) };
+            lanes.push(lane);
+            if !inside.is_done() {
+                inside.expect(",")?;
+            }
+        }
+        if lanes.len() != count {
+            return Err(start.fault(format!("this constant needs {count} lanes")));
+        }
+        Ok(Some(lanes))
+    }
+
+    fn lane(&mut self, element: &Type) -> Option<Value> {
+        match self.bits(element) {
+            Some(bits) => Some(Value::Int(bits)),
+            None if self.eat("poison") => Some(Value::Poison),
+            None => self.eat("undef").then_some(Value::Undef),
+        }
+    }
+}
+
+impl Function<'_> {
+    /// One lane of a constant vector: a number, poison or undef.
+    pub(crate) fn lane(&self, vector: Value, lane: u32) -> Option<Value> {
+        match vector {
+            Value::Vector(id) => Some(self.vectors.constants[id.0 as usize].1[lane as usize]),
+            Value::Poison | Value::Undef => Some(vector),
+            _ => None,
+        }
+    }
+
+    /// The constant with these lanes, each a number, poison or undef.
+    pub(crate) fn vector(&mut self, element: &Type, lanes: &[Value]) -> Value {
+        if let Ok(&whole @ (Value::Poison | Value::Undef)) = lanes.iter().all_equal_value() {
+            return whole;
+        }
+        let Vectors { constants, constant_to_id, .. } = &mut self.vectors;
+        let entry = constant_to_id.entry((element.clone(), lanes.into()));
+        Value::Vector(*entry.or_insert_with_key(|constant| {
+            constants.push(constant.clone());
+            VectorId(constants.len() as u32 - 1)
+        }))
+    }
+
+    /// Says which LLVM must be able to read new constants.
+    pub(crate) fn write_for(&mut self, dialect: super::Dialect) {
+        self.vectors.writes_splats = dialect.version >= 20;
+    }
+
+    pub(super) fn spell_vector(&self, id: VectorId) -> String {
+        let (element, lanes) = &self.vectors.constants[id.0 as usize];
+        let typed = |&lane: &Value| format!("{element} {}", self.display_value(element, lane));
+        match lanes.iter().all_equal_value() {
+            Ok(Value::Int(0)) => "zeroinitializer".to_string(),
+            Ok(lane) if self.vectors.writes_splats => format!("splat ({})", typed(lane)),
+            _ => format!("<{}>", lanes.iter().map(typed).join(", ")),
+        }
+    }
+
+    /// Turns the text of each constant vector among the operands into its value.
+    pub(super) fn read_vectors(&mut self) -> Result<(), Fault> {
+        for id in (0..self.insts.len() as u32).map(InstId) {
+            for at in 0..self[id].operands.len() {
+                let operand = &self[id].operands[at];
+                if operand.value == Value::Other
+                    && operand.ty.lanes().is_some()
+                    && let Some(lanes) = self.module.spanned(operand.span).lanes(&operand.ty)?
+                {
+                    let element = operand.ty.element().clone();
+                    self[id].operands[at].value = self.vector(&element, &lanes);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Module<'_> {
+    /// Whether a `bitcast` puts lane 0 in the highest bits. `None` where LLVM would infer that
+    /// from a triple that is not known here.
+    pub(crate) fn is_big_endian(&self) -> Option<bool> {
+        let Some(triple) = self.triple.as_deref().filter(|_| self.layout.is_empty()) else {
+            return Some(self.layout.split_str("-").any(|part| part == b"E"));
+        };
+        let architecture = triple.split('-').next().unwrap_or_default();
+        let is_little = LITTLE_ENDIAN.iter().any(|start| architecture.starts_with(start))
+            && !architecture.contains("eb")
+            && !architecture.ends_with("be");
+        is_little.then_some(false)
+    }
+}
