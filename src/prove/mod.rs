@@ -27,4 +27,5 @@ pub use decide::{Method, Prover};
 pub(crate) use formula::{Expr, Formula, Model};
 pub(crate) use guess::{likely_float, likely_value};
 pub(crate) use smtlib::script;
+pub(crate) use solver::solver_version;
 pub(crate) use wishes::decide_wishes;

@@ -20,6 +20,10 @@ pub(super) struct Limit {
     pub(super) deadline: Option<Instant>,
 }
 
+pub(crate) fn solver_version() -> &'static str {
+    z3::full_version()
+}
+
 /// The outer `None` is "unknown", and the inner one is "no model".
 pub(super) fn bit_vectors(formula: &Formula, query: &Query, limit: Limit) -> Option<Option<Model>> {
     let script = smtlib::assertions(formula, query);
