@@ -183,6 +183,7 @@ fn read_constant(cursor: &mut Cursor, ty: &Type, out: &mut Vec<Value>) -> Option
             "undef" => Value::Undef,
             _ => Value::Int(cursor.integer(width)?),
         }),
+        Type::Vector(..) => out.extend(cursor.lanes(ty).ok()??),
         Type::Struct(fields) if cursor.sees(b'{') => {
             let mut inside = cursor.skip();
             for field in fields {

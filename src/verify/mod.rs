@@ -10,6 +10,7 @@ mod pairing;
 mod render;
 mod report;
 mod values;
+mod x86;
 
 use std::time::{Duration, Instant};
 

@@ -113,6 +113,7 @@ fn remark(step: &Step) -> Option<String> {
         (Some(Stop::Ub), _) => Some("undefined behaviour".into()),
         (Some(Stop::DoesNotReturn), _) => Some("does not return".into()),
         (None, []) => None,
+        (None, lanes) if step.is_vector => Some(format!("<{}>", lanes.iter().join(", "))),
         (None, [scalar]) => Some(scalar.to_string()),
         (None, fields) => Some(format!("{{ {} }}", fields.iter().join(", "))),
     }

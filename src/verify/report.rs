@@ -92,9 +92,11 @@ pub(crate) enum Difference {
 #[derive(Debug, Serialize)]
 pub(crate) struct Step {
     pub(crate) text: String,
-    /// One for each field of a structure.
+    /// One for each field of a structure, or lane of a vector.
     pub(crate) values: Vec<Shown>,
     pub(crate) stops: Option<Stop>,
+    #[serde(skip)]
+    pub(crate) is_vector: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

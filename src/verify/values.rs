@@ -1,20 +1,23 @@
 //! IR values as formulas, and the instructions that both ways of checking model alike.
 //!
-//! A structure is the list of its scalar fields. A pointer or a vector is a handle: a
-//! number that only says which value it is, and that is poison if all of the value is.
+//! A structure is the list of its scalar fields, and a vector that of its lanes. A pointer is a
+//! handle: a number that only says which value it is, and that is poison if all of the value is.
 
 use std::ops::Range as Indices;
 
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Attributes, BlockId, Function, Inst, InstId, Kind, Type, Value};
+use super::x86::X86;
+use crate::ir::{Attributes, BlockId, Cross, Function, Inst, InstId, Kind, Type, Value};
 use crate::prove::{Expr, Formula};
 use crate::semantics::{Domain, Flags, Form, Op, Prim, Val, apply, can_vary, outside};
+use crate::vector::{Lanes, Vary, across, either, is_modelled, lanewise};
 
 /// No query comes near this many distinct handles.
 const HANDLE_WIDTH: u32 = 24;
 
-pub(super) type Fields = SmallVec<[Val<Expr>; 1]>;
+pub(super) type Fields = Lanes;
 
 /// The width of each field.
 pub(super) fn layout(ty: &Type) -> SmallVec<[u32; 2]> {
@@ -22,16 +25,17 @@ pub(super) fn layout(ty: &Type) -> SmallVec<[u32; 2]> {
         Type::Void => smallvec![],
         &Type::Int(width) | &Type::Float(width) => smallvec![width],
         Type::Struct(fields) => fields.iter().flat_map(layout).collect(),
-        Type::Pointer | Type::Vector(..) | Type::Other => smallvec![HANDLE_WIDTH],
+        Type::Vector(lanes, element) => smallvec![layout(element)[0]; *lanes as usize],
+        Type::Pointer | Type::Other => smallvec![HANDLE_WIDTH],
     }
 }
 
 /// Whether a value of the type has no handle in it.
 pub(super) fn is_integral(ty: &Type) -> bool {
     match ty {
-        Type::Void | Type::Int(_) | Type::Float(_) => true,
+        Type::Void | Type::Int(_) | Type::Float(_) | Type::Vector(..) => true,
         Type::Struct(fields) => fields.iter().all(is_integral),
-        Type::Pointer | Type::Vector(..) | Type::Other => false,
+        Type::Pointer | Type::Other => false,
     }
 }
 
@@ -39,8 +43,12 @@ pub(super) fn is_integral(ty: &Type) -> bool {
 /// undefined behaviour.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Pure {
+    /// On a scalar or on each lane.
     Op(Op, Flags),
     Checked(Op),
+    /// With whether the module is big-endian.
+    Cross(Cross, bool),
+    X86(X86),
     /// A range of the first operand's fields.
     Extract(Indices<usize>),
     Insert(Indices<usize>),
@@ -69,6 +77,14 @@ impl Pure {
                 function.has_default_floats().then_some(Pure::Op(op, flags))?
             }
             &Kind::Checked(op) => Pure::Checked(op),
+            Kind::Lanewise(Op::Freeze, _) => Pure::Freeze,
+            &Kind::Lanewise(op, _) if op.form() == Form::Overflow => Pure::Checked(op),
+            &Kind::Lanewise(op, flags) => {
+                is_modelled(function, id).then_some(Pure::Op(op, flags))?
+            }
+            Kind::Cross(cross) if is_modelled(function, id) => {
+                Pure::Cross(cross.clone(), function.module.is_big_endian() == Some(true))
+            }
             Kind::ExtractValue(path) => {
                 let (fields, ty) = field(operand_type(0)?, path)?;
                 (*ty == inst.ty).then_some(Pure::Extract(fields))?
@@ -103,21 +119,28 @@ impl Pure {
     /// The result and the undefined behaviour, before any attribute. `freeze` keeps the bits
     /// that its operand carries; callers put in the choice.
     pub(super) fn compute(&self, f: &mut Formula, ty: &Type, args: &[Fields]) -> (Fields, Expr) {
+        self.compute_varying(f, ty, args, &mut |_, _, _, _, usual| usual)
+    }
+
+    /// `compute`, where `vary` picks among the results of a float operator.
+    pub(super) fn compute_varying(
+        &self,
+        f: &mut Formula,
+        ty: &Type,
+        args: &[Fields],
+        vary: Vary,
+    ) -> (Fields, Expr) {
         let (no, mut ub) = (f.truth(false), f.truth(false));
-        let scalars = || args.iter().map(|arg| arg[0]).collect::<SmallVec<[_; 3]>>();
-        let mut total = |f: &mut Formula, op, flags, width, args: &[Val<Expr>]| {
-            let (result, undefined) = apply(f, op, flags, width, args);
-            ub = f.or(ub, undefined);
-            result
-        };
         let none = Flags::empty();
         let fields = match self {
-            &Pure::Op(op, flags) => smallvec![total(f, op, flags, layout(ty)[0], &scalars())],
+            &Pure::Op(op, flags) => return lanewise(f, (op, flags), layout(ty)[0], args, vary),
             &Pure::Checked(op) => {
                 let wrapping = op.wrapping().expect("a checked operator has a wrapping one");
-                let number = total(f, wrapping, none, layout(ty)[0], &scalars());
-                smallvec![number, total(f, op, none, 1, &scalars())]
+                let parts = [(wrapping, layout(ty)[0]), (op, 1)].into_iter();
+                parts.flat_map(|(op, width)| lanewise(f, (op, none), width, args, vary).0).collect()
             }
+            Pure::Cross(cross, big_endian) => across(f, (cross, *big_endian), ty, args, vary),
+            Pure::X86(x86) => x86.compute(f, layout(ty)[0], args),
             Pure::Extract(fields) => args[0][fields.clone()].into(),
             Pure::Insert(fields) => {
                 let mut whole = args[0].clone();
@@ -125,7 +148,7 @@ impl Pure {
                 whole
             }
             Pure::Select => (args[1].iter().zip(&args[2]))
-                .map(|(&a, &b)| total(f, Op::Select, none, f.width(a.bits), &[args[0][0], a, b]))
+                .map(|(&a, &b)| apply(f, Op::Select, none, f.width(a.bits), &[args[0][0], a, b]).0)
                 .collect(),
             Pure::Freeze => args[0].iter().map(|it| Val { bits: it.bits, poison: no }).collect(),
             Pure::Assume => {
@@ -138,7 +161,15 @@ impl Pure {
 
     /// Whether it is a float operator with several results, of which `compute` gives only one.
     pub(super) fn can_vary(&self) -> bool {
-        matches!(*self, Pure::Op(op, flags) if can_vary(op, flags))
+        matches!(*self, Pure::Op(op, flags) | Pure::Cross(Cross::Reduce(op, flags), _) if can_vary(op, flags))
+    }
+
+    /// Whether it may read one lane for several of its own, each time anew if that is undef.
+    pub(super) fn copies_lanes(&self) -> bool {
+        match self {
+            Pure::Cross(Cross::Shuffle(mask), _) => !mask.iter().flatten().all_unique(),
+            _ => *self == Pure::X86(X86::ShuffleBytes),
+        }
     }
 
     /// Whether poison or undef in an operand of `inst` is undefined behaviour.
@@ -151,7 +182,8 @@ fn intrinsic(function: &Function, id: InstId, callee: &str, arguments: usize) ->
     let inst = &function[id];
     // `llvm.assert` is what Alive2's tests call an assumption.
     let assumes = matches!(callee, "llvm.assume" | "llvm.assert");
-    if !assumes && !callee.starts_with("llvm.expect.i") {
+    let x86 = X86::of(callee, inst);
+    if !assumes && x86.is_none() && !callee.starts_with("llvm.expect.i") {
         return None;
     }
     let outline = function.outline(id);
@@ -164,6 +196,9 @@ fn intrinsic(function: &Function, id: InstId, callee: &str, arguments: usize) ->
     let only_noundef = tags.len() == inst.operands.len() - arguments
         && tags.iter().all(|tag| **tag == b"\"noundef\"");
     let first = &inst.operands.first().filter(|_| plain && only_noundef)?.ty;
+    if let Some(x86) = x86 {
+        return tags.is_empty().then_some(Pure::X86(x86));
+    }
     if assumes {
         return (arguments == 1 && *first == Type::Int(1) && inst.ty == Type::Void)
             .then_some(Pure::Assume);
@@ -189,7 +224,7 @@ pub(super) fn attributes_of<'i>(inst: &'i Inst, operand: usize) -> &'i Attribute
 
 /// `value`, made poison outside the `range`s of `attributes`.
 pub(super) fn restrict(f: &mut Formula, mut value: Fields, attributes: &Attributes) -> Fields {
-    if let [scalar] = &mut value[..] {
+    for scalar in &mut value {
         for ranges in &attributes.ranges {
             let beyond = outside(f, scalar.bits, ranges);
             scalar.poison = f.or(scalar.poison, beyond);
@@ -211,11 +246,7 @@ pub(super) fn any_poison(f: &mut Formula, value: &Fields) -> Expr {
 }
 
 pub(super) fn choose(f: &mut Formula, condition: Expr, a: &Fields, b: &Fields) -> Fields {
-    let field = |(a, b): (&Val<Expr>, &Val<Expr>)| Val {
-        bits: f.ite(condition, a.bits, b.bits),
-        poison: f.ite(condition, a.poison, b.poison),
-    };
-    a.iter().zip(b).map(field).collect()
+    a.iter().zip(b).map(|(&a, &b)| either(f, condition, a, b)).collect()
 }
 
 /// When `new` may not stand in for `old`.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::prove::{Expr, Formula};
 use crate::semantics::{Domain, Flags, Op, Val, can_vary, vary};
+use crate::verify::values::Fields;
 
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
@@ -53,32 +54,35 @@ impl Choices {
         vary(f, op, flags, args, usual, wish)
     }
 
-    /// `value` with open choices of its own.
-    pub(super) fn reread(&mut self, f: &mut Formula, value: Val<Expr>) -> Val<Expr> {
+    /// `value` with open choices of its own. Lanes that share one still do.
+    pub(super) fn reread(&mut self, f: &mut Formula, value: &[Val<Expr>]) -> Fields {
         let open = self.open_in(f, value);
         self.undef_matters |= !open.is_empty();
         let renamed = open.into_iter().map(|old| (old, self.undef(f, self.open[&old]))).collect();
-        replaced(f, value, &renamed)
+        value.iter().map(|&field| replaced(f, field, &renamed)).collect()
     }
 
-    pub(super) fn freeze(&mut self, f: &mut Formula, value: Val<Expr>) -> Val<Expr> {
+    pub(super) fn freeze(&mut self, f: &mut Formula, value: &[Val<Expr>]) -> Fields {
         // The closed choices must be copies, since other users may still read `value`.
         let mattered = self.undef_matters;
-        let value = self.reread(f, value);
+        let mut value = self.reread(f, value);
         self.undef_matters = mattered;
-        for variable in self.open_in(f, value) {
+        for variable in self.open_in(f, &value) {
             self.open.remove(&variable);
         }
-        if f.as_constant(value.poison) == Some(0) {
-            return value;
+        for field in &mut value {
+            if f.as_constant(field.poison) != Some(0) {
+                let choice = self.fixed(f, field.bits);
+                *field =
+                    Val { bits: f.ite(field.poison, choice, field.bits), poison: f.truth(false) };
+            }
         }
-        let choice = self.fixed(f, value.bits);
-        Val { bits: f.ite(value.poison, choice, value.bits), poison: f.truth(false) }
+        value
     }
 
     /// The one member of `value`, and when it is poison or has several members.
     pub(super) fn settle(&mut self, f: &mut Formula, value: Val<Expr>) -> (Val<Expr>, Expr) {
-        let open = self.open_in(f, value);
+        let open = self.open_in(f, &[value]);
         self.undef_matters |= !open.is_empty();
         let zeros = open.into_iter().map(|it| (it, f.constant(f.width(it), 0))).collect();
         let bits = replaced(f, value, &zeros).bits;
@@ -86,11 +90,12 @@ impl Choices {
         (Val { bits, poison: f.truth(false) }, f.or(value.poison, varies))
     }
 
-    pub(super) fn open_in(&self, f: &Formula, value: Val<Expr>) -> Vec<Expr> {
+    pub(super) fn open_in(&self, f: &Formula, value: &[Val<Expr>]) -> Vec<Expr> {
         if self.open.is_empty() {
             return Vec::new();
         }
-        let mut variables = f.variables(&[value.bits, value.poison]);
+        let mut variables =
+            f.variables(&value.iter().flat_map(|it| [it.bits, it.poison]).collect::<Vec<_>>());
         variables.retain(|variable| self.open.contains_key(variable));
         variables
     }

@@ -10,9 +10,9 @@ use super::choices::Choices;
 use super::flow::Edge;
 use super::repair::Tweak;
 use super::world::{Input, World};
-use crate::ir::{Attributes, BlockId, Function, InstId, Kind, Operand, Value};
+use crate::ir::{Attributes, BlockId, Cross, Function, InstId, Kind, Operand, Value};
 use crate::prove::Expr;
-use crate::semantics::{Domain, Val};
+use crate::semantics::{Domain, Flags, Op, Val};
 use crate::verify::values::{self, Fields, Pure, attributes_of, is_integral, layout};
 
 /// Each read of undef doubles what it depends on, so a chain of them must be cut off.
@@ -143,12 +143,14 @@ impl Encoder<'_> {
             value = self.attributed(value, &inst.attributes);
         }
         let f = &mut self.world.formula;
-        // The fields of a structure are read apart, so they share no open choice.
-        for field in value.iter_mut().skip(1) {
-            *field = self.run.choices.reread(f, *field);
+        // The fields of a structure are read apart, so they share no open choice. Nor do copies
+        // of a lane.
+        let copies = Pure::of(self.function, id).is_some_and(|pure| pure.copies_lanes());
+        for field in value.iter_mut().skip(1).filter(|_| copies || inst.ty.lanes().is_none()) {
+            *field = self.run.choices.reread(f, &[*field])[0];
         }
         if self.tweaks.contains(&Tweak::Freeze(id)) {
-            value = value.into_iter().map(|field| self.run.choices.freeze(f, field)).collect();
+            value = self.run.choices.freeze(f, &value);
         }
         let ub = f.and(reach, self.ub);
         self.run.ub = f.or(self.run.ub, ub);
@@ -202,12 +204,17 @@ impl Encoder<'_> {
         }
         let f = &mut self.world.formula;
         if pure == Pure::Freeze {
-            return Ok(args[0].iter().map(|&field| self.run.choices.freeze(f, field)).collect());
+            return Ok(self.run.choices.freeze(f, &args[0]));
         }
-        let (mut value, ub) = pure.compute(f, &inst.ty, &args);
-        if let Pure::Op(op, flags) = pure {
-            let operands: Vec<Expr> = args.iter().map(|arg| arg[0].bits).collect();
-            value[0].bits = self.run.choices.vary(f, op, flags, &operands, value[0].bits);
+        let (value, ub) =
+            pure.compute_varying(f, &inst.ty, &args, &mut |f, op, flags, args, usual| {
+                self.run.choices.vary(f, op, flags, args, usual)
+            });
+        if let Pure::Cross(Cross::Reduce(Op::MinNum | Op::MaxNum, flags), _) = pure
+            && !flags.contains(Flags::NNAN)
+        {
+            self.run.inexact =
+                Some("the order in which a reduction meets NaNs is not modelled".into());
         }
         self.undefined_if(ub);
         Ok(value)
@@ -240,9 +247,7 @@ impl Encoder<'_> {
             let value =
                 self.inst_to_value.get(&used).filter(|_| self.function[used].ty == operand.ty)?;
             let is_first = self.already_read.insert(used);
-            return Some(
-                value.iter().map(|&it| if is_first { it } else { choices.reread(f, it) }).collect(),
-            );
+            return Some(if is_first { value.clone() } else { choices.reread(f, value) });
         }
         let field = |(value, width)| {
             let number = f.constant(width, if let Value::Int(number) = value { number } else { 0 });

@@ -7,6 +7,7 @@ mod calls;
 mod choices;
 mod encode;
 mod flow;
+mod lanes;
 mod problem;
 mod quantified;
 mod repair;

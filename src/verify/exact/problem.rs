@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::choices::Choice;
 use super::encode::{Run, encode};
+use super::lanes::is_renaming;
 use super::repair::Tweak;
 use super::world::World;
 use super::{calls, quantified};
@@ -88,7 +89,8 @@ impl Problem {
         if self.query.for_all.is_empty() {
             return self.solve_in_parts(budget);
         }
-        match self.solve_quantified(budget) {
+        let has_fields = self.source.result.len() > 1;
+        match if has_fields { self.solve_apart(budget) } else { self.solve_quantified(budget) } {
             Solution::Proved if self.freeze_could_cheat() => self.solve_in_order(budget),
             solution => solution,
         }
@@ -102,14 +104,18 @@ impl Problem {
         let mut open: Vec<Expr> = self.differences.iter().map(|it| it.1).collect();
         open.retain(|&goal| f.as_constant(goal) != Some(0));
         let glance = Budget { diagram_steps: GLANCE_STEPS, solver_resources: 0, ..budget };
+        let mut impossible = Vec::new();
         for (budget, is_hard) in [(glance, false), (budget, true)] {
             self.was_hard = is_hard && !open.is_empty();
             for goal in std::mem::take(&mut open) {
+                if impossible.iter().any(|&other| is_renaming(f, goal, other)) {
+                    continue;
+                }
                 match decide(f, &Query { goal, shared: shared.clone(), ..Query::default() }, budget)
                 {
                     Answer::Possible(model) => return Solution::Refuted(model),
                     Answer::Unknown => open.push(goal),
-                    Answer::Impossible(_) => {}
+                    Answer::Impossible(_) => impossible.push(goal),
                 }
             }
         }
@@ -128,13 +134,17 @@ impl Problem {
         let query = Query { goal: f.substitute(self.query.goal, &fixed), ..Query::default() };
         let computed = self.target.steps.iter().rev().flat_map(|step| &step.value);
         let values = self.target.result.iter().chain(computed).map(|it| it.bits);
+        // Other lanes have nothing to offer.
+        let cone = (self.source.result.len() > 1).then(|| f.cone(&[query.goal]));
+        let values =
+            values.filter(|it| cone.as_ref().is_none_or(|cone| cone.binary_search(it).is_ok()));
         let offers: Vec<Expr> =
             values.filter(|&it| Format::WIDTHS.contains(&f.width(it))).collect();
         let wishes: Vec<Expr> = wishes.iter().map(|it| it.variable).collect();
         matches!(decide_wishes(f, &query, &wishes, &offers, budget), Answer::Impossible(_))
     }
 
-    fn solve_quantified(&mut self, budget: Budget) -> Solution {
+    pub(super) fn solve_quantified(&mut self, budget: Budget) -> Solution {
         if self.wishes_come_true(budget) {
             return Solution::Proved;
         }
@@ -153,7 +163,8 @@ impl Problem {
         let arguments = self.target.events.iter().flat_map(|event| &event.arguments);
         let mut observed = arguments.chain(&self.target.result);
         self.query.for_all.iter().any(|it| !self.source.choices.open.contains_key(it))
-            && observed.any(|&it| !self.target.choices.open_in(&self.world.formula, it).is_empty())
+            && observed
+                .any(|&it| !self.target.choices.open_in(&self.world.formula, &[it]).is_empty())
     }
 
     /// Proves with the source's `freeze`s fixed in advance, or refutes with two readings of the

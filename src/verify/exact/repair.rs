@@ -82,7 +82,11 @@ pub(super) fn find(pair: &Pair, undef: bool, witness: &[u128], budget: Budget) -
     let body = target.cfg.order().iter().flat_map(|&block| target.instructions(block));
     let ids = target.parameters().chain(body).collect_vec();
     let drops = ids.iter().flat_map(|&id| {
-        let flags = if let Kind::Op(_, flags) = target[id].kind { flags } else { Flags::empty() };
+        let flags = if let Kind::Op(_, flags) | Kind::Lanewise(_, flags) = target[id].kind {
+            flags
+        } else {
+            Flags::empty()
+        };
         let promises = promises(target, id);
         let attributes =
             (promises.noundef || !promises.ranges.is_empty()).then_some(Tweak::DropAttributes(id));

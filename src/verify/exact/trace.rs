@@ -28,7 +28,12 @@ pub(super) fn counterexample(pair: &Pair, problem: &Problem, mut model: Model) -
         });
         let spelled_type = &pair.interfaces[0].parameters[id.index()].spelled_type;
         let text = format!("{spelled_type} {}", pair.source.display_name(id));
-        Step { text, values: fields.collect(), stops: None }
+        Step {
+            text,
+            values: fields.collect(),
+            stops: None,
+            is_vector: pair.source[id].ty.lanes().is_some(),
+        }
     };
     let integers = pair
         .source
@@ -110,7 +115,13 @@ impl Replay<'_> {
                 _ => function.text(step.id),
             };
             let values = step.value.iter().filter(|_| stops.is_none()).map(|&it| self.show(it));
-            steps.push(Step { text, values: values.collect(), stops });
+            let ty = if inst.kind == Kind::Ret { &function.return_type } else { &inst.ty };
+            steps.push(Step {
+                text,
+                values: values.collect(),
+                stops,
+                is_vector: ty.lanes().is_some(),
+            });
             if stops.is_some() {
                 break;
             }

@@ -71,8 +71,12 @@ impl Lockstep<'_> {
         if !before.iter().map(|&it| f.width(it)).eq(after.iter().map(|&it| f.width(it))) {
             return false;
         }
-        let goal = values::fails_to_refine(f, old, new);
-        self.reads_once(reads) && self.impossible(goal, [&before, &after], point)
+        let sides = before.chunks(2).zip(after.chunks(2));
+        self.reads_once(reads)
+            && old.iter().zip(new).zip(sides).all(|((&old, &new), (before, after))| {
+                let goal = values::fails_to_refine(&mut self.symbols.formula, &[old], &[new]);
+                self.impossible(goal, [before, after], point)
+            })
     }
 
     /// Whether `goal`, a condition on the target's `operands`, cannot hold at `point`.
@@ -137,7 +141,9 @@ impl Lockstep<'_> {
             let id = operand.inst();
             let role = id.and_then(|id| self.target.roles.get(&id));
             let partner = id.and_then(|id| self.partners.get(&id));
-            if seen.insert((partner, id.filter(|_| partner.is_none()))) {
+            let copies =
+                partner.is_none() && matches!(role, Some(Role::Pure(it)) if it.copies_lanes());
+            if !copies && seen.insert((partner, id.filter(|_| partner.is_none()))) {
                 let expanded = id.filter(|_| partner.is_none() && role.is_some());
                 work.extend(expanded.iter().flat_map(|&id| &target[id].operands));
             } else if role != Some(&Role::Pure(Pure::Freeze)) {
