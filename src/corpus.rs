@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use crate::error::Error;
 use crate::ir::{Function, InstId, Module};
 use crate::optimize::reachable;
-use crate::region::{Context, Region, carve};
+use crate::region::{Context, Region, carve, carve_mixed};
 
 /// The names of folders that group a project's modules, as in `zlib/optimized/`.
 const STAGE_FOLDERS: [&str; 2] = ["optimized", "original"];
@@ -112,12 +112,13 @@ impl<'a> Corpus<'a> {
         let in_function = |definition| {
             let function = module.function(definition)?;
             let context = Context::of(&function);
-            let found = |root| {
-                Some((
-                    visit(carve(&function, &context, root, false)?.0.into_pattern())?,
-                    place(&function, root),
-                ))
+            let region = |root| {
+                let with_floats =
+                    carve_mixed(&function, &context, root, false).filter(|it| it.0.has_floats());
+                with_floats.or_else(|| carve(&function, &context, root, false))
             };
+            let found =
+                |root| Some((visit(region(root)?.0.into_pattern())?, place(&function, root)));
             Ok(reachable(&function).into_iter().filter_map(found).collect_vec())
         };
         let found: Vec<Result<Vec<_>, Error>> =

@@ -19,14 +19,16 @@ const MAX_SIZE: usize = 4;
 /// Past this many terms of one size, a request is refused.
 const MAX_TERMS: usize = 3_000_000;
 
-/// The set of operators with these names. `icmp` is every predicate.
+/// The set of operators with these names. `icmp` and `fcmp` are all their predicates.
 pub(crate) fn operators_named(names: &[String]) -> Result<u128, Error> {
     let named = |name: &String| {
         let is_meant = |op: &&Op| {
-            [op.name(), op.swapped_name()].contains(&name.as_str())
+            op.name() == name
+                || (op.form() == Form::Predicate && op.swapped_name() == name)
                 || (name == "icmp" && op.form() == Form::Predicate)
+                || (name == "fcmp" && op.form() == Form::FloatPredicate)
         };
-        let set = Op::ALL.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
+        let set = Op::EVERY.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
         set.ok_or_else(|| Error::Usage(format!("`{name}` is not a modelled operator")))
     };
     names.iter().map(named).fold_ok(0, |all, set| all | set)

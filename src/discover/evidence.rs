@@ -97,6 +97,7 @@ fn family(operators: &[Op]) -> &'static str {
     use crate::semantics::Form::{Instruction, Predicate};
     let has = |wanted: &[Op]| operators.iter().any(|op| wanted.contains(op));
     match () {
+        () if operators.iter().any(|op| op.is_float()) => "floats",
         () if has(&[Op::SMin, Op::SMax, Op::UMin, Op::UMax]) => "minmax",
         () if operators.iter().any(|op| !matches!(op.form(), Instruction | Predicate)) => {
             "intrinsics"
@@ -165,7 +166,7 @@ fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, .. }: Instance) ->
     };
     assumed.into_iter().chain(guards).filter(is_open).unique().for_each(|id| source.assume(id));
     source.ret(lhs);
-    target.ret(rhs);
+    target.ret_as(rhs, lhs);
     Listing::module(&[source, target])
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{declaration, spell_constant, spell_operation};
-use crate::semantics::Form;
+use super::infer_sorts;
+use crate::ir::{Type, declaration_typed, spell_typed};
+use crate::semantics::{Form, Sort};
 use crate::term::{Head, TermId, Terms};
 
 /// A function of one block, written an instruction at a time.
@@ -14,7 +15,8 @@ pub(crate) struct Listing<'a> {
     terms: &'a Terms,
     pub(crate) name: String,
     parameters: String,
-    result_width: u32,
+    sorts: Vec<Sort>,
+    result: Type,
     pub(crate) lines: Vec<String>,
     term_to_name: FxHashMap<TermId, String>,
     declarations: BTreeSet<String>,
@@ -35,14 +37,16 @@ impl<'a> Listing<'a> {
         name: &str,
         parameters: Vec<(TermId, String, &str)>,
     ) -> Listing<'a> {
+        let sorts = infer_sorts(terms, &[]);
         let spell = |(id, name, attributes): &(TermId, String, &str)| {
-            format!("i{} {attributes}%{name}", terms[*id].width)
+            format!("{} {attributes}%{name}", Type::of(sorts[id.index()], terms[*id].width))
         };
         Listing {
             terms,
             name: name.to_string(),
             parameters: parameters.iter().map(spell).join(", "),
-            result_width: 1,
+            sorts,
+            result: Type::Void,
             lines: Vec::new(),
             term_to_name: parameters
                 .into_iter()
@@ -61,8 +65,7 @@ impl<'a> Listing<'a> {
     }
 
     pub(crate) fn escape(&mut self, id: TermId) {
-        let width = self.terms[id].width;
-        self.call(&format!("use.i{width}"), id);
+        self.call(&format!("use.{}", self.type_of(id).mangled()), id);
     }
 
     pub(crate) fn assume(&mut self, id: TermId) {
@@ -70,9 +73,15 @@ impl<'a> Listing<'a> {
     }
 
     pub(crate) fn ret(&mut self, id: TermId) {
-        self.result_width = self.terms[id].width;
-        let value = self.value(id);
-        self.lines.push(format!("ret i{} {value}", self.result_width));
+        self.ret_as(id, id);
+    }
+
+    /// Returns `id`, which has the type of `like`.
+    pub(crate) fn ret_as(&mut self, id: TermId, like: TermId) {
+        self.sorts = infer_sorts(self.terms, &[id, like]);
+        self.result = self.type_of(like);
+        self.value(id);
+        self.lines.push(format!("ret {} {}", self.result, self.spelled(id, &self.result)));
     }
 
     /// Writes what `id` needs and is not written yet, and returns how it is spelled.
@@ -86,6 +95,17 @@ impl<'a> Listing<'a> {
         self.term_to_name[&id].clone()
     }
 
+    fn type_of(&self, id: TermId) -> Type {
+        Type::of(self.sorts[id.index()], self.terms[id].width)
+    }
+
+    /// A term that is written already, as a value of type `ty`.
+    fn spelled(&self, id: TermId, ty: &Type) -> String {
+        self.terms[id]
+            .constant()
+            .map_or_else(|| self.term_to_name[&id].clone(), |bits| ty.spell(bits))
+    }
+
     fn text(&self) -> String {
         let (comments, code): (Vec<&String>, Vec<&String>) =
             self.lines.iter().partition(|line| line.starts_with(';'));
@@ -94,39 +114,42 @@ impl<'a> Listing<'a> {
             .map(|line| format!("{line}\n"))
             .chain(code.iter().map(|line| format!("  {line}\n")))
             .join("");
-        format!("define i{} @{}({}) {{\n{body}}}\n", self.result_width, self.name, self.parameters)
+        format!("define {} @{}({}) {{\n{body}}}\n", self.result, self.name, self.parameters)
     }
 
     fn call(&mut self, callee: &str, id: TermId) {
-        let (width, value) = (self.terms[id].width, self.value(id));
-        self.lines.push(format!("call void @{callee}(i{width} {value})"));
-        self.declarations.insert(format!("declare void @{callee}(i{width})"));
+        let (ty, value) = (self.type_of(id), self.value(id));
+        self.lines.push(format!("call void @{callee}({ty} {value})"));
+        self.declarations.insert(format!("declare void @{callee}({ty})"));
     }
 
     fn define(&mut self, id: TermId) -> String {
         let term = &self.terms[id];
         let (op, flags) = match term.head {
-            Head::Const(value) => return spell_constant(term.width, value),
+            Head::Const(value) => return self.type_of(id).spell(value),
             Head::Input(_) => unreachable!("every input is a parameter"),
             Head::Op(op, flags) => (op, flags),
         };
-        let args = term
-            .args
-            .iter()
-            .map(|arg| (self.terms[*arg].width, self.term_to_name[arg].clone()))
-            .collect_vec();
+        let typed = |(position, &arg): (usize, &TermId)| {
+            let ty =
+                Type::of(op.operand_sort(position, self.sorts[id.index()]), self.terms[arg].width);
+            let text = self.spelled(arg, &ty);
+            (ty, text)
+        };
+        let (args, result) =
+            (term.args.iter().enumerate().map(typed).collect_vec(), self.type_of(id));
         let stem = format!("%{}", op.name().split('.').next().unwrap_or_default());
         let mut names =
             [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem}{count}")));
         let name =
             names.find(|name| !self.term_to_name.values().contains(name)).unwrap_or(stem.clone());
-        let mut code = spell_operation(op, flags, term.width, &args);
+        let mut code = spell_typed(op, flags, &result, &args);
         if op.form() == Form::Overflow {
             self.lines.push(format!("{name}.pair = {code}"));
-            code = format!("extractvalue {{ i{}, i1 }} {name}.pair, 1", args[0].0);
+            code = format!("extractvalue {{ {}, i1 }} {name}.pair, 1", args[0].0);
         }
         self.lines.push(format!("{name} = {code}"));
-        self.declarations.extend(declaration(op, args[0].0, term.width).map(|(_, text)| text));
+        self.declarations.extend(declaration_typed(op, &args[0].0, &result).map(|(_, text)| text));
         name
     }
 }

@@ -6,6 +6,7 @@
 mod listing;
 mod read;
 mod shrink;
+mod sorts;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -13,13 +14,14 @@ use smallvec::SmallVec;
 
 pub(crate) use listing::{Listing, input_name};
 pub(crate) use read::read_pairs;
+pub(crate) use sorts::infer_sorts;
 
 use crate::draft::Draft;
 use crate::ir::Dialect;
 use crate::judge::{Candidate, Finding, Judge};
 use crate::prove::{Budget, Prover};
 use crate::region::{Note, Region, Replacement};
-use crate::semantics::{Flags, Op};
+use crate::semantics::{Flags, Op, Sort};
 use crate::target::{Cost, INSTRUCTION, Model, Use};
 use crate::term::{Head, Term, TermId, Terms};
 
@@ -81,6 +83,7 @@ impl Fold {
             root_use: Use::Value,
             facts: Vec::new(),
         };
+        let sorts = infer_sorts(&self.terms, &[self.before, self.after]);
         for (id, term) in self.terms.iter().take(self.before.index() + 1) {
             let is_input = matches!(term.head, Head::Input(_));
             region.terms.push(Term {
@@ -88,6 +91,7 @@ impl Fold {
                 ..term.clone()
             });
             region.notes.push(Note {
+                sort: sorts[id.index()],
                 dies: term.op().is_some(),
                 noundef: noundef && is_input,
                 ..Note::default()
@@ -133,6 +137,10 @@ impl Fold {
         after.is_some_and(|after| model.pays(before, after, Use::Result, true))
     }
 
+    pub(crate) fn has_floats(&self) -> bool {
+        infer_sorts(&self.terms, &[]).contains(&Sort::Float)
+    }
+
     pub(crate) fn instructions_saved(&self) -> i64 {
         let [before, after] =
             self.costs(&Model::ir(), None).map(|cost| i64::from(cost.unwrap_or(0) / INSTRUCTION));
@@ -156,7 +164,7 @@ impl Fold {
             self.inputs().map(|id| (id, input_name(id, self.inputs()), "")).collect(),
         );
         shared.into_iter().for_each(|id| listing.escape(id));
-        listing.ret(root);
+        listing.ret_as(root, self.before);
         listing
     }
 
@@ -188,6 +196,9 @@ impl Copier<'_> {
             return known;
         }
         let mut term = (self.edit)(id, self.old[id].clone());
+        if let Head::Op(_, flags) = &mut term.head {
+            *flags -= Flags::REWRITE;
+        }
         if let Head::Input(_) = term.head {
             term = Term {
                 head: Head::Input(self.inputs.len() as u32),

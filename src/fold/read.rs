@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Fold, without_flags};
 use crate::error::{Error, Fault};
 use crate::ir::{BlockId, Definition, InstId, Kind, Module, Operand, Value};
-use crate::region::operation;
+use crate::region::{mixed_operation, operation};
 use crate::term::{Head, Term, TermId, Terms};
 
 /// Rules and the searches for them are for small patterns.
@@ -57,7 +57,7 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
             Fault::new(inst.span.start as usize, cause).located(module.file, module.text)
         };
         let mut operand = |operand: &Operand| {
-            let width = operand.ty.width()?;
+            let width = operand.ty.scalar()?.1;
             match operand.value {
                 Value::Int(value) => Some(terms.constant(width, value)),
                 Value::Inst(used) if function[used].kind == Kind::Parameter => {
@@ -71,9 +71,8 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
                 _ => None,
             }
         };
-        let unsupported =
-            || fault("a pattern holds only modelled integer operations, in one block");
-        match (&inst.kind, operation(&function, id)) {
+        let unsupported = || fault("a pattern holds only modelled scalar operations, in one block");
+        match (&inst.kind, operation(&function, id).or_else(|| mixed_operation(&function, id))) {
             _ if count > MAX_INSTRUCTIONS => {
                 return Err(fault(&format!(
                     "a pattern has at most {MAX_INSTRUCTIONS} instructions"
@@ -88,7 +87,7 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
             (_, Some((op, flags, args))) => {
                 let args =
                     args.iter().map(&mut operand).collect::<Option<_>>().ok_or_else(unsupported)?;
-                let width = inst.ty.width().ok_or_else(unsupported)?;
+                let width = inst.ty.scalar().ok_or_else(unsupported)?.1;
                 inst_to_term
                     .insert(id, terms.intern(Term { head: Head::Op(op, flags), width, args }));
             }

@@ -4,6 +4,7 @@
 //! proved it, and says at which widths.
 
 mod expr;
+mod floats;
 mod guard;
 mod scheme;
 mod spell;
@@ -59,6 +60,13 @@ impl General {
 /// The most general rule that is found and proved: at worst the example itself.
 pub(crate) fn generalize(fold: &Fold) -> Option<General> {
     let template = &Template::new(fold);
+    let (speller, verdict) =
+        if fold.has_floats() { floats::prove(template)? } else { prove(template)? };
+    let (rule, text) = parse(&speller)?;
+    Some(General { rule, text, verdict, negative: negative(fold, &speller) })
+}
+
+fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
     let (mut tester, worlds) = (Tester::new(template), World::sample(template, WORLDS, true));
     let attempts = schemes(template, &mut tester)
         .into_iter()
@@ -81,8 +89,8 @@ pub(crate) fn generalize(fold: &Fold) -> Option<General> {
     };
     let (mut speller, verdict) = { ranked }.find_map(Attempt::prove).or_else(literal)?;
     add_flags(&mut speller, &verdict);
-    let (rule, text) = parse(&speller)?;
-    Some(General { rule, text, verdict, negative: negative(fold, &speller) })
+    let Speller { scheme, guard, widths, flags, .. } = speller;
+    Some((Speller { template, scheme, guard, widths, flags }, verdict))
 }
 
 fn is_proved(verdict: &Verdict) -> bool {
@@ -174,8 +182,11 @@ impl<'a> Attempt<'a> {
 /// The rule and its text. Its name says what it matches and what it gives.
 fn parse(speller: &Speller) -> Option<(Arc<Rule>, String)> {
     let (template, body) = (speller.template, speller.body());
-    let name_of =
-        |id: TermId| template.terms[id].op().map(|op| op.name().replace(".with.overflow", "o"));
+    let name_of = |id: TermId| {
+        template.terms[id]
+            .op()
+            .map(|op| op.name().replace(".with.overflow", "o").replace("fcmp.", "f"))
+    };
     let matched = template
         .terms
         .cone(&[template.before])

@@ -63,9 +63,9 @@ impl Speller<'_> {
             }
             _ => format!("?{}", input_name(id, self.variables())),
         };
-        let chooses_width = term
-            .op()
-            .is_none_or(|op| matches!(op.shape(), Shape::Widen | Shape::Narrow | Shape::ThreeWay));
+        let chooses_width = term.op().is_none_or(|op| {
+            matches!(op.shape(), Shape::Widen | Shape::Narrow | Shape::ThreeWay | Shape::Convert)
+        });
         let is_stated = self.widths != Widths::Inferred || term.width == 1;
         if !chooses_width || !is_stated || (term.op().is_none() && typed.contains(&id)) {
             return text;
@@ -83,6 +83,16 @@ impl Speller<'_> {
             Kind::Literal(Literal::SignedMin) => "INT_MIN".to_string(),
             Kind::Literal(Literal::SignedMax) => "INT_MAX".to_string(),
             Kind::Literal(Literal::Width) => "WIDTH".to_string(),
+            Kind::Literal(Literal::Float(bits)) => match f64::from_bits(*bits as u64) {
+                nan if nan.is_nan() => format!("NAN:{bits:#x}"),
+                f64::INFINITY => "INF".to_string(),
+                f64::NEG_INFINITY => "-INF".to_string(),
+                // The shortest digits that read back as the same double, with a point in them.
+                number => match format!("{number:?}") {
+                    text if text.contains('.') => text,
+                    text => text.replace('e', ".0e"),
+                },
+            },
             Kind::Literal(Literal::Msb) => "MSB".to_string(),
             Kind::WidthOf(width) => {
                 let variable = self.variables().find(|&id| self.template.terms[id].width == *width);

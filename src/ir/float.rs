@@ -6,7 +6,7 @@ use super::cursor::Cursor;
 use super::function::Function;
 use super::lexer::Tag;
 use crate::error::Fault;
-use crate::semantics::{CLASSES, Concrete, Format, Int, Rounded, convert_nan};
+use crate::semantics::{CLASSES, Int, convert_exactly};
 
 /// The names in `nofpclass` that stand for several classes.
 const CLASS_GROUPS: [(&str, u16); 6] =
@@ -30,12 +30,13 @@ impl Cursor<'_> {
     pub(crate) fn float(&mut self, width: u32) -> Option<u128> {
         let text = self.spelling().to_str().ok()?;
         let hex = |digits: &str| u64::from_str_radix(digits, 16).ok().map(u128::from);
+        let of_double = |bits: u128| convert_exactly(Int::new(64, bits), width);
         let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
             _ if text == "zeroinitializer" => 0,
             _ if self.peek().tag != Tag::Number => return None,
             (Some(digits), _) => hex(digits).filter(|&bits| width == 16 && bits >> 16 == 0)?,
-            (_, Some(digits)) => exactly(hex(digits)?, width)?,
-            _ => exactly(text.parse::<f64>().ok()?.to_bits().into(), width)?,
+            (_, Some(digits)) => of_double(hex(digits)?)?,
+            _ => of_double(text.parse::<f64>().ok()?.to_bits().into())?,
         };
         self.next();
         Some(bits)
@@ -61,7 +62,8 @@ pub(crate) fn spell_float(width: u32, bits: u128) -> String {
     if width == 16 {
         return format!("0xH{bits:04X}");
     }
-    let wide = converted(Int::new(width, bits), 64) as u64;
+    let wide =
+        convert_exactly(Int::new(width, bits), 64).expect("a double holds every float") as u64;
     let decimal = format!("{:.6e}", f64::from_bits(wide));
     let is_exact = decimal.parse::<f64>().is_ok_and(|it| it.to_bits() == wide);
     let parts =
@@ -69,19 +71,5 @@ pub(crate) fn spell_float(width: u32, bits: u128) -> String {
     match parts.filter(|_| is_exact) {
         Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
         None => format!("0x{wide:016X}"),
-    }
-}
-
-/// The text writes each float as the double of the same value.
-fn exactly(double: u128, width: u32) -> Option<u128> {
-    let bits = converted(Int::new(64, double), width);
-    (converted(Int::new(width, bits), 64) == double).then_some(bits)
-}
-
-fn converted(a: Int, width: u32) -> u128 {
-    if Format::of(a.width).is_nan(a.value) {
-        convert_nan(&mut Concrete::new(), a, width).value
-    } else {
-        Rounded::Convert.evaluate(width, &[a])
     }
 }

@@ -178,10 +178,10 @@ fn is_scalar_range(mut cursor: Cursor) -> bool {
 /// Types nest only a few levels deep, which bounds the recursion.
 fn read_constant(cursor: &mut Cursor, ty: &Type, out: &mut Vec<Value>) -> Option<()> {
     match ty {
-        &Type::Int(width) => out.push(match cursor.word() {
+        Type::Int(_) | Type::Float(_) => out.push(match cursor.word() {
             "poison" => Value::Poison,
             "undef" => Value::Undef,
-            _ => Value::Int(cursor.integer(width)?),
+            _ => Value::Int(cursor.bits(ty)?),
         }),
         Type::Vector(..) => out.extend(cursor.lanes(ty).ok()??),
         Type::Struct(fields) if cursor.sees(b'{') => {

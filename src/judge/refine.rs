@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use crate::draft::Draft;
-use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide, decide_wishes};
+use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide_wishes};
 use crate::region::Region;
 use crate::samples::Point;
 use crate::semantics::{Domain, Flags, Format, Op, Val};
@@ -74,9 +74,6 @@ impl Source {
         let query = Query { goal, taste: Taste::Random(self.queries), ..Query::default() };
         let dying = region.terms.iter().filter(|it| region.dies(it.0));
         let chosen = dying.filter_map(|(id, _)| self.wishes[id.index()]).collect_vec();
-        if chosen.is_empty() {
-            return Check { answer: decide(formula, &query, budget), term_to_val };
-        }
         let computed =
             draft.terms.cone(&[candidate.term]).into_iter().rev().map(|id| term_to_val[&id].bits);
         let values = computed.chain(region.inputs().map(|id| self.vals[id.index()].bits));

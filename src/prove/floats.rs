@@ -58,7 +58,8 @@ impl Formula {
         self.cone(&[goal]).into_iter().filter_map(rounding).collect()
     }
 
-    /// A goal without rounding that every model of `goal` extends to.
+    /// A goal without rounding that every model of `goal` extends to. If `congruent`, it still says
+    /// that equal operands give equal results, and that negated ones give the negated sum.
     pub(super) fn without_rounding(&mut self, goal: Expr, congruent: bool) -> Expr {
         let (roundings, mut goal) = (self.roundings(goal), goal);
         let pairs = roundings.iter().array_combinations().filter(|_| congruent);
@@ -71,8 +72,12 @@ impl Formula {
             if matches!(prim, Rounded::Add | Rounded::Mul) {
                 orders.push(second.into_iter().rev().collect());
             }
-            for second in orders {
-                let broken = first.iter().zip(&second).fold(self.differ(p, q), |all, (&a, &b)| {
+            let mirrors = if prim == Rounded::Add { &[false, true][..] } else { &[false] };
+            for (second, &mirrored) in orders.iter().cartesian_product(mirrors) {
+                let sign = if mirrored { Format::of(self.width(p)).sign() } else { 0 };
+                let unlike = self.unlike(p, q, sign);
+                let broken = first.iter().zip(second).fold(unlike, |all, (&a, &b)| {
+                    let b = self.with(Prim::Xor, b, sign);
                     let equal = self.binary(Prim::Eq, a, b);
                     self.and(all, equal)
                 });
@@ -82,6 +87,20 @@ impl Formula {
         let fresh = |&(expr, _): &(Expr, Rounded)| (expr, self.variable(self.width(expr)));
         let old_to_new: FxHashMap<Expr, Expr> = roundings.iter().map(fresh).collect();
         self.substitute(goal, &old_to_new)
+    }
+
+    /// Whether `p` is not `q` with `sign` flipped. A zero or a NaN may keep its sign.
+    fn unlike(&mut self, p: Expr, q: Expr, sign: u128) -> Expr {
+        let flipped = self.with(Prim::Xor, q, sign);
+        let unlike = self.differ(p, flipped);
+        if sign == 0 {
+            return unlike;
+        }
+        [0, Format::of(self.width(p)).nan()].into_iter().fold(unlike, |unlike, kept| {
+            let (first, second) = (self.with(Prim::Eq, p, kept), self.with(Prim::Eq, q, kept));
+            let both = self.and(first, second);
+            self.and_not(unlike, both)
+        })
     }
 }
 

@@ -175,6 +175,14 @@ impl Formula {
             (And, _) if all_ones => a,
             (Or, _) if all_ones => b,
             (Xor, _) if all_ones => self.inverted(a)?,
+            (Xor, None)
+                if width == 1 && (self.inverted(a).is_some() || self.inverted(b).is_some()) =>
+            {
+                let (inverse, other) =
+                    self.inverted(a).map(|it| (it, b)).or(self.inverted(b).map(|it| (it, a)))?;
+                let opposite = self.binary(Xor, inverse, other);
+                self.not(opposite)
+            }
             (And | Or, _) if a == b => a,
             (Sub | Xor, _) if a == b => self.constant(width, 0),
             (Eq | Ult | Slt, _) if a == b => self.truth(prim == Eq),
@@ -299,6 +307,10 @@ impl Domain for Formula {
         }
         self.has_roundings = true;
         self.intern(Kind::Rounded(prim, all), width)
+    }
+
+    fn literal(&self, a: Expr) -> Option<u128> {
+        self.as_constant(a)
     }
 
     fn number(&mut self, a: Expr) -> Expr {

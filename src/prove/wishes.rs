@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Answer, Budget, Expr, Formula, Model, Query, decide};
+use super::{Answer, Budget, Expr, Formula, Model, Prover, Query, decide};
 use crate::semantics::{Domain, Format, Prim, convert_nan};
 
 const ROUNDS: usize = 6;
@@ -14,7 +14,7 @@ const ROUNDS: usize = 6;
 const TRIES: usize = 300;
 
 /// Decides `query.goal` for all values of `wishes`, trying for them the floats in `offers`, the
-/// likeliest first. A model only shows that none of those would do.
+/// likeliest first. A model holds whatever the source wishes.
 pub(crate) fn decide_wishes(
     formula: &mut Formula,
     query: &Query,
@@ -22,22 +22,40 @@ pub(crate) fn decide_wishes(
     offers: &[Expr],
     budget: Budget,
 ) -> Answer {
+    if wishes.is_empty() {
+        return decide(formula, query, budget);
+    }
     let present = formula.variables(&[query.goal]);
     let wishes = wishes.iter().copied().filter(|it| present.contains(it)).collect_vec();
     let options =
         wishes.iter().map(|&it| options(formula, formula.width(it), offers)).collect_vec();
-    let (mut picks, mut instances) = (vec![0; wishes.len()], formula.truth(true));
+    let (mut terms, mut instances) =
+        (options.iter().map(|it| it[0]).collect_vec(), formula.truth(true));
     for _ in 0..ROUNDS {
-        let terms = picks.iter().zip(&options).map(|(&pick, options)| options[pick]);
-        let terms: FxHashMap<Expr, Expr> = wishes.iter().copied().zip(terms).collect();
-        let instance = formula.substitute(query.goal, &terms);
+        let instance = formula.substitute(query.goal, &wishes.iter().copied().zip(terms).collect());
         instances = formula.and(instances, instance);
         let answer = decide(formula, &Query { goal: instances, ..query.clone() }, budget);
         let Answer::Possible(mut model) = answer else { return answer };
-        match escape(formula, query.goal, &mut model, &wishes, &options) {
-            Some(better) => picks = better,
-            None => return Answer::Possible(model),
+        if let Some(picks) = escape(formula, query.goal, &mut model, &wishes, &options) {
+            terms = picks.iter().zip(&options).map(|(&pick, options)| options[pick]).collect();
+            continue;
         }
+        let constant = |formula: &mut Formula, model: &Model, it: Expr| {
+            formula.constant(formula.width(it), model.get(&it).copied().unwrap_or(0))
+        };
+        let others = present.iter().filter(|it| !wishes.contains(it));
+        let fixed: FxHashMap<Expr, Expr> =
+            others.map(|&it| (it, constant(formula, &model, it))).collect();
+        let wrong = formula.substitute(query.goal, &fixed);
+        let right = Query { goal: formula.not(wrong), ..Query::default() };
+        // That is a small query, which is worth asking of diagrams whatever may prove.
+        terms = match decide(formula, &right, Budget { prover: Prover::Auto, ..budget }) {
+            Answer::Possible(escape) => {
+                wishes.iter().map(|&it| constant(formula, &escape, it)).collect()
+            }
+            Answer::Impossible(_) => return Answer::Possible(model),
+            Answer::Unknown => break,
+        };
     }
     Answer::Unknown
 }

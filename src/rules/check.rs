@@ -25,6 +25,7 @@ use self::widths::{Mix, is_narrow, is_standard, mixes};
 use super::rule::{Instance, Rule};
 use super::set::RuleSet;
 use crate::prove::{Answer, Budget, Prover, script};
+use crate::semantics::Op;
 
 /// Which widths are tried, and how hard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,17 +69,24 @@ const SAMPLES_ONLY: Budget = budget(0, 0);
 const QUICK: Budget = budget(30_000, 0);
 const NARROW: Budget = budget(1_000_000, 8_000_000);
 const WIDE: Budget = budget(150_000, 40_000);
+const FLOATS: Budget = budget(400_000, 1_000_000);
 const UNUSUAL: Budget = budget(150_000, 0);
 
 pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
     let mut verdict = Verdict::default();
     for (mix, instance) in mixes(rule, policy) {
+        let has_floats =
+            instance.terms.iter().any(|(_, it)| it.op().is_some_and(Op::is_float) || it.can_vary());
         // What is too hard at one width is too hard at greater ones, but may yet be refuted.
         let rules_out = |open: &Mix| {
             open.iter().zip(&mix).all(|(a, b)| a <= b) && (is_standard(open) || !is_standard(&mix))
         };
         let hopeless = verdict.open.iter().any(rules_out);
-        let budget = if hopeless { SAMPLES_ONLY } else { budget_for(policy, &mix) };
+        let budget = match () {
+            () if hopeless => SAMPLES_ONLY,
+            () if has_floats && policy != Policy::Quick => FLOATS,
+            () => budget_for(policy, &mix),
+        };
         let may_enumerate = !hopeless && policy != Policy::Quick && is_narrow(&mix);
         match refute(&instance, budget, may_enumerate) {
             Some(None) => verdict.proved.push(mix),
@@ -126,7 +134,7 @@ pub(crate) fn check_all(
 pub(crate) fn queries(rule: &Rule, policy: Policy) -> String {
     let query = |(mix, instance): (Mix, Instance)| {
         let claim = Claim::new(&instance);
-        let script = script(&claim.formula, &Claim::query(claim.broken));
+        let script = script(&claim.formula, &claim.query());
         format!("; {} at {}\n{script}(reset)\n", rule.name.escape_debug(), spell_widths(&[mix]))
     };
     mixes(rule, policy).map(query).join("")

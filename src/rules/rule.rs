@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Fault};
-use crate::semantics::{Flags, Int, Op, evaluate, mask, sign_bit};
+use crate::semantics::{Flags, Format, Int, Op, convert_exactly, evaluate, mask, sign_bit};
 use crate::term::{Head, Term, TermId, Terms};
 
 /// A set of nodes that have one width: an index into `Rule::classes`.
@@ -59,6 +59,8 @@ pub(crate) enum Literal {
     Width,
     /// The position of the sign bit.
     Msb,
+    /// The bits of a double, which stand for the same float in any format that holds it.
+    Float(u128),
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +134,10 @@ impl Literal {
             Literal::SignedMax => Some(sign_bit(width) - 1),
             Literal::Width => Some(width.into()),
             Literal::Msb => Some((width - 1).into()),
+            Literal::Float(double) if Format::WIDTHS.contains(&width) => {
+                convert_exactly(Int::new(64, double), width)
+            }
+            Literal::Float(_) => None,
         }
     }
 }
@@ -219,7 +225,10 @@ fn folded(
     width: u32,
     args: SmallVec<[TermId; 4]>,
 ) -> Option<TermId> {
-    if !op.exists_at(terms[args[0]].width, width) {
+    let is_float_select = op == Op::Select && !flags.is_empty();
+    if !op.exists_at(terms[args[0]].width, width)
+        || (is_float_select && !Format::WIDTHS.contains(&width))
+    {
         return None;
     }
     let number = |&arg: &TermId| Some(Int::new(terms[arg].width, terms[arg].constant()?));

@@ -58,6 +58,11 @@ pub(crate) trait Domain {
         self.or(high, low)
     }
 
+    /// The number that `a` is, where saying so leads to a simpler formula.
+    fn literal(&self, _a: Self::Bits) -> Option<u128> {
+        None
+    }
+
     /// A float that is `a` unless both are NaNs.
     fn number(&mut self, a: Self::Bits) -> Self::Bits {
         a

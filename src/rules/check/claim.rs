@@ -5,9 +5,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, decide};
+use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, decide_wishes};
 use crate::rules::rule::Instance;
-use crate::semantics::{Domain, Op, Val, apply, value};
+use crate::semantics::{Concrete, Domain, Format, Int, Op, Val, apply, value, vary};
 use crate::term::{Head, TermId};
 
 /// The result of a term, and whether computing it or any of its operands is undefined.
@@ -21,7 +21,17 @@ pub(super) struct Computed<B> {
 pub(super) fn run<D: Domain>(
     d: &mut D,
     instance: &Instance,
+    input: impl FnMut(&mut D, u32, u32) -> D::Bits,
+) -> Vec<Computed<D::Bits>> {
+    run_wishing(d, instance, input, &[])
+}
+
+/// `run`, with a wish for the float operators that have several results.
+fn run_wishing<D: Domain>(
+    d: &mut D,
+    instance: &Instance,
     mut input: impl FnMut(&mut D, u32, u32) -> D::Bits,
+    wishes: &[Option<D::Bits>],
 ) -> Vec<Computed<D::Bits>> {
     let no = d.truth(false);
     let mut all: Vec<Computed<D::Bits>> = Vec::with_capacity(instance.terms.len());
@@ -37,7 +47,11 @@ pub(super) fn run<D: Domain>(
             Head::Input(index) => total(input(d, index, term.width)),
             Head::Const(bits) => total(d.constant(term.width, bits)),
             Head::Op(op, flags) if varies[id.index()] => {
-                let (result, here) = apply(d, op, flags, term.width, &args);
+                let (mut result, here) = apply(d, op, flags, term.width, &args);
+                if let Some(&Some(wish)) = wishes.get(id.index()) {
+                    let bits: SmallVec<[_; 3]> = args.iter().map(|arg| arg.bits).collect();
+                    result.bits = vary(d, op, flags, &bits, result.bits, wish);
+                }
                 let below = term.args.iter().map(|arg| all[arg.index()].undefined);
                 Computed { result, undefined: below.fold(here, |any, one| d.or(any, one)) }
             }
@@ -78,16 +92,25 @@ pub(super) struct Claim {
     /// The rule applies, and its right side is undefined, poison or different.
     pub(super) broken: Expr,
     index_to_input: FxHashMap<u32, Expr>,
+    /// The choices of float operators that only the left side has, and what they might aim at.
+    wishes: Vec<Expr>,
+    offers: Vec<Expr>,
 }
 
 impl Claim {
     pub(super) fn new(instance: &Instance) -> Claim {
         let (mut formula, mut index_to_input) = (Formula::default(), FxHashMap::default());
         let d = &mut formula;
+        let wishes: Vec<_> = instance
+            .terms
+            .iter()
+            .map(|(_, it)| it.can_vary().then(|| d.variable(it.width)))
+            .collect();
         let encode = |d: &mut Formula, inputs: &mut FxHashMap<u32, Expr>| {
-            run(d, instance, |d, index, width| {
+            let input = |d: &mut Formula, index, width| {
                 *inputs.entry(index).or_insert_with(|| d.variable(width))
-            })
+            };
+            run_wishing(d, instance, input, &wishes)
         };
         let mut all = encode(d, &mut index_to_input);
         let bits = |all: &[Computed<Expr>], id: TermId| all[id.index()].result.bits;
@@ -110,15 +133,41 @@ impl Claim {
             }
         }
         let (applies, broken) = judge(d, instance, &all);
-        Claim { formula, guards, applies, broken, index_to_input }
+        let needed = instance.terms.cone(&[&instance.guards[..], &[instance.rhs]].concat());
+        let is_own = |id: &TermId| !needed.contains(id);
+        let wishes = instance
+            .terms
+            .iter()
+            .map(|it| it.0)
+            .filter(is_own)
+            .filter_map(|id| wishes[id.index()])
+            .collect();
+        let values =
+            instance.terms.cone(&[instance.rhs]).into_iter().rev().map(|id| bits(&all, id));
+        let offers = values.filter(|&it| Format::WIDTHS.contains(&d.width(it))).collect();
+        Claim { formula, guards, applies, broken, index_to_input, wishes, offers }
     }
 
-    pub(super) fn query(goal: Expr) -> Query {
-        Query { goal, ..Query::default() }
+    pub(super) fn query(&self) -> Query {
+        Query { goal: self.broken, for_all: self.wishes.clone(), ..Query::default() }
     }
 
     pub(super) fn decide(&mut self, goal: Expr, budget: Budget) -> Answer {
-        decide(&mut self.formula, &Claim::query(goal), budget)
+        let wishes = if goal == self.broken { &self.wishes[..] } else { &[] };
+        decide_wishes(
+            &mut self.formula,
+            &Query { goal, ..Query::default() },
+            wishes,
+            &self.offers,
+            budget,
+        )
+    }
+
+    /// Whether a model of `broken` is one too where each float operator gives its usual result.
+    pub(super) fn is_plain(instance: &Instance, inputs: &[u128]) -> bool {
+        let d = &mut Concrete::new();
+        let all = run(d, instance, |_, index, width| Int::new(width, inputs[index as usize]));
+        judge(d, instance, &all).1.is_true()
     }
 
     /// The value of each of the rule's `count` variables.

@@ -7,7 +7,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::claim::run;
+use super::claim::{Claim, run};
 use super::widths::Mix;
 use crate::rules::rule::{Instance, Rule};
 use crate::semantics::{Concrete, Int, to_signed};
@@ -28,6 +28,7 @@ pub(crate) enum Reason {
     Undefined,
     Poison,
     Value,
+    Choice,
 }
 
 #[derive(Debug, Serialize)]
@@ -54,15 +55,21 @@ impl Counterexample {
         let (left, right) = (all[instance.lhs.index()], all[instance.rhs.index()]);
         let guarded = instance.guards.iter().all(|guard| all[guard.index()].result.bits.is_true());
         let defined = !left.result.poison.is_true() && !left.undefined.is_true();
+        let can_vary = instance.terms.iter().any(|(_, term)| term.can_vary());
         let reason = if right.undefined.is_true() {
             Reason::Undefined
         } else if right.result.poison.is_true() {
             Reason::Poison
+        } else if can_vary && !Claim::is_plain(instance, inputs) {
+            Reason::Choice
         } else {
             assert_ne!(left.result.bits, right.result.bits, "the evaluator sees no difference");
             Reason::Value
         };
-        assert!(guarded && defined, "the evaluator says that the rule does not apply");
+        assert!(
+            can_vary || (guarded && defined),
+            "the evaluator says that the rule does not apply"
+        );
         let step = |id: TermId| {
             let (computed, expression) = (all[id.index()], spell(rule, instance, id));
             let Int { value, width } = computed.result.bits;
@@ -110,6 +117,7 @@ impl fmt::Display for Counterexample {
             Reason::Undefined => "the right side has undefined behaviour",
             Reason::Poison => "the right side is poison",
             Reason::Value => "the values differ",
+            Reason::Choice => "the right side may give a NaN or a zero that the left cannot",
         };
         write!(f, "{reason} for {}", self.inputs.iter().join(", "))
     }

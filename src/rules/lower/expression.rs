@@ -8,7 +8,7 @@ use crate::rules::expand::Scope;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
 use crate::rules::sexp::{MAX_DEPTH, Sexp};
 use crate::rules::typing::Slot;
-use crate::semantics::{Flags, Form, MAX_WIDTH, Op};
+use crate::semantics::{Flags, Format, MAX_WIDTH, Op};
 
 const MAX_NODES: usize = 4000;
 
@@ -107,31 +107,33 @@ impl Lowering {
         place: Place<'a>,
     ) -> Result<NodeId, Fault> {
         let fault = |cause: String| Err(Fault::new(offset, cause));
-        let (mut flags, long_form) = (Flags::empty(), head == "icmp");
+        let (mut flags, family) = (Flags::empty(), head);
+        let long_form = matches!(family, "icmp" | "fcmp");
         while let Some((first, others)) = rest.split_first() {
             match place.resolve(first).0.text {
                 "_" => {}
                 word if !word.starts_with(|it: char| it.is_ascii_lowercase()) => break,
                 word => match Flags::from_word(word) {
                     Some(flag) => flags |= flag,
-                    None if head == "icmp" => head = word,
+                    None if long_form && head == family => head = word,
                     None => break,
                 },
             }
             rest = others;
         }
-        let known = Op::from_name(head).map(|op| (op, false)).or_else(|| Op::from_predicate(head));
-        let Some((op, swapped)) =
-            known.filter(|(op, _)| !long_form || op.form() == Form::Predicate)
-        else {
+        let known = match family {
+            "icmp" => Op::from_predicate(head),
+            "fcmp" => Op::from_float_predicate(head),
+            _ => Op::from_name(head).map(|op| (op, false)).or_else(|| Op::from_predicate(head)),
+        };
+        let Some((op, swapped)) = known else {
             let what = if long_form { "predicate" } else { "operator" };
             return fault(format!("unknown {what} `{head}`"));
         };
-        if !op.allowed_flags().contains(flags) {
-            return fault(format!(
-                "`{head}` takes no flag{}",
-                (flags - op.allowed_flags()).spelled()
-            ));
+        let allowed =
+            if op == Op::Select { Flags::MATH } else { op.allowed_flags() } - Flags::REWRITE;
+        if !allowed.contains(flags) {
+            return fault(format!("`{head}` takes no flag{}", (flags - allowed).spelled()));
         } else if rest.len() != op.arity() {
             return Err(wrong_arity(head, op.arity(), offset));
         }
@@ -179,6 +181,7 @@ fn literal(text: &str) -> Option<Literal> {
         Some(hex) => u128::from_str_radix(hex, 16).ok(),
         None => digits.parse().ok(),
     };
+    let double = Format::of(64);
     match text {
         "true" => Some(Literal::Natural(1)),
         "false" => Some(Literal::Natural(0)),
@@ -186,6 +189,15 @@ fn literal(text: &str) -> Option<Literal> {
         "INT_MAX" => Some(Literal::SignedMax),
         "WIDTH" => Some(Literal::Width),
         "MSB" => Some(Literal::Msb),
+        "INF" => Some(Literal::Float(double.infinity())),
+        "-INF" => Some(Literal::Float(double.infinity() | double.sign())),
+        "NAN" => Some(Literal::Float(double.nan())),
+        _ if text.starts_with("NAN:") => {
+            number(&text[4..]).filter(|&it| it >> 64 == 0 && double.is_nan(it)).map(Literal::Float)
+        }
+        _ if text.contains('.') => {
+            text.parse::<f64>().ok().map(|it| Literal::Float(it.to_bits().into()))
+        }
         _ => match text.strip_prefix('-') {
             Some(digits) => number(digits).map(Literal::Negative),
             None => number(text).map(Literal::Natural),

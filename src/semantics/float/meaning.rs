@@ -89,22 +89,29 @@ pub(in crate::semantics) fn creates_poison<D: Domain>(
 
 /// The result up to the bits of a NaN.
 fn arithmetic<D: Domain>(d: &mut D, op: Op, width: u32, [a, b, c]: [D::Bits; 3]) -> D::Bits {
+    if let Some(operand) = without_rounding(d, op, a, b) {
+        return operand;
+    }
     let (a_sign, b_sign) = (d.is_negative(a), d.is_negative(b));
     let (sizes, product_sign) =
         ([absolute(d, a), absolute(d, b)], d.binary(Prim::Xor, a_sign, b_sign));
+    // Stating this lets a proof succeed that knows nothing else of the rounded result.
+    let unordered = any_nan(d, &[a, b, c][..op.arity()]);
+    let nan = d.constant(width, Format::of(width).nan());
     let mut signed = |prim: Rounded, sign: D::Bits| {
         let size = d.rounded(prim, width, &sizes[..prim.arity()]);
+        let size = d.ite(unordered, nan, size);
         with_sign(d, size, sign)
     };
     let result = match op {
-        Op::FMul => signed(Rounded::Mul, product_sign),
-        Op::FDiv => signed(Rounded::Div, product_sign),
-        Op::FRem => signed(Rounded::Rem, a_sign),
-        Op::FPExt | Op::FPTrunc => signed(Rounded::Convert, a_sign),
-        Op::FTrunc => signed(Rounded::Integral(Direction::TowardZero), a_sign),
-        Op::Round => signed(Rounded::Integral(Direction::TiesAway), a_sign),
+        Op::FMul => return signed(Rounded::Mul, product_sign),
+        Op::FDiv => return signed(Rounded::Div, product_sign),
+        Op::FRem => return signed(Rounded::Rem, a_sign),
+        Op::FPExt | Op::FPTrunc => return signed(Rounded::Convert, a_sign),
+        Op::FTrunc => return signed(Rounded::Integral(Direction::TowardZero), a_sign),
+        Op::Round => return signed(Rounded::Integral(Direction::TiesAway), a_sign),
         Op::RoundEven | Op::Rint | Op::NearbyInt => {
-            signed(Rounded::Integral(Direction::TiesToEven), a_sign)
+            return signed(Rounded::Integral(Direction::TiesToEven), a_sign);
         }
         Op::Floor => d.rounded(Rounded::Integral(Direction::Down), width, &[a]),
         Op::Ceil => d.rounded(Rounded::Integral(Direction::Up), width, &[a]),
@@ -121,10 +128,22 @@ fn arithmetic<D: Domain>(d: &mut D, op: Op, width: u32, [a, b, c]: [D::Bits; 3])
         Op::Canonicalize => a,
         _ => return extremum(d, op, a, b),
     };
-    // Stating this lets a proof succeed that knows nothing else of the rounded result.
-    let (unordered, nan) =
-        (any_nan(d, &[a, b, c][..op.arity()]), d.constant(width, Format::of(width).nan()));
     d.ite(unordered, nan, result)
+}
+
+/// Adding -0, and multiplying or dividing by 1 or -1, change at most the sign.
+fn without_rounding<D: Domain>(d: &mut D, op: Op, a: D::Bits, b: D::Bits) -> Option<D::Bits> {
+    let format = Format::of(d.width(a));
+    let is_one = |it: u128| it & !format.sign() == format.power_of_two(0);
+    let (kept, negates) = match (op, d.literal(a), d.literal(b)) {
+        (Op::FAdd | Op::FSub, Some(zero), _) if zero == format.sign() => (b, op == Op::FSub),
+        (Op::FAdd, _, Some(zero)) if zero == format.sign() => (a, false),
+        (Op::FSub, _, Some(0)) => (a, false),
+        (Op::FMul, Some(one), _) if is_one(one) => (b, one > format.sign()),
+        (Op::FMul | Op::FDiv, _, Some(one)) if is_one(one) => (a, one > format.sign()),
+        _ => return None,
+    };
+    Some(if negates { negated(d, kept) } else { kept })
 }
 
 fn extremum<D: Domain>(d: &mut D, op: Op, a: D::Bits, b: D::Bits) -> D::Bits {

@@ -7,8 +7,10 @@ mod class;
 mod meaning;
 mod nan;
 mod rounded;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use class::{CLASSES, Format, class_ranges};
 pub(super) use meaning::{creates_poison, value};
 pub(crate) use nan::{can_vary, convert_nan, vary};
-pub(crate) use rounded::{Direction, Rounded};
+pub(crate) use rounded::{Direction, Rounded, convert_exactly};

@@ -155,9 +155,7 @@ impl Search<'_, '_> {
                     || (has(&[Op::SIToFP, Op::UIToFP]) && has(&[Op::FAdd, Op::FSub, Op::FMul]))
             }
             Op::Select | Op::Freeze => false,
-            _ if EXTREMA.contains(&op) => {
-                has(&[op]) || (is_outermost && (has(&EXTREMA) || has(&[Op::Select])))
-            }
+            _ if EXTREMA.contains(&op) => has(&EXTREMA) || (is_outermost && has(&[Op::Select])),
             _ => op.shape() != Shape::Test && !op.divides() && has(&[op]),
         };
         let fits = |&(op, (from_sort, from)): &(Op, (Sort, u32))| {
@@ -224,6 +222,7 @@ impl Search<'_, '_> {
 
     /// Tries one more instruction on top of the entries from `fresh` on.
     fn complete(&mut self, fresh: usize) -> ControlFlow<Stop> {
+        let mut found = Vec::new();
         for operator @ (op, ..) in self.operators(self.sort, self.width, true) {
             if self.work >= self.limit {
                 break;
@@ -245,12 +244,11 @@ impl Search<'_, '_> {
                         .holds(self.bank.lane_of(op, self.width, &args, lane), self.wanted[lane])
                 };
                 if is_right(self.bank.probe) && (0..LANES).all(is_right) {
-                    let index = self.bank.add(op, self.width, &args);
-                    self.propose(index)?;
+                    found.push((op, args));
                 }
             }
         }
-        Continue(())
+        self.propose_smallest(found)
     }
 
     /// Adds the terms of one new instruction that leave room for another.
@@ -359,7 +357,7 @@ impl Search<'_, '_> {
 
     fn propose_smallest(&mut self, mut found: Vec<(Op, Args)>) -> ControlFlow<Stop> {
         found.retain(|it| self.bank.size_over(&it.1) <= self.bank.most);
-        found.sort_by_key(|it| self.bank.size_over(&it.1));
+        found.sort_by_key(|it| (self.bank.size_over(&it.1), it.1.len()));
         found.into_iter().take(MAX_CONDITIONS).try_for_each(|(op, args)| {
             let index = self.bank.add(op, self.width, &args);
             self.propose(index)

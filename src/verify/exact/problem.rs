@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::choices::Choice;
 use super::encode::{Run, encode};
 use super::lanes::is_renaming;
 use super::repair::Tweak;
@@ -122,14 +121,12 @@ impl Problem {
         if open.is_empty() { Solution::Proved } else { Solution::Open }
     }
 
-    /// Whether it is enough for the source's float operators to aim at the target's values.
-    fn wishes_come_true(&mut self, budget: Budget) -> bool {
+    /// Has the source's float operators aim at the target's values.
+    fn solve_by_wishes(&mut self, budget: Budget) -> Option<Solution> {
         let (f, choices) = (&mut self.world.formula, &self.source.choices);
-        if choices.wishes.is_empty() {
-            return false;
-        }
-        let (wishes, others): (Vec<Choice>, Vec<Choice>) =
-            choices.all.iter().partition(|it| choices.wishes.contains(&it.variable));
+        choices.wishes.first()?;
+        let mut others = choices.all.clone();
+        others.retain(|it| !choices.wishes.contains(&it.variable));
         let fixed = quantified::imitation(f, &others, &self.target.choices.all);
         let query = Query { goal: f.substitute(self.query.goal, &fixed), ..Query::default() };
         let computed = self.target.steps.iter().rev().flat_map(|step| &step.value);
@@ -140,13 +137,17 @@ impl Problem {
             values.filter(|it| cone.as_ref().is_none_or(|cone| cone.binary_search(it).is_ok()));
         let offers: Vec<Expr> =
             values.filter(|&it| Format::WIDTHS.contains(&f.width(it))).collect();
-        let wishes: Vec<Expr> = wishes.iter().map(|it| it.variable).collect();
-        matches!(decide_wishes(f, &query, &wishes, &offers, budget), Answer::Impossible(_))
+        match decide_wishes(f, &query, &choices.wishes, &offers, budget) {
+            Answer::Impossible(_) => Some(Solution::Proved),
+            _ if query.goal != self.query.goal => None,
+            Answer::Possible(model) => Some(Solution::Refuted(model)),
+            Answer::Unknown => Some(Solution::Open),
+        }
     }
 
     pub(super) fn solve_quantified(&mut self, budget: Budget) -> Solution {
-        if self.wishes_come_true(budget) {
-            return Solution::Proved;
+        if let Some(solution) = self.solve_by_wishes(budget) {
+            return solution;
         }
         let f = &mut self.world.formula;
         let guess = quantified::imitation(f, &self.source.choices.all, &self.target.choices.all);
