@@ -127,7 +127,7 @@ impl<'a> Corpus<'a> {
     }
 }
 
-fn project_of(path: &Path) -> String {
+pub(crate) fn project_of(path: &Path) -> String {
     let full = std::path::absolute(path).unwrap_or_else(|_| path.to_path_buf());
     let mut folders =
         full.ancestors().skip(1).filter_map(Path::file_name).map(|name| name.to_string_lossy());

@@ -42,6 +42,16 @@ impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
         move |source| Error::Io { path: path.to_path_buf(), source }
     }
+
+    /// For JSON that starts after `lines_before` lines of `path`.
+    pub(crate) fn in_json(path: &Path, lines_before: usize, error: &serde_json::Error) -> Error {
+        Error::Syntax {
+            file: path.display().to_string(),
+            line: lines_before + error.line().max(1),
+            column: error.column().max(1),
+            cause: error.to_string().split(" at line ").take(1).collect(),
+        }
+    }
 }
 
 /// Something wrong at a byte offset of a text.

@@ -7,9 +7,11 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::{Status, files, progress_bar, report_skipped, tell};
+use crate::batch::Shard;
+use crate::cache::{Cache, Key};
 use crate::corpus::Corpus;
 use crate::discover::{
-    Catalog, Discovery, Entry, Filter, Session, enumerate, harvest, judge_novelty, measure,
+    Catalog, Discovery, Entry, Filter, Memo, Session, enumerate, harvest, judge_novelty, measure,
     operators_named,
 };
 use crate::error::Error;
@@ -45,6 +47,12 @@ pub(super) struct Args {
     /// Compile both sides of each find with llc, and rank by machine instructions saved
     #[arg(long)]
     measure: bool,
+    /// Search only part I of N of the patterns, such as 2/8; `peepsat merge` joins the sessions
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Keep results in this SQLite file, and reuse them; it is made if absent
+    #[arg(long, value_name = "FILE")]
+    cache: Option<PathBuf>,
     /// Search nothing; list the session's finds
     #[arg(long, conflicts_with_all = ["corpus", "ops"])]
     list: bool,
@@ -92,6 +100,9 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     // A missing LLVM should not come to light after hours of search.
     tools.version("opt")?;
     let (model, engine) = (model_for(&args.options, args.measure)?, Engine::new(&args.options)?);
+    let open =
+        |path: &PathBuf| Ok::<_, Error>((Cache::open(path)?, Key::of_options(&args.options)?));
+    let memo = Memo(args.cache.as_ref().map(open).transpose()?);
     let allowed =
         if args.only_ops.is_empty() { u128::MAX } else { operators_named(&args.only_ops)? };
     let (patterns, skipped) = match args.ops.as_slice() {
@@ -114,11 +125,8 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     let is_over =
         || INTERRUPTED.load(Ordering::Relaxed) || deadline.is_some_and(|it| Instant::now() >= it);
     let (rules, effort): (_, Effort) = (engine.rules(model.goal()).collect(), args.options.effort);
-    let left = Discovery { session: &mut session, rules, model, effort }.run(
-        &patterns,
-        &progress_bar(),
-        &is_over,
-    )?;
+    let left = Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo }
+        .run(&patterns, &progress_bar(), &is_over)?;
     let mut entries = session.entries()?;
     let unchecked = entries.partition_point(|it| it.novelty.is_some());
     ask_opt(&mut entries[unchecked..], tools)?;
@@ -131,11 +139,7 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
         entries.iter_mut().zip(machines).for_each(|(entry, machine)| entry.machine = Some(machine));
     }
     session.store_verdicts(&entries)?;
-    let catalog = Catalog::new(entries.clone(), &Filter::default());
-    catalog
-        .files()
-        .into_iter()
-        .try_for_each(|(path, text)| write_under(&args.session, &path, &text))?;
+    let catalog = write_catalog(&args.session, entries.clone())?;
     let listed = Catalog::new(entries, &args.filter);
     files::print(if args.json { files::json(&listed) } else { listed.table().into_bytes() })?;
     let (found, new) = (catalog.folds.len(), catalog.folds.iter().filter(|it| it.is_new()).count());
@@ -148,6 +152,13 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
         tell(format!("{left} searches are left; the same command resumes"));
     }
     Ok(status)
+}
+
+/// Writes the files that show a session.
+pub(super) fn write_catalog(folder: &Path, entries: Vec<Entry>) -> Result<Catalog, Error> {
+    let catalog = Catalog::new(entries, &Filter::default());
+    catalog.files().into_iter().try_for_each(|(path, text)| write_under(folder, &path, &text))?;
+    Ok(catalog)
 }
 
 /// Patterns belong to no function, so only flags can name a target.

@@ -4,10 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use crate::error::Error;
-use crate::ir::{Dialect, Module};
 use crate::llvm::Tools;
-
-const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// The name of an input in messages.
 pub(super) fn name_of(path: &Path) -> String {
@@ -16,56 +13,16 @@ pub(super) fn name_of(path: &Path) -> String {
 
 /// The text of a module, which may be stored as bitcode.
 pub(super) fn read_module(path: &Path, tools: &Tools) -> Result<Vec<u8>, Error> {
-    Ok(read_in_its_dialect(path, tools)?.0)
+    Ok(tools.text_of(&name_of(path), read(path)?)?.0)
 }
 
-/// Like `read_module`, with a note if the text is newer than the LLVM that wrote the bitcode.
-pub(super) fn read_in_its_dialect(
-    path: &Path,
-    tools: &Tools,
-) -> Result<(Vec<u8>, Option<String>), Error> {
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    if path != "-" {
+        return std::fs::read(path).map_err(Error::io(path));
+    }
     let mut bytes = Vec::new();
-    if path == "-" {
-        std::io::stdin().read_to_end(&mut bytes).map_err(Error::io(path))?;
-    } else {
-        bytes = std::fs::read(path).map_err(Error::io(path))?;
-    }
-    if !BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-        return Ok((bytes, None));
-    }
-    let name = name_of(path);
-    let upgraded = tools.run("llvm-dis", &[], &bytes);
-    let upgraded = upgraded.map_err(|error| Error::Llvm(format!("{name}: {error}")))?;
-    let Some(writer) = Dialect::claimed(&Module::parse(&name, &upgraded)?) else {
-        return Ok((upgraded, None));
-    };
-    // The ident is only a hint: a newer LLVM may have written the bitcode since.
-    let tools = tools.preferring(writer);
-    match tools.run("llvm-dis", &[], &bytes) {
-        Ok(text) => Ok((text, note_if_newer(&tools, "llvm-dis", writer)?)),
-        Err(_) => Ok((upgraded, None)),
-    }
-}
-
-/// Bitcode for LLVM `major`, with a note if only a newer one could write it.
-pub(super) fn assemble(
-    text: &[u8],
-    tools: &Tools,
-    major: u32,
-) -> Result<(Vec<u8>, Option<String>), Error> {
-    let tools = tools.preferring(major);
-    Ok((tools.run("llvm-as", &["-o", "-"], text)?, note_if_newer(&tools, "llvm-as", major)?))
-}
-
-fn note_if_newer(tools: &Tools, program: &str, major: u32) -> Result<Option<String>, Error> {
-    let version = tools.version(program)?;
-    let found = version.split('.').next().and_then(|found| found.parse().ok());
-    Ok((found > Some(major)).then(|| {
-        format!(
-            "{program} is from LLVM {version}, so LLVM {major} may reject the output: \
-             install {program}-{major} or give --llvm-bin DIR"
-        )
-    }))
+    std::io::stdin().read_to_end(&mut bytes).map_err(Error::io(path))?;
+    Ok(bytes)
 }
 
 /// Whether two outputs, or an output and an input, would take each other's place.

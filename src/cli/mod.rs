@@ -1,9 +1,15 @@
 //! The command line. It parses flags and prints; the work is done elsewhere.
 
+mod batch;
+mod cc;
+mod compare;
 mod discover;
 mod explain;
 mod files;
 mod generalize;
+mod harvest;
+mod manual;
+mod merge;
 mod occurrences;
 mod opt;
 mod targets;
@@ -14,17 +20,22 @@ use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
 use crate::llvm::Tools;
+use crate::prove::solver_version;
 use files::tell;
+
+static VERSION: LazyLock<String> =
+    LazyLock::new(|| format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), solver_version()));
 
 /// A superoptimizer for peephole rewrites on LLVM IR that proves every change.
 #[derive(Parser)]
-#[command(version, after_help = EXIT_STATUS_HELP)]
+#[command(version = VERSION.as_str(), after_help = EXIT_STATUS_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -59,8 +70,20 @@ enum Command {
     Generalize(generalize::Args),
     /// List where patterns occur in a corpus
     Match(occurrences::Args),
+    /// Optimize whole corpora into a folder, with reports; the same command resumes
+    Batch(batch::Args),
+    /// Show what one batch run won and lost against another
+    Compare(compare::Args),
+    /// Join batch runs, discover sessions or caches
+    Merge(merge::Args),
+    /// Make a corpus of a C or C++ build
+    Harvest(harvest::Args),
+    /// Be clang, with peepsat before code generation: CC="peepsat cc" make
+    Cc(cc::Args),
     #[command(flatten)]
     Targets(targets::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
 }
 
 /// The exit status, which means the same for every subcommand.
@@ -86,8 +109,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Status, Error> {
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get));
+    // A worker of `batch` has a pool of its own.
+    let jobs = batch::worker_threads().and(Some(NonZeroUsize::MIN)).or(cli.jobs);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
     threads.build_global().map_err(|error| Error::Usage(format!("--jobs: {error}")))?;
     let tools = Tools::new(cli.llvm_bin, cli.opt_args.as_deref(), cli.llc_args.as_deref())?;
     match cli.command {
@@ -97,7 +121,13 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Discover(args) => discover::run(args, &tools),
         Command::Generalize(args) => generalize::run(args, &tools),
         Command::Match(args) => occurrences::run(args, &tools),
+        Command::Batch(args) => batch::run(args, &tools),
+        Command::Compare(args) => compare::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Harvest(args) => harvest::run(args, &tools),
+        Command::Cc(args) => cc::run(args, &tools),
         Command::Targets(command) => targets::run(command, &tools),
+        Command::Manual(command) => manual::run(command),
     }
 }
 

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Status, files, progress_bar};
+use crate::cache::{Optimizer, Settings};
 use crate::error::Error;
-use crate::ir::Module;
 use crate::llvm::Tools;
-use crate::optimize::{Engine, Job, Optimized, Options};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,11 +17,8 @@ pub(super) struct Args {
     /// Write every change and its evidence as JSON
     #[arg(long, value_name = "FILE.json")]
     report: Option<PathBuf>,
-    /// Compile with llc, and keep a function's changes only if its machine code is no longer
-    #[arg(long)]
-    measure: bool,
     #[command(flatten)]
-    options: Options,
+    settings: Settings,
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
@@ -34,24 +30,26 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         let path = path.display();
         return Err(Error::Usage(format!("--report: `{path}` is also the input or the output")));
     }
+    let is_the_cache =
+        |path: &&PathBuf| args.settings.cache.iter().any(|it| files::is_same(it, path));
+    if let Some(path) = args.report.iter().chain([&args.output]).find(is_the_cache) {
+        return Err(Error::Usage(format!("--cache: `{}` is also an output", path.display())));
+    }
     let file = files::name_of(&args.input);
-    let (text, input_note) = files::read_in_its_dialect(&args.input, tools)?;
-    let module = Module::parse(&file, &text)?;
-    let (mut job, engine) = (Job::new(&module, &args.options)?, Engine::new(&args.options)?);
-    let optimized = job.finish(job.run(&engine, &progress_bar())?);
-    let Optimized { text, mut report } =
-        if args.measure { job.measure(&engine, tools, optimized)? } else { optimized };
-    let (output, output_note) = match args.output.extension() {
-        Some(extension) if extension == "bc" => files::assemble(&text, tools, report.llvm_version)?,
-        _ => (text, None),
-    };
-    report.notes.extend(input_note.or(output_note));
+    let (text, input_note) = tools.text_of(&file, files::read(&args.input)?)?;
+    let mut product =
+        Optimizer::new(&args.settings, tools)?.optimize(&file, &text, &progress_bar())?;
+    let mut output_note = None;
+    if args.output.extension().is_some_and(|extension| extension == "bc") {
+        (product.text, output_note) = tools.bitcode_of(&product.text, product.llvm_version)?;
+    }
+    product.notes.extend(input_note.or(output_note));
     // The output may replace the input, so it goes last, when nothing else can fail.
     if let Some(path) = &args.report {
-        files::write(path, &files::json(&report))?;
+        files::write(path, product.report(&file).as_bytes())?;
     }
-    files::write(&args.output, &output)?;
-    report.notes.iter().for_each(|note| files::tell(format!("note: {note}")));
-    files::tell(format!("{file}: {}", report.totals));
+    files::write(&args.output, &product.text)?;
+    product.notes.iter().for_each(|note| files::tell(format!("note: {note}")));
+    files::tell(format!("{file}: {}", product.summary));
     Ok(Status::Success)
 }

@@ -6,6 +6,8 @@ mod catalog;
 mod enumerate;
 mod evidence;
 mod harvest;
+mod memo;
+mod merge;
 mod novelty;
 mod session;
 
@@ -13,15 +15,16 @@ use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use itertools::Itertools;
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 pub(crate) use catalog::{Catalog, Entry, Filter, rule_file};
 pub(crate) use enumerate::{enumerate, operators_named};
 pub(crate) use evidence::Evidence;
 pub(crate) use harvest::{Pattern, harvest};
+pub(crate) use memo::Memo;
 pub(crate) use novelty::{judge_novelty, measure};
 pub(crate) use session::Session;
 
+use crate::batch::Shard;
 use crate::error::Error;
 use crate::fold::Fold;
 use crate::generalize::generalize;
@@ -43,6 +46,8 @@ pub(crate) struct Discovery<'a> {
     pub(crate) model: Model,
     /// The hardest search that a pattern gets.
     pub(crate) effort: Effort,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) memo: Memo,
 }
 
 impl Discovery<'_> {
@@ -60,7 +65,10 @@ impl Discovery<'_> {
         let mut left = 0;
         for &(effort, size) in &BATCH[..if self.effort == Effort::Max { 2 } else { 1 }] {
             let done = self.session.searched(effort)?;
-            let pending = patterns.iter().filter(|it| !done.contains(&it.key)).collect_vec();
+            let is_ours =
+                |it: &&Pattern| self.shard.is_none_or(|shard| shard.holds(it.key.as_bytes()));
+            let pending = patterns.iter().filter(is_ours).filter(|it| !done.contains(&it.key));
+            let pending = pending.collect_vec();
             progress.reset();
             progress.set_length(pending.len() as u64);
             for batch in pending.chunks(size * rayon::current_num_threads()) {
@@ -86,23 +94,29 @@ impl Discovery<'_> {
         found: &mut RuleSet,
     ) -> Result<(), Error> {
         let (model, plan) = (&self.model, Plan::new(effort, Prover::Auto));
-        let finds: Vec<Option<Option<Fold>>> = (patterns.par_iter())
-            .map(|pattern| {
-                let improvement =
-                    search(&pattern.region, model, Dialect::default(), present, &plan)
-                        .improvement?;
-                let fold = improvement
-                    .rules
-                    .is_none()
-                    .then(|| Fold::found_in(&pattern.region, &improvement.replacement))
-                    .flatten();
-                let fold =
-                    fold.filter(|fold| is_worthwhile(fold, model)).map(|fold| fold.shrink(model));
-                Some(fold.filter(|fold| {
-                    is_worthwhile(fold, model) && derivation(fold, model, present).is_none()
-                }))
-            })
-            .collect();
+        // The outer option is whether the pattern got cheaper.
+        let find = |pattern: &&Pattern| -> Option<Option<Fold>> {
+            let improvement =
+                search(&pattern.region, model, Dialect::default(), present, &plan).improvement?;
+            let fold = improvement
+                .rules
+                .is_none()
+                .then(|| Fold::found_in(&pattern.region, &improvement.replacement))
+                .flatten();
+            let fold =
+                fold.filter(|fold| is_worthwhile(fold, model)).map(|fold| fold.shrink(model));
+            Some(fold.filter(|fold| {
+                is_worthwhile(fold, model) && derivation(fold, model, present).is_none()
+            }))
+        };
+        // Folds are rare, so they are found again instead of being stored.
+        let finds = self.memo.map(
+            patterns,
+            |pattern| format!("search {} {effort:?} {:?}", model.name(), pattern.region),
+            find,
+            |find| find.as_ref().map_or(Some(false), |fold| fold.is_none().then_some(true)),
+            |is_cheaper| is_cheaper.then_some(None),
+        )?;
         let mut book = None;
         let mut credit = |fold: &Fold, found: &RuleSet| {
             let stale = book.as_ref().is_none_or(|(count, _)| *count != found.rules().len());
@@ -123,21 +137,24 @@ impl Discovery<'_> {
             .unique()
             .filter(|fold| credit(fold, found).is_none())
             .collect_vec();
-        let generals: Vec<_> = fresh
-            .par_iter()
-            .map(|fold| {
-                generalize(fold).map(|general| (Evidence::of(fold, &general, model), general))
-            })
-            .collect();
+        let generals = self.memo.map(
+            &fresh,
+            |fold| format!("rule {} {fold:?}", model.name()),
+            |fold| generalize(fold).map(|general| Evidence::of(fold, &general, model)),
+            |evidence| Some(evidence.clone()),
+            |evidence| evidence,
+        )?;
         let (mut new, mut fold_to_name) = (Vec::new(), Vec::new());
-        for (fold, (evidence, general)) in
+        for (fold, evidence) in
             fresh.into_iter().zip(generals).filter_map(|(fold, it)| Some((fold, it?)))
         {
             if credit(fold, found).is_none() {
-                fold_to_name.push((fold, general.rule.name.clone()));
-                if found.named(&general.rule.name).is_none() {
-                    found
-                        .merge(&RuleSet::parse("session", &catalog::rule_file([&general.text]))?)?;
+                fold_to_name.push((fold, evidence.name.clone()));
+                if found.named(&evidence.name).is_none() {
+                    found.merge(&RuleSet::parse(
+                        "session",
+                        &catalog::rule_file([&evidence.rule]),
+                    )?)?;
                     new.push(evidence);
                 }
             }

@@ -63,6 +63,14 @@ impl Session {
         }
     }
 
+    pub(crate) fn is_in(folder: &Path) -> bool {
+        folder.join(FILE_NAME).exists()
+    }
+
+    pub(super) fn cost_model(&mut self) -> Result<String, Error> {
+        self.with(|connection| stored_cost_model(connection))
+    }
+
     /// The patterns that need no search at `effort`.
     pub(super) fn searched(&mut self, effort: Effort) -> Result<FxHashSet<String>, Error> {
         self.with(|connection| {
@@ -156,7 +164,7 @@ impl Session {
         })
     }
 
-    fn with<T>(
+    pub(super) fn with<T>(
         &mut self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
@@ -186,11 +194,7 @@ fn prepare(
             "its schema version is {version}, and this peepsat reads up to {SCHEMA_VERSION}: upgrade peepsat"
         )));
     }
-    let stored: String = transaction.query_row(
-        "SELECT value FROM settings WHERE name = 'cost_model'",
-        [],
-        |row| row.get(0),
-    )?;
+    let stored = stored_cost_model(&transaction)?;
     transaction.commit()?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
@@ -198,15 +202,23 @@ fn prepare(
     Ok(other.map(|model| format!("it was searched with the cost `{stored}`, not `{model}`: give the same flags, or another folder")))
 }
 
+fn stored_cost_model(connection: &Connection) -> rusqlite::Result<String> {
+    connection
+        .query_row("SELECT value FROM settings WHERE name = 'cost_model'", [], |row| row.get(0))
+}
+
 fn refusal(folder: &Path, cause: impl std::fmt::Display) -> Error {
     Error::Usage(format!("{}: {cause}", folder.join(FILE_NAME).display()))
 }
 
-fn json(value: &impl Serialize) -> String {
+pub(super) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the stored types have only text as keys")
 }
 
-fn parsed<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> rusqlite::Result<T> {
+pub(super) fn parsed<T: DeserializeOwned>(
+    row: &rusqlite::Row,
+    column: usize,
+) -> rusqlite::Result<T> {
     let damaged = |error: serde_json::Error| {
         rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
     };

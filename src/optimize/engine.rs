@@ -15,6 +15,8 @@ use crate::target::{Goal, Model, Use};
 
 /// Past this many, the searches already made are forgotten, which bounds the memory.
 const MAX_REMEMBERED: usize = 100_000;
+/// The same between modules, so that the memory of a batch does not grow with their number.
+const MAX_CARRIED_OVER: usize = 4_000;
 
 type Key = (Region, Model, Dialect, Effort);
 
@@ -56,6 +58,15 @@ impl Engine {
 
     pub(crate) fn book(&self, goal: Goal) -> &Book {
         self.books[usize::from(goal != Goal::Ir)].get_or_init(|| Book::new(self.rules(goal)))
+    }
+
+    /// Prepares for another module.
+    pub(crate) fn make_room(&self) {
+        let mut key_to_outcome =
+            self.key_to_outcome.lock().expect("no thread panics while it holds the lock");
+        if key_to_outcome.len() > MAX_CARRIED_OVER {
+            key_to_outcome.clear();
+        }
     }
 
     /// Calls `read` with the outcome of searching `region`, which is searched only once.

@@ -1,8 +1,13 @@
 //! Runs LLVM's programs. No other module starts one.
 
+mod bitcode;
+mod clang;
+
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+
+pub(crate) use clang::compile_through;
 
 use crate::error::Error;
 
@@ -72,7 +77,15 @@ impl Tools {
         Ok(version.to_str_lossy().into_owned())
     }
 
-    fn find(&self, program: &str) -> Result<PathBuf, Error> {
+    /// A text that changes when running `program` could give another result.
+    pub(crate) fn identity(&self, program: &str) -> Result<String, Error> {
+        let installed = VERSIONS.map(|suffix| which::which(format!("{program}{suffix}")).is_ok());
+        // Bitcode may go through an older version than the newest.
+        let others = (self.folder.is_none() && program != "llc").then_some(installed);
+        Ok(format!("{} {others:?} {:?}", self.version(program)?, self.llc_args))
+    }
+
+    pub(crate) fn find(&self, program: &str) -> Result<PathBuf, Error> {
         if let Some(folder) = &self.folder {
             let missing =
                 |_| Error::Llvm(format!("--llvm-bin: {} has no `{program}`", folder.display()));
@@ -81,7 +94,8 @@ impl Tools {
         let preferred = self.preferred.map(|major| format!("-{major}"));
         let mut suffixes = preferred.as_deref().into_iter().chain(VERSIONS);
         suffixes.find_map(|suffix| which::which(format!("{program}{suffix}")).ok()).ok_or_else(|| {
-            Error::Llvm(format!("`{program}` is not on PATH: install LLVM (Debian: llvm-22) or give --llvm-bin DIR"))
+            let package = if program == "clang" { "clang-22" } else { "llvm-22" };
+            Error::Llvm(format!("`{program}` is not on PATH: install LLVM (Debian: {package}) or give --llvm-bin DIR"))
         })
     }
 }

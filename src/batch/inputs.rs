@@ -1,0 +1,130 @@
+//! Finds the modules that files, folders and globs name, and their places in the output folder.
+
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
+
+use super::folder::STATE;
+use crate::corpus::project_of;
+use crate::error::Error;
+
+/// One module. Paths are `OsString`s because JSON holds those even if they are not UTF-8.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Input {
+    /// As the user spelled it.
+    pub(super) path: OsString,
+    /// From the deepest folder that holds all that the user named.
+    pub(super) name: OsString,
+    pub(super) project: String,
+    pub(super) size: u64,
+    /// Why the module has no result.
+    pub(super) failure: Option<String>,
+}
+
+impl Input {
+    pub(super) fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+
+    /// The name in reports, and the order of their rows.
+    pub(super) fn file(&self) -> String {
+        self.name.to_string_lossy().into_owned()
+    }
+
+    pub(super) fn is_bitcode(&self) -> bool {
+        self.path().extension().is_some_and(|it| it == "bc")
+    }
+}
+
+/// The modules, by name. The outputs of other runs inside a folder are not among them.
+pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
+    let (mut roots, mut found) = (Vec::new(), Vec::new());
+    for path in paths {
+        let (root, matches) = expand(path)?;
+        let full_root = full(&root)?;
+        let count = found.len();
+        for (module, failure) in matches.iter().flat_map(|it| walk(it)) {
+            let below = module.strip_prefix(".").unwrap_or(&module);
+            let below =
+                below.strip_prefix(root.strip_prefix(".").unwrap_or(&root)).unwrap_or(below);
+            if below.components().contains(&Component::ParentDir) {
+                return Err(Error::Usage(format!("{}: `..` follows a wildcard", path.display())));
+            }
+            found.push((full_root.join(below), module, failure));
+        }
+        if found.len() == count {
+            return Err(Error::Usage(format!("{}: no .ll or .bc file", path.display())));
+        }
+        roots.push(full_root);
+    }
+    let is_common = |folder: &&Path| roots.iter().all(|root| root.starts_with(folder));
+    let base = roots.iter().take(1).flat_map(|it| it.ancestors()).find(is_common);
+    let depth = base.map_or(0, |it| it.components().count());
+    let input = |(full, path, failure): (PathBuf, PathBuf, Option<String>)| Input {
+        name: full.components().skip(depth).collect::<PathBuf>().into(),
+        project: project_of(&full),
+        size: path.metadata().map_or(0, |it| it.len()),
+        path: path.into(),
+        failure,
+    };
+    let inputs = found.into_iter().map(input).unique_by(|it| it.name.clone());
+    Ok(inputs.sorted_by_cached_key(Input::file).collect())
+}
+
+/// The folder that `path` starts from, and the files and folders that it names.
+fn expand(path: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
+    let is_pattern = |text: &str| text.contains(['*', '?', '[']);
+    let exists = path.symlink_metadata();
+    let Some(pattern) = path.to_str().filter(|it| exists.is_err() && is_pattern(it)) else {
+        exists.map_err(Error::io(path))?;
+        let root = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        return Ok((root.to_path_buf(), vec![path.to_path_buf()]));
+    };
+    let plain = path.components().take_while(|it| !is_pattern(&it.as_os_str().to_string_lossy()));
+    let root: PathBuf = plain.filter(|it| *it != Component::CurDir).collect();
+    let matches = glob::glob(pattern).map_err(|it| Error::Usage(format!("{pattern}: {it}")))?;
+    let matches = matches.map(|it| it.unwrap_or_else(|error| error.path().to_path_buf()));
+    let is_output = |path: &PathBuf| {
+        let depth = root.components().count();
+        path.ancestors().take_while(|it| it.components().count() > depth).any(is_run)
+    };
+    let matches = matches.filter(|it| !is_output(it)).collect();
+    Ok((root, matches))
+}
+
+/// The modules at or under `start`, each with the reason why it cannot be read, if one is known.
+fn walk(start: &Path) -> impl Iterator<Item = (PathBuf, Option<String>)> {
+    let is_module = |path: &Path| path.extension().is_some_and(|it| it == "ll" || it == "bc");
+    let is_input =
+        |it: &DirEntry| it.depth() == 0 || !it.file_type().is_dir() || !is_run(it.path());
+    let entries = WalkDir::new(start).follow_links(true).into_iter().filter_entry(is_input);
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() || !is_module(entry.path()) => None,
+        Ok(entry) if entry.file_type().is_file() => Some((entry.into_path(), None)),
+        Ok(entry) => {
+            let cause = format!("{}: not a regular file", entry.path().display());
+            Some((entry.into_path(), Some(cause)))
+        }
+        // A link to a folder above has no I/O error, and leads to nothing new.
+        Err(error) => {
+            let (path, cause) = error.path().zip(error.io_error())?;
+            let cause = format!("{}: {cause}", path.display());
+            (is_module(path) || path.is_dir()).then(|| (path.to_path_buf(), Some(cause)))
+        }
+    })
+}
+
+fn is_run(folder: &Path) -> bool {
+    folder.join(STATE).is_dir()
+}
+
+/// Links stay as they are where that is possible, so a folder of links mirrors like any other.
+fn full(folder: &Path) -> Result<PathBuf, Error> {
+    let folder = Path::new(".").join(folder);
+    let goes_up = folder.components().contains(&Component::ParentDir);
+    if goes_up { folder.canonicalize() } else { std::path::absolute(&folder) }
+        .map_err(Error::io(&folder))
+}

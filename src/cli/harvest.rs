@@ -1,0 +1,38 @@
+//! `peepsat harvest`.
+
+use std::path::PathBuf;
+
+use super::{Status, files, progress_bar, report_skipped, tell};
+use crate::batch::harvest;
+use crate::error::Error;
+use crate::llvm::Tools;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The build's compile_commands.json
+    database: PathBuf,
+    /// The folder for the .ll files
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    /// More flags for clang, such as -O3 -g
+    #[arg(last = true, value_name = "FLAGS")]
+    flags: Vec<String>,
+}
+
+pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
+    let write = |name: &str, text: &[u8]| {
+        std::fs::create_dir_all(&args.out).map_err(Error::io(&args.out))?;
+        files::write(&args.out.join(name), text)
+    };
+    let it = harvest(&args.database, &args.flags, tools, &progress_bar(), write)?;
+    let status = report_skipped(&it.errors);
+    if !it.unknown_flags.is_empty() {
+        tell(format!("note: left out what clang does not know: {}", it.unknown_flags.join(" ")));
+    }
+    if it.unoptimized > 0 {
+        tell(format!("note: {} commands do not optimize; end with `-- -O3`", it.unoptimized));
+    }
+    let (folder, failed) = (args.out.display(), it.errors.len());
+    tell(format!("{folder}: modules {}, failed {failed}, not C or C++ {}", it.modules, it.ignored));
+    Ok(status)
+}
