@@ -1,0 +1,114 @@
+use bstr::ByteSlice;
+use rusqlite::Connection;
+
+use crate::support::{FOLDS, Folder, STAYS, assert_has};
+use crate::{BATCH, corpus};
+
+const OPT: &str = "peepsat opt --no-builtin-rules";
+
+fn entries(folder: &Folder, name: &str) -> i64 {
+    let connection = Connection::open(folder.path(name)).unwrap();
+    connection.query_row("SELECT count(*) FROM entries", [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn a_hit_gives_the_bytes_of_a_search() {
+    let folder = Folder::with(&[]);
+    let text = format!(
+        "\u{feff}target triple = \"m68k\"\n{STAYS}{FOLDS}{}; ",
+        STAYS.replace("stays", "end")
+    );
+    let text = [text.replace('\n', "\r\n").as_bytes(), b"\xff"].concat();
+    ["a.ll", "\"b\".ll"].iter().for_each(|name| folder.write(name, &text));
+    let run = |args: &str| {
+        let run = folder.succeed(&format!("{OPT} {args} -o out.ll --report r.json"));
+        (run.stderr, folder.bytes("out.ll"), folder.read("r.json"))
+    };
+    assert_eq!(run("a.ll --cache new/c"), run("a.ll"));
+    assert_eq!(run("\"b\".ll --cache new/c"), run("\"b\".ll"));
+    assert_eq!(entries(&folder, "new/c"), 1);
+    let report = folder.json("r.json");
+    assert_eq!(report["file"], "\"b\".ll");
+    assert_has(report["notes"][0].as_str().unwrap(), "no cost table for `m68k`");
+}
+
+#[test]
+fn whatever_a_result_depends_on_is_in_its_key() {
+    let folder = Folder::with(&[("a.ll", FOLDS), ("r.rules", "(version 1)")]);
+    let table = std::fs::read_dir(crate::support::in_project("src/target/tables")).unwrap();
+    let table = table.map(|it| it.unwrap().path()).filter(|it| it.extension().unwrap() == "costs");
+    let mut tables = table.map(|path| std::fs::read(path).unwrap());
+    folder.write("t.costs", tables.next().unwrap());
+    let mut count = 0;
+    let mut misses = |flags: &str| {
+        for _ in 0..2 {
+            folder.succeed(&format!("{OPT} a.ll --cache c {flags}"));
+        }
+        count += 1;
+        assert_eq!(entries(&folder, "c"), count, "{flags}");
+    };
+    ["", "--effort max", "--func f*", "--rules r.rules", "--cost-table t.costs"]
+        .into_iter()
+        .for_each(&mut misses);
+    ["--measure", "--measure --llc-args -O1"].into_iter().for_each(&mut misses);
+    folder.write("r.rules", "(version 1) (rule a (sub ?x ?x) => 0)");
+    misses("--rules r.rules");
+    folder.write("t.costs", tables.next().unwrap());
+    misses("--cost-table t.costs");
+    folder.write("a.ll", STAYS);
+    misses("");
+}
+
+#[test]
+fn many_processes_share_a_cache_that_none_has_made() {
+    let folder = corpus(8);
+    let files = (0..8).map(|it| format!("in/{}/m{it}.ll", ["one/optimized", "two"][it % 2]));
+    let lines = files.map(|file| format!("{OPT} {file}")).chain([format!("{BATCH} in -o out")]);
+    let start = |line| folder.command(&format!("{line} --cache c")).spawn().unwrap();
+    for child in lines.map(start).collect::<Vec<_>>() {
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{}", output.stderr.as_bstr());
+    }
+    assert_eq!(entries(&folder, "c"), 8);
+}
+
+#[test]
+fn a_damaged_foreign_or_newer_cache_is_refused_and_kept() {
+    let folder = Folder::with(&[("a.ll", FOLDS)]);
+    folder.succeed(&format!("{OPT} a.ll --cache good"));
+    let good = folder.bytes("good");
+    let altered = |sql: &str| {
+        folder.write("altered", &good);
+        Connection::open(folder.path("altered")).unwrap().execute_batch(sql).unwrap();
+        folder.bytes("altered")
+    };
+    for (bytes, message) in [
+        (good.replace("usub", "uadd"), "damaged (an entry has a wrong checksum)"),
+        (good[..good.len() - 4096].to_vec(), "damaged"),
+        ([&good[..4096], &vec![0xa5; good.len() - 4096]].concat(), "damaged"),
+        (altered("DROP TABLE entries"), "damaged"),
+        (altered("PRAGMA user_version = 2"), "version 2, and this peepsat reads up to 1"),
+        (altered("PRAGMA application_id = 7"), "not a peepsat cache"),
+        (FOLDS.repeat(9).into_bytes(), "not a peepsat cache"),
+        (b"x".to_vec(), "not a peepsat cache"),
+    ] {
+        folder.write("c", &bytes);
+        assert_has(&folder.refuse(&format!("{OPT} a.ll --cache c")), message);
+        assert_has(&folder.refuse(&format!("{BATCH} a.ll -o out --cache c")), message);
+        assert_has(&folder.refuse("peepsat merge c --out joined"), message);
+        assert_eq!(folder.bytes("c"), bytes);
+    }
+    assert_has(&folder.refuse(&format!("{OPT} a.ll --cache good -o good")), "also an output");
+    assert_eq!(folder.bytes("good"), good);
+}
+
+#[test]
+fn merged_caches_hold_every_entry_once() {
+    let folder = Folder::with(&[("a.ll", FOLDS), ("b.ll", STAYS)]);
+    for args in ["a.ll --cache a", "a.ll --cache b", "b.ll --cache b"] {
+        folder.succeed(&format!("{OPT} {args}"));
+    }
+    folder.succeed("peepsat merge a b --out a");
+    assert_eq!(entries(&folder, "a"), 2);
+    assert_has(&folder.succeed(&format!("{BATCH} . -o out --cache a")).stderr, "from the cache 2");
+}
