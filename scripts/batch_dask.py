@@ -39,16 +39,16 @@ def run_shard(command: list[str], folder: str) -> tuple[int, str]:
 def run_shards(client: Client, commands: list[list[str]], retries: int) -> int:
     """Returns the worst status. It stops at the first shard that cannot succeed."""
     futures = client.map(run_shard, commands, folder=os.getcwd(), retries=retries, pure=False)
+    finished = as_completed(futures)  # type: ignore[no-untyped-call]
     worst = 0
-    for count, future in enumerate(as_completed(futures), start=1):
+    for count, future in enumerate(finished, start=1):
         try:
             status, message = future.result()
         except (KilledWorker, OSError, ShardError) as error:
             status, message = BAD_INPUT, f"error: a shard failed on every try: {error}\n"
         if status == BAD_INPUT:
             sys.stderr.write(message)
-            client.cancel(futures)
-            return status
+            return BAD_INPUT
         # `merge` lists the failures of a batch, but a session does not keep those of `discover`.
         skipped = [line for line in message.splitlines() if line.startswith("skipped: ")]
         lines = [*(skipped if count == 1 else []), f"{count} of {len(futures)} shards are done"]
@@ -94,7 +94,7 @@ def main() -> int:
     ]
     with ExitStack() as stack:
         cluster = args.scheduler or stack.enter_context(
-            LocalCluster(
+            LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=args.workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
@@ -102,7 +102,8 @@ def main() -> int:
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             )
         )
-        status = run_shards(stack.enter_context(Client(cluster)), commands, args.retries)
+        client = stack.enter_context(Client(cluster))  # type: ignore[no-untyped-call]
+        status = run_shards(client, commands, args.retries)
     if status > PARTLY_FAILED:
         return status
     merge = [args.peepsat, "merge", f"--out={args.out}", "--", *parts]
