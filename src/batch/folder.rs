@@ -6,7 +6,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,7 @@ pub(super) struct Staged {
 
 impl Folder {
     pub(super) fn is_run(&self) -> bool {
-        self.0.join(STATE).is_dir()
+        self.state("done").is_dir()
     }
 
     /// Makes the folder, and keeps other runs out of it for as long as the result lives.
@@ -111,10 +111,14 @@ impl Folder {
         struct Versioned {
             version: u32,
         }
+        let stays_inside = |it: &Manifest| {
+            let mut parts = it.inputs.iter().flat_map(|input| Path::new(&input.name).components());
+            parts.all(|part| matches!(part, Component::Normal(_)))
+        };
         let text = fs::read(self.state("run.json")).unwrap_or_default();
         match serde_json::from_slice(&text) {
             Ok(Versioned { version }) if version > VERSION => Err(too_new(&self.0, version)),
-            _ => Ok(serde_json::from_slice(&text).ok()),
+            _ => Ok(serde_json::from_slice(&text).ok().filter(stays_inside)),
         }
     }
 

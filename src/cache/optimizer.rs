@@ -104,6 +104,11 @@ impl<'a> Optimizer<'a> {
             return Ok(Product::decode(text, &value).expect("this code wrote what its key names"));
         }
         let product = self.search(file, text, progress)?;
+        // A file that was saved meanwhile would put its results under the key of the old one.
+        if self.settings.key(self.tools).map_err(Failure::OfRun)? != *settings {
+            let cause = "the rules or the cost table changed during the run";
+            return Err(Failure::OfRun(Error::Usage(cause.into())));
+        }
         cache.put(vec![(key, product.encode(text))]).map_err(Failure::OfRun)?;
         Ok(product)
     }
@@ -134,12 +139,6 @@ impl<'a> Optimizer<'a> {
             return Ok(engine);
         }
         let engine = Engine::new(&self.settings.options)?;
-        // A rule file that was saved meanwhile would put results under the key of the old one.
-        if let Some((_, key)) = &self.cache
-            && *key != self.settings.key(self.tools)?
-        {
-            return Err(Error::Usage("the rules or the cost table changed during the run".into()));
-        }
         Ok(self.engine.get_or_init(|| engine))
     }
 }

@@ -60,6 +60,15 @@ fn whatever_a_result_depends_on_is_in_its_key() {
 }
 
 #[test]
+fn a_result_is_not_stored_if_the_rules_change_under_it() {
+    let folder = Folder::with(&[("a.ll", FOLDS), ("r.rules", "(version 1)")]);
+    folder.script("bin/llc", r#"[[ $1 == --version ]] || echo ";" >> r.rules; exec llc-22 "$@""#);
+    let flags = "--rules r.rules --measure --llvm-bin bin --cache c";
+    assert_has(&folder.refuse(&format!("{OPT} a.ll {flags}")), "changed during the run");
+    assert_eq!(entries(&folder, "c"), 0);
+}
+
+#[test]
 fn many_processes_share_a_cache_that_none_has_made() {
     let folder = corpus(8);
     let files = (0..8).map(|it| format!("in/{}/m{it}.ll", ["one/optimized", "two"][it % 2]));
