@@ -14,11 +14,15 @@ use crate::rules::RuleSet;
 use crate::samples::Samples;
 use crate::saturate::{Book, Graph};
 use crate::search::{Effort, Plan};
+use crate::semantics::Op;
 use crate::target::{Model, Probe};
-use crate::term::Term;
+use crate::term::{Head, Term, TermId, Terms};
 
 /// How many forms of one program are worth a look.
-const RIVALS: usize = 6;
+const RIVALS: usize = 32;
+
+/// A program this long gets no more freezes.
+const MAX_TERMS: usize = 32;
 
 pub(crate) struct Rivals {
     book: Book,
@@ -57,7 +61,35 @@ impl Rivals {
         };
         let others = terms.into_iter().filter(|&id| !is_original(id));
         let ranked = others.filter_map(|id| Some((draft.program(id)?, id))).sorted().dedup();
-        let rival = |(_, id)| Probe::of(&draft.terms, Some((id, root_use)), probe.stored);
+        let is_tree = repeated(&region.terms, root).is_none();
+        let rival = |(_, id)| {
+            let id = if is_tree { with_freezes(&mut draft, id) } else { id };
+            Probe::of(&draft.terms, Some((id, root_use)), probe.stored)
+        };
         ranked.take(RIVALS).map(rival).collect()
     }
+}
+
+/// `root` with the freezes that a proof would ask for, since they can change the machine code.
+fn with_freezes(draft: &mut Draft, mut root: TermId) -> TermId {
+    while let Some(id) = repeated(&draft.terms, root) {
+        let frozen = draft.operation(Op::Freeze, draft.terms[id].width, &[id]);
+        let changed = draft.substitute(root, id, frozen);
+        if std::mem::replace(&mut root, changed) == changed || draft.paid(root).len() > MAX_TERMS {
+            break;
+        }
+    }
+    root
+}
+
+/// The first value under `root` that has two readers and may be undef.
+fn repeated(terms: &Terms, root: TermId) -> Option<TermId> {
+    let (cone, mut loose) = (terms.cone(&[root]), Vec::new());
+    cone.iter().copied().find(|&id| {
+        let term = &terms[id];
+        let is_loose = matches!(term.head, Head::Input(_))
+            || (term.op() != Some(Op::Freeze) && term.args.iter().any(|arg| loose.contains(arg)));
+        loose.extend(is_loose.then_some(id));
+        is_loose && cone.iter().flat_map(|&it| &terms[it].args).filter(|&&it| it == id).count() > 1
+    })
 }

@@ -13,11 +13,11 @@ use smallvec::SmallVec;
 
 use super::{Choice, Classes, Options, build};
 use crate::draft::Draft;
-use crate::target::{Cost, INSTRUCTION};
+use crate::target::{Cost, INSTRUCTION, Model};
 use crate::term::TermId;
 
 /// How much dearer than the best a program may be and still be a stepping stone.
-const DETOUR: Cost = 3 * INSTRUCTION;
+pub(super) const DETOUR: Cost = 3 * INSTRUCTION;
 
 /// How many classes one program may visit, dead ends included. It also bounds the recursion.
 const FUEL: u32 = 96;
@@ -25,15 +25,19 @@ const FUEL: u32 = 96;
 /// Classes, each with the index of its choice.
 type Picks = SmallVec<[(usize, usize); 8]>;
 
-/// The terms for the root that were looked at and came near the best so far.
+/// The terms for the root that were looked at and came within `reach` of the best so far.
 pub(super) fn search(
     draft: &mut Draft,
     classes: &Classes,
     options: &Options,
     steps: u32,
+    reach: Cost,
 ) -> Vec<TermId> {
     let original = original_picks(draft, classes);
+    let detours = Model::detours(&draft.terms, draft.region.root);
     let mut climb = Climb {
+        detours,
+        steps,
         draft,
         classes,
         options,
@@ -42,6 +46,7 @@ pub(super) fn search(
         seen: FxHashSet::default(),
         found: Vec::new(),
         best: Cost::MAX,
+        reach,
     };
     climb.visit(&original);
     climb.visit(&[]);
@@ -51,7 +56,7 @@ pub(super) fn search(
         }
         for (at, &(class, current)) in picks.iter().enumerate().rev() {
             for &(index, _) in options[class].iter().filter(|option| option.0 != current) {
-                if climb.seen.len() >= steps as usize {
+                if climb.steps == 0 {
                     return climb.found;
                 }
                 let mut changed = picks.clone();
@@ -95,6 +100,11 @@ struct Climb<'s, 'a> {
     seen: FxHashSet<TermId>,
     found: Vec<TermId>,
     best: Cost,
+    reach: Cost,
+    /// Those of the original, which no other program may exceed.
+    detours: usize,
+    /// How many more programs may be priced.
+    steps: u32,
 }
 
 /// The state of building one program.
@@ -113,8 +123,12 @@ impl Climb<'_, '_> {
         let root = self.realize(0, &mut walk);
         walk.made.iter().for_each(|&(class, _)| self.class_to_term[class] = None);
         let Some(root) = root.filter(|&root| self.seen.insert(root)) else { return };
+        if Model::detours(&self.draft.terms, root) > self.detours {
+            return;
+        }
+        self.steps = self.steps.saturating_sub(1);
         let Some(price) = self.draft.program(root) else { return };
-        if price <= self.best.saturating_add(INSTRUCTION) {
+        if price <= self.best.saturating_add(self.reach) {
             self.found.push(root);
         }
         self.best = self.best.min(price);

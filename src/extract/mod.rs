@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::draft::{Draft, UNUSABLE};
 use crate::semantics::Op;
-use crate::target::{Arg, Cost};
+use crate::target::{Arg, Cost, INSTRUCTION, Use};
 use crate::term::TermId;
 
 /// A graph as plain data. Classes are indices, and the root is class 0.
@@ -55,7 +55,9 @@ pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: 
         terms.extend(if !may_grow || is_small(&options, steps) {
             exact::search(draft, classes, &options, limit, steps)
         } else {
-            climb::search(draft, classes, &options, steps)
+            // The price of a returned value is the most exact, so a longer search is worth it.
+            let steps = if draft.region.root_use == Use::Result { 3 * steps } else { steps };
+            climb::search(draft, classes, &options, steps, INSTRUCTION)
         });
     }
     let priced = terms.into_iter().unique();
@@ -70,7 +72,7 @@ pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: 
 pub(crate) fn programs(draft: &mut Draft, classes: &Classes, steps: u32) -> Vec<TermId> {
     let best = greedy(draft, classes);
     let options = options(draft, classes, &best);
-    climb::search(draft, classes, &options, steps)
+    climb::search(draft, classes, &options, steps, climb::DETOUR)
 }
 
 fn options(draft: &Draft, classes: &Classes, greedy: &[Option<TermId>]) -> Options {

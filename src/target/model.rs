@@ -19,9 +19,9 @@ use crate::term::{TermId, Terms};
 
 const TENTH: Cost = 100;
 
-/// What each IR instruction adds to a machine's price. Each is one more chance for the table to
+/// What each operation adds to a machine's price. Each is one more chance for the table to
 /// be wrong, and a search finds those chances.
-const DOUBT: Cost = 200;
+const DOUBT: Cost = 100;
 
 /// What BPF pays for a compare whose bounds the kernel's verifier would lose: more than any
 /// way around it.
@@ -89,7 +89,7 @@ impl Model {
         let dag = Dag::single(op, width, args);
         let mut total = self.operators(machine, &dag)?;
         each_own_tile(&dag, |tile| total += machine.table.tile_size(tile));
-        Some(price(total, in_ir))
+        Some(price(total, &dag, in_ir))
     }
 
     /// The price of computing `outputs`, with each shared term paid for once.
@@ -111,7 +111,12 @@ impl Model {
             total += LOST_BOUNDS
                 * dag.nodes.iter().filter(|it| dag.orders_an_extremum(it)).count() as i64;
         }
-        Some(price(total, in_ir))
+        Some(price(total, &dag, in_ir))
+    }
+
+    /// How many operations under `root` a back end would fold away. No table prices those well.
+    pub(crate) fn detours(terms: &Terms, root: TermId) -> usize {
+        Dag::of(terms, &terms.cone(&[root]), &[(root, Use::Value)]).detours()
     }
 
     /// Whether to replace a program of price `before` by one of price `after`, for a root that is
@@ -173,9 +178,9 @@ fn margin(usage: Use, is_shorter: bool) -> Cost {
     }
 }
 
-fn price(machine: i64, in_ir: Cost) -> Cost {
+fn price(machine: i64, dag: &Dag, in_ir: Cost) -> Cost {
     let instructions = in_ir / instruction::INSTRUCTION;
-    let total = machine.clamp(0, 1 << 30) as Cost + DOUBT * instructions;
+    let total = machine.clamp(0, 1 << 30) as Cost + DOUBT * dag.operations().count() as Cost;
     (total + TENTH / 2) / TENTH * TENTH + instructions.min(TENTH - 1)
 }
 

@@ -31,7 +31,7 @@ words! {
     Y0 "y=0" Y1 "y=1" YOnes "y=-1" YConst "y=c"
     Z0 "z=0" Z1 "z=1" ZOnes "z=-1" ZConst "z=c"
     Poison "poison" Zeros "zeros" Signs "signs" Again "again" Unsigned "unsigned" Signed "signed"
-    Same "same" Near "near" Twice "twice" Any "any"
+    Same "same" Near "near" Twice "twice" Any "any" Read "read" Only "only"
     // Readers outside the program.
     Value "value" Condition "condition" Index "index"
     // Constants.

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::evidence::Evidence;
 use super::idioms;
@@ -23,10 +22,11 @@ pub(crate) struct Agreement {
 }
 
 pub(super) fn measure(evidence: &Evidence) -> Result<Agreement, Error> {
-    let known: FxHashSet<Probe> = evidence.seen.iter().map(Probe::trimmed).collect();
-    let is_new = |probe: &Probe| evidence.is_selectable(probe) && !known.contains(&probe.trimmed());
+    let known = &evidence.probe_to_size;
+    let is_new =
+        |probe: &Probe| evidence.is_selectable(probe) && !known.contains_key(&probe.trimmed());
     let pairs = idioms::pairs(3).filter(|pair| pair.iter().all(is_new));
-    let probes = pairs.take(evidence.seen.len() / PROBES_FOR_A_PAIR).flatten().collect_vec();
+    let probes = pairs.take(known.len() / PROBES_FOR_A_PAIR).flatten().collect_vec();
     let model = evidence.model();
     let judged = probes.iter().zip(evidence.compiler.compile(&probes)?).map(|(probe, code)| {
         Some((code?.instructions, model.program(&probe.terms, &probe.outputs())?))

@@ -1,8 +1,9 @@
 //! The probes compiled so far, and the table that explains them.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::fit::{Sample, fit};
+use super::fit::Equations;
 use super::operators::Overhead;
 use super::probe::{Compiler, Probe};
 use crate::error::Error;
@@ -14,35 +15,46 @@ use crate::target::{Goal, Model};
 
 pub(super) struct Evidence<'a> {
     pub(super) compiler: &'a Compiler<'a>,
-    pub(super) overhead: &'a Overhead,
+    overhead: &'a Overhead,
     /// Its operators' rows are final from the start.
     pub(super) table: Table,
-    pub(super) seen: Vec<Probe>,
-    /// Groups of equivalent programs.
-    pub(super) groups: Vec<Vec<Sample>>,
+    /// Without a size where `llc` failed.
+    pub(super) probe_to_size: FxHashMap<Probe, Option<i32>>,
+    equations: Equations,
 }
 
-impl Evidence<'_> {
+impl<'a> Evidence<'a> {
+    pub(super) fn new(compiler: &'a Compiler, overhead: &'a Overhead, table: Table) -> Self {
+        let (probe_to_size, equations) = Default::default();
+        Evidence { compiler, overhead, table, probe_to_size, equations }
+    }
+
     /// Compiles groups of equivalent programs, less those that the target cannot select.
     pub(super) fn add(&mut self, mut groups: Vec<Vec<Probe>>) -> Result<(), Error> {
-        groups.iter_mut().for_each(|group| group.retain(|probe| self.is_selectable(probe)));
-        let probes = groups.concat();
-        let mut codes = self.compiler.compile(&probes)?.into_iter();
+        for group in &mut groups {
+            let probes = group.iter().map(Probe::trimmed).unique();
+            *group = probes.filter(|probe| self.is_selectable(probe)).collect();
+        }
+        let new = groups.iter().flatten().filter(|it| !self.probe_to_size.contains_key(it));
+        let new = new.unique().cloned().collect_vec();
+        for (code, probe) in self.compiler.compile(&new)?.into_iter().zip(new) {
+            let size = code.map(|code| self.overhead.size(&probe, &code));
+            self.probe_to_size.insert(probe, size);
+        }
         for group in &groups {
-            let sample = |(probe, code): (&Probe, Option<_>)| {
+            let sample = |probe: &Probe| {
                 let dag = probe.dag();
-                let rest = self.overhead.size(probe, &code?) as f32 - self.own_size(&dag)?;
+                let rest = self.probe_to_size[probe]? as f32 - self.own_size(&dag)?;
                 Some((dag, rest))
             };
-            let samples = group.iter().zip(&mut codes).filter_map(sample).collect_vec();
-            self.groups.push(samples);
+            let samples = group.iter().filter_map(sample).collect_vec();
+            self.equations.add(&samples);
         }
-        self.seen.extend(probes);
         Ok(())
     }
 
     pub(super) fn fit(&mut self) {
-        self.table.tile_to_size = fit(&self.groups);
+        self.table.tile_to_size = self.equations.fit();
     }
 
     /// The sizes alone: without its triple a table has no price for BPF's verifier.

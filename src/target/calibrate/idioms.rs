@@ -16,9 +16,10 @@ const FOR_MACHINES: u32 = 80;
 
 /// Draws of widths, and then of constants, before a rule is given up.
 const TRIES: usize = 40;
+const CONSTANT_TRIES: usize = 300;
 
-/// Endless pairs of equivalent programs. The rules for machines come up most, since they apply
-/// to nearly every program.
+/// Endless pairs of equivalent programs, the canonical one first. The rules for machines come up
+/// most, since they apply to nearly every program.
 pub(super) fn pairs(seed: u64) -> impl Iterator<Item = [Probe; 2]> {
     let (for_machines, others): (Vec<&Rule>, Vec<&Rule>) = RuleSet::builtin()
         .rules()
@@ -27,9 +28,10 @@ pub(super) fn pairs(seed: u64) -> impl Iterator<Item = [Probe; 2]> {
         .partition(|rule| rule.location().0.starts_with("rules/target"));
     let mut random = Random::new(seed);
     let draw = move || {
-        let rules = if random.chance(FOR_MACHINES) { &for_machines } else { &others };
-        let rule = random.rng.choice(rules)?;
-        let pair = sides(&mut random, rule)?;
+        let lowers = random.chance(FOR_MACHINES);
+        let rule = random.rng.choice(if lowers { &for_machines } else { &others })?;
+        let mut pair = sides(&mut random, rule)?;
+        pair.rotate_left(usize::from(!lowers));
         pair.iter().all(|side| random.is_lively(side)).then_some(pair)
     };
     std::iter::repeat_with(draw).flatten()
@@ -41,7 +43,8 @@ fn sides(random: &mut Random, rule: &Rule) -> Option<[Probe; 2]> {
         let widths = rule.classes.iter().map(|fixed| fixed.unwrap_or_else(|| random.width()));
         rule.instantiate(&widths.collect_vec())
     })?;
-    let (variables, constants) = (0..TRIES).find_map(|_| constants(random, rule, &instance))?;
+    let (variables, constants) =
+        (0..CONSTANT_TRIES).find_map(|_| constants(random, rule, &instance))?;
 
     let mut ids: Vec<TermId> = Vec::new();
     for ((_, term), constant) in instance.terms.iter().zip(constants) {
@@ -115,7 +118,13 @@ fn constants(
 
 /// A constant that stands to `other` as guards often demand.
 fn related(random: &mut Random, other: u128) -> u128 {
-    let choices =
-        [other.wrapping_add(1), other.wrapping_sub(1), !other, other.wrapping_neg(), other << 1];
+    let choices = [
+        other.wrapping_add(1),
+        other.wrapping_sub(1),
+        !other,
+        other.wrapping_neg(),
+        other << 1,
+        other,
+    ];
     choices[random.rng.usize(..choices.len())]
 }

@@ -13,7 +13,7 @@ mod random;
 mod timing;
 
 use itertools::Itertools;
-use rayon::prelude::{IntoParallelIterator, ParallelIterator};
+use rayon::prelude::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 use self::agreement::Agreement;
 use self::evidence::Evidence;
@@ -28,7 +28,11 @@ use crate::error::Error;
 use crate::llvm::Tools;
 
 /// How often the optimizer's own choices are compiled and the table is fitted again.
-const ROUNDS: u64 = 2;
+const ROUNDS: u64 = 5;
+
+/// Of the forms of one program, how many of the cheapest are compiled, and how many others.
+const WINNERS: usize = 2;
+const OUTSIDERS: usize = 2;
 
 /// A table, and how far to trust it.
 pub(crate) struct Calibration {
@@ -64,34 +68,45 @@ pub(crate) fn calibrate(
         ..Table::default()
     };
 
-    let mut evidence = Evidence {
-        compiler: &compiler,
-        overhead: &overhead,
-        table,
-        seen: Vec::new(),
-        groups: Vec::new(),
-    };
+    let mut evidence = Evidence::new(&compiler, &overhead, table);
 
     // A small program may come twice, which is how the common ones get their weight.
     let mut random = Random::new(1);
     let programs = (0..).filter_map(|turn| random.lively_program(turn));
-    evidence.add(programs.take(count * 2 / 5).map(|probe| vec![probe]).collect())?;
-    evidence.add(idioms::pairs(2).take(count / 8).map(Vec::from).collect())?;
-    for round in 0..ROUNDS {
-        evidence.fit();
-        let model = evidence.model();
-        let mut random = Random::new(10 + round);
-        let programs = (0..).filter_map(|turn| random.lively_program(turn));
-        let seeds = idioms::pairs(20 + round).map(|[left, _]| left).interleave(programs);
-        let seeds = seeds.take(count / 16).map(|seed| seed.trimmed()).collect_vec();
-        let contest = |seed: Probe| {
-            // The winner, and one that the table may be too hard on.
-            let mut others = rivals(&seed, &model).into_iter();
-            [Some(seed), others.next(), others.next_back()].into_iter().flatten().collect()
-        };
-        evidence.add(seeds.into_par_iter().map(contest).collect())?;
-    }
+    evidence.add(programs.take(count / 6).map(|probe| vec![probe]).collect())?;
+    evidence.add(idioms::pairs(2).take(count / 12).map(Vec::from).collect())?;
     evidence.fit();
+    for round in 0..ROUNDS {
+        let model = evidence.model();
+        let contest = |(turn, mut group): (usize, Vec<Probe>)| {
+            let others = rivals(&group[0].trimmed(), &model);
+            group.extend(entrants(others, round << 32 | turn as u64));
+            group
+        };
+        let seeds = seeds(round, count * 2 / 3 / ROUNDS as usize / (WINNERS + OUTSIDERS + 1));
+        evidence.add(seeds.into_par_iter().enumerate().map(contest).collect())?;
+        evidence.fit();
+    }
     let agreement = agreement::measure(&evidence)?;
     Ok(Calibration { table: evidence.table, untimed: timer.err(), agreement })
+}
+
+/// About `count` groups of equivalent programs. The first of each is one that an optimizer meets.
+fn seeds(round: u64, count: usize) -> Vec<Vec<Probe>> {
+    let mut random = Random::new(10 + round);
+    let programs = (0..).filter_map(|turn| random.lively_program(turn)).take(count / 4);
+    let lone = operators::lone_operations().take(count / 4);
+    let alone = programs.chain(lone).map(|probe| vec![probe]);
+    alone.chain(idioms::pairs(20 + round).map(Vec::from)).take(count).collect()
+}
+
+/// The winners among `ranked`, and a few that the table may be too hard on.
+fn entrants(mut ranked: Vec<Probe>, seed: u64) -> Vec<Probe> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    for place in WINNERS..ranked.len().min(WINNERS + OUTSIDERS) {
+        let reach = rng.usize(place..ranked.len());
+        ranked.swap(place, rng.usize(place..=reach));
+    }
+    ranked.truncate(WINNERS + OUTSIDERS);
+    ranked
 }

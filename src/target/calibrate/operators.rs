@@ -113,6 +113,18 @@ pub(super) fn rows(
     Ok(returned.iter().zip(sizes).zip(cycles).filter_map(row).collect())
 }
 
+/// Each operator alone at the widths that programs use most, with its result returned.
+pub(super) fn lone_operations() -> impl Iterator<Item = Probe> {
+    let is_common = |probe: &Probe| {
+        probe.terms.iter().all(|(_, term)| [1, 8, 16, 32, 64].contains(&term.width))
+    };
+    probes().into_iter().filter(is_common).map(|probe| Probe {
+        result: probe.stored.map(|id| (id, Use::Value)),
+        stored: None,
+        ..probe
+    })
+}
+
 fn probes() -> Vec<Probe> {
     let mut probes = Vec::new();
     for (&op, from) in iproduct!(Op::ALL, WIDTHS) {

@@ -15,7 +15,7 @@ use super::Use;
 use super::constant::{Traits, amount_traits, traits};
 use super::dag::{Dag, Node, NodeId};
 use super::pattern::{Pattern, Word, pattern};
-use crate::semantics::{Op, Shape};
+use crate::semantics::{Op, Shape, mask, sign_bit};
 
 const SLOTS: [Word; 3] = [Word::X, Word::Y, Word::Z];
 
@@ -30,7 +30,13 @@ pub(super) fn timing_row(dag: &Dag, op: Op, node: &Node) -> Pattern {
     let row = operator_row(dag, op, node);
     match node.args.get(1).and_then(|&arg| dag.node(arg).constant) {
         Some(by) if op == Op::Mul || op.divides() => {
-            row.then(if by.is_power_of_two() { Word::Power } else { Word::Const })
+            let size = by.min(by.wrapping_neg() & mask(node.width));
+            let is_signed = !matches!(op, Op::UDiv | Op::URem);
+            row.then(if (if is_signed { size } else { by }).is_power_of_two() {
+                Word::Power
+            } else {
+                Word::Const
+            })
         }
         _ => row,
     }
@@ -43,6 +49,10 @@ pub(super) fn each_tile(dag: &Dag, found: impl FnMut(Pattern)) {
     for (id, node) in (0..).zip(&dag.nodes) {
         if let Some(op) = node.op {
             lister.operation(id, op);
+        }
+        if node.frozen {
+            let view = lister.view(id);
+            lister.list(Op::Freeze.into(), view.width, pattern![Word::X, view.form]);
         }
     }
     for &(id, usage) in &dag.outputs {
@@ -66,8 +76,19 @@ struct Lister<'a, F> {
 }
 
 impl<F: FnMut(Pattern)> Lister<'_, F> {
-    /// Lists `head tail` for every width and for those of `group`.
-    fn list(&mut self, head: Pattern, group: Word, tail: Pattern) {
+    /// Lists `head tail` for every width, for the group of `width`, and for its class if that is
+    /// not the usual one of the group.
+    fn list(&mut self, head: Pattern, width: u32, tail: Pattern) {
+        self.list_in(head, Word::group(width), tail);
+        let class = Word::width(width);
+        if matches!(class, Word::I16 | Word::I33To63 | Word::I65To127)
+            && head.words() + tail.words() < Pattern::MAX_WORDS
+        {
+            (self.found)(pattern![class, head, tail]);
+        }
+    }
+
+    fn list_in(&mut self, head: Pattern, group: Word, tail: Pattern) {
         if head.words() + tail.words() < Pattern::MAX_WORDS {
             (self.found)(pattern![head, tail]);
             (self.found)(pattern![group, head, tail]);
@@ -81,6 +102,9 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
     fn operation(&mut self, id: NodeId, op: Op) {
         let (node, view) = (self.dag.node(id), self.view(id));
         self.own(id, op);
+        for word in part(node.demanded, node.width).filter(|_| node.demanded != 0) {
+            self.list(view.form, node.width, pattern![Word::Read, word]);
+        }
         for (at, &arg) in node.args.iter().enumerate() {
             let slot = if op.commutes() { Word::X } else { SLOTS[at] };
             if self.dag.node(arg).constant.is_some() {
@@ -88,6 +112,10 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
                 continue;
             }
             self.upper_bits(id, op, slot, arg);
+            let operand = self.dag.node(arg);
+            for word in part(operand.possible, operand.width) {
+                self.list(view.form, operand.width, pattern![slot, Word::Only, word]);
+            }
             self.edge(view, slot, arg);
             self.constants_across(id, op, slot, arg);
             self.common_operands(id, slot, arg);
@@ -98,17 +126,17 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
                 sides.sort_by_key(|side| side.form);
             }
             if left == right {
-                self.list(view.name, view.group, Word::Twice.into());
+                self.list(view.name, view.width, Word::Twice.into());
             } else if [left, right].iter().all(|&side| self.dag.node(side).op.is_some()) {
-                self.list(view.name, view.group, Word::Both.into());
+                self.list(view.name, view.width, Word::Both.into());
                 self.list(
                     view.name,
-                    view.group,
+                    view.width,
                     pattern![Word::Both, sides[0].name, sides[1].name],
                 );
                 self.list(
                     view.name,
-                    view.group,
+                    view.width,
                     pattern![Word::Both, sides[0].form, sides[1].form],
                 );
             }
@@ -127,10 +155,10 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
         (self.found)(pattern![exact, form]);
         for (at, slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
             for word in self.operand_traits(node, op, at) {
-                self.list(view.name, view.group, pattern![slot, word]);
+                self.list_in(view.name, view.group, pattern![slot, word]);
                 (self.found)(pattern![exact, view.name, slot, word]);
                 if !is_amount(op, at) {
-                    self.list(Word::Const.into(), view.group, word.into());
+                    self.list(Word::Const.into(), view.width, word.into());
                 }
             }
         }
@@ -145,32 +173,32 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
     /// A reader with its operand, and with the operand's operands.
     fn edge(&mut self, reader: View, slot: Word, id: NodeId) {
         let (node, view) = (self.dag.node(id), self.view(id));
-        let group = reader.group;
+        let width = reader.width;
         if view.shared.is_some() {
-            self.list(reader.form, group, pattern![slot, Word::Shared]);
+            self.list(reader.form, width, pattern![slot, Word::Shared]);
         }
         let Some(op) = node.op else { return };
-        self.list(reader.name, group, pattern![slot, view.shared, view.name]);
-        self.list(reader.form, group, pattern![slot, view.shared, view.form, Word::Any]);
-        if view.group != group {
-            self.list(reader.name, group, pattern![slot, view.shared, view.group, view.name]);
+        self.list(reader.name, width, pattern![slot, view.shared, view.name]);
+        self.list(reader.form, width, pattern![slot, view.shared, view.form, Word::Any]);
+        if node.frozen {
+            self.list(reader.name, width, pattern![slot, Op::Freeze, view.name]);
+        }
+        if view.group != reader.group {
+            self.list(reader.name, width, pattern![slot, view.shared, view.group, view.name]);
             self.list(
                 reader.form,
-                group,
+                width,
                 pattern![slot, view.shared, view.group, view.form, Word::Any],
             );
         }
-        if view.shared.is_some() {
-            return;
-        }
         for (at, &arg) in node.args.iter().enumerate() {
             let inner = self.view(arg);
-            if self.dag.node(arg).op.is_some() && inner.shared.is_none() {
+            if self.dag.node(arg).op.is_some() && view.shared.and(inner.shared).is_none() {
                 let inner_slot = if op.commutes() { Word::X } else { SLOTS[at] };
                 self.list(
                     reader.form,
-                    inner.group,
-                    pattern![slot, view.form, inner_slot, inner.form],
+                    inner.width,
+                    pattern![slot, view.shared, view.form, inner_slot, inner.shared, inner.form],
                 );
             }
         }
@@ -183,7 +211,7 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
         let Some(inner_op) = operand.op.filter(|_| inner.shared.is_none()) else { return };
         for (at, own_slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
             for word in self.operand_traits(node, op, at).into_iter().filter(is_shape) {
-                self.list(view.name, view.group, pattern![own_slot, word, slot, inner.form]);
+                self.list(view.name, view.width, pattern![own_slot, word, slot, inner.form]);
             }
         }
         self.inner_constants(view, slot, arg, inner_op);
@@ -193,7 +221,7 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
         let (node, view) = (self.dag.node(id), self.view(id));
         for (at, inner_slot) in SLOTS.into_iter().enumerate().take(node.args.len()) {
             for word in self.operand_traits(node, op, at).into_iter().filter(is_shape) {
-                self.list(reader.form, view.group, pattern![slot, view.name, inner_slot, word]);
+                self.list(reader.form, view.width, pattern![slot, view.name, inner_slot, word]);
             }
         }
     }
@@ -208,23 +236,37 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
             Use::Index => Word::Index,
         };
         let name = Pattern::from(word);
-        let reader = View { name, form: name, group: Word::group(node.width), shared: None };
+        let (width, group) = (node.width, Word::group(node.width));
+        let reader = View { name, form: name, width, group, shared: None };
         if node.constant.is_none() {
-            self.list(name, reader.group, Pattern::default());
+            self.list(name, reader.width, Pattern::default());
         }
         self.edge(reader, Word::X, id);
         match (node.op, node.constant) {
             (Some(op), _) if view.shared.is_none() => self.inner_constants(reader, Word::X, id, op),
             (_, Some(value)) if word == Word::Value => {
-                self.list(name, reader.group, Word::Const.into());
+                self.list(name, reader.width, Word::Const.into());
                 for word in traits(node.width, value) {
-                    self.list(Word::Const.into(), reader.group, word.into());
-                    self.list(name, reader.group, word.into());
+                    self.list(Word::Const.into(), reader.width, word.into());
+                    self.list(name, reader.width, word.into());
                 }
             }
             _ => {}
         }
     }
+}
+
+/// Where in a value of `width` bits the set bits of `bits` lie, if that is not all over.
+fn part(bits: u128, width: u32) -> impl Iterator<Item = Word> {
+    let half = width.next_power_of_two() / 2;
+    let tests = [
+        (bits == 1, Word::One),
+        (bits == sign_bit(width), Word::Min),
+        (bits >> half == 0, Word::HighZero),
+        (bits & mask(half.max(1)) == 0, Word::LowZero),
+        (bits & sign_bit(width) == 0, Word::Max),
+    ];
+    tests.into_iter().filter_map(move |(holds, word)| (holds && width > 1).then_some(word))
 }
 
 fn is_cast(op: Op) -> bool {

@@ -32,8 +32,8 @@ impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
             }
         }
         if relations.words() > 0 {
-            self.list(view.name, inner.group, pattern![slot, inner.name, relations]);
-            self.list(view.form, inner.group, pattern![slot, inner.form, relations, Word::Any]);
+            self.list(view.name, inner.width, pattern![slot, inner.name, relations]);
+            self.list(view.form, inner.width, pattern![slot, inner.form, relations, Word::Any]);
         }
     }
 
@@ -65,11 +65,7 @@ impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
         let constant = self.dag.node(arg);
         if constant.uses > 1 && self.before(id).iter().any(|earlier| earlier.args.contains(&arg)) {
             for word in traits(constant.width, constant.constant.unwrap_or_default()) {
-                self.list(
-                    Word::Const.into(),
-                    Word::group(constant.width),
-                    pattern![Word::Again, word],
-                );
+                self.list(Word::Const.into(), constant.width, pattern![Word::Again, word]);
             }
         }
     }
@@ -89,13 +85,13 @@ impl<'a, F: FnMut(Pattern)> Lister<'a, F> {
             if a == c && bounds.is_some_and(cancel) {
                 self.list(
                     op.min(other).into(),
-                    view.group,
+                    view.width,
                     pattern![Word::Beside, op.max(other), Word::Negative],
                 );
             } else if (a, b) == (c, d) || (a, b) == (d, c) {
                 let swapped = a != c && !op.commutes() && !other.commutes();
                 let tail = pattern![Word::Beside, op.max(other), swapped.then_some(Word::Y)];
-                self.list(op.min(other).into(), view.group, tail);
+                self.list(op.min(other).into(), view.width, tail);
             }
         }
     }

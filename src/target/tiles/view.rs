@@ -11,7 +11,9 @@ pub(super) struct View {
     pub(super) name: Pattern,
     /// The name, and which operands are constants.
     pub(super) form: Pattern,
-    /// The group of the working width.
+    /// The width at which it works.
+    pub(super) width: u32,
+    /// The group of that width.
     pub(super) group: Word,
     pub(super) shared: Option<Word>,
 }
@@ -42,6 +44,7 @@ impl View {
         View {
             name,
             form,
+            width,
             group: Word::group(width),
             shared: (node.uses > 1).then_some(Word::Shared),
         }

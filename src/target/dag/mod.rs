@@ -3,10 +3,14 @@
 //! Invariant: spellings that every back end treats alike are made one here, so that they cannot
 //! differ in price.
 
+mod bits;
+mod detours;
+mod respell;
+
 use smallvec::SmallVec;
 
 use super::{Arg, Use};
-use crate::semantics::{Flags, Op, Shape, mask, sign_bit};
+use crate::semantics::{Flags, Op, Shape, mask};
 use crate::term::{Head, TermId, Terms};
 
 /// A position in `Dag::nodes`.
@@ -26,6 +30,12 @@ pub(super) struct Node {
     pub(super) zeros: bool,
     /// In a wider register, the bits above the value are already copies of its sign.
     pub(super) signs: bool,
+    /// Some user reads it through a `freeze`, which is no instruction but can hide an idiom.
+    pub(super) frozen: bool,
+    /// The bits that may be set.
+    pub(super) possible: u128,
+    /// The bits that some user reads. None are marked in a `Dag::single`.
+    pub(super) demanded: u128,
 }
 
 /// Operands come before their users.
@@ -33,7 +43,7 @@ pub(super) struct Node {
 pub(super) struct Dag {
     pub(super) nodes: SmallVec<[Node; 16]>,
     pub(super) outputs: SmallVec<[(NodeId, Use); 4]>,
-    /// How many operations were written in a roundabout way.
+    /// How far operations were written in a roundabout way.
     pub(super) oddities: u32,
 }
 
@@ -59,6 +69,7 @@ impl Dag {
                 dag.outputs.push(output);
             }
         }
+        dag.mark_demanded();
         dag
     }
 
@@ -116,6 +127,7 @@ impl Dag {
                 width,
                 zeros: known,
                 signs: known,
+                possible: constant.unwrap_or(mask(width)),
                 ..Node::default()
             });
             self.nodes.len() - 1
@@ -124,6 +136,9 @@ impl Dag {
     }
 
     fn operation(&mut self, op: Op, flags: Flags, width: u32, mut args: Operands) -> NodeId {
+        if let Some(quotient) = self.exact_quotient(op, flags, width, &args) {
+            return quotient;
+        }
         let (written, on_bools) = (op, self.node(args[0]).width == 1);
         let op = self.respell(op, width, &mut args);
         let is_logic = matches!(op, Op::And | Op::Or);
@@ -138,9 +153,12 @@ impl Dag {
             Op::Add | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => last == Some(0),
             Op::Ne => on_bools && last == Some(0),
             Op::And => last == Some(mask(width)),
+            Op::Mul | Op::UDiv | Op::SDiv => last == Some(1),
             _ => false,
         };
         if is_idle {
+            self.nodes[args[0] as usize].frozen |= op == Op::Freeze;
+            self.oddities += u32::from(op != Op::Freeze);
             return args[0];
         }
         for &arg in &args {
@@ -149,62 +167,8 @@ impl Dag {
         let (zeros, signs) = self.upper_bits(op, &args);
         let partial = flags.contains(Flags::POISON) && op != Op::Abs;
         let node = Node { op: Some(op), width, args, partial, zeros, signs, ..Node::default() };
-        self.nodes.push(node);
+        self.nodes.push(Node { possible: self.possible_bits(&node), ..node });
         self.nodes.len() as NodeId - 1
-    }
-
-    /// The operator that a back end puts in the place of `op`.
-    fn respell(&mut self, op: Op, width: u32, args: &mut Operands) -> Op {
-        let constants = [0, 1, 2].map(|at| args.get(at).and_then(|&arg| self.node(arg).constant));
-        let from = self.node(args[0]).width;
-        let least = if op == Op::Sle { sign_bit(from) } else { 0 };
-        let strict = if op == Op::Sle { Op::Slt } else { Op::Ult };
-        let mut put = |at: usize, value: u128, op: Op| {
-            args[at] = self.leaf(from, Some(value & mask(from)));
-            op
-        };
-        match (op, constants) {
-            (Op::Add | Op::Sub, _) if width == 1 => Op::Xor,
-            (Op::Sub, [Some(c), ..]) if c == mask(width) => Op::Xor,
-            (Op::Sub, [_, Some(c), _]) => put(1, c.wrapping_neg(), Op::Add),
-            (Op::Ule | Op::Sle, [_, Some(c), _]) if c != !least & mask(from) => {
-                put(1, c.wrapping_add(1), strict);
-                self.respell(strict, width, args)
-            }
-            (Op::Ule | Op::Sle, [Some(c), ..]) if c != least => {
-                put(0, c.wrapping_sub(1), strict);
-                self.respell(strict, width, args)
-            }
-            (Op::Ult, [_, Some(1), _]) => put(1, 0, Op::Eq),
-            (Op::Ult, [Some(0), ..]) => Op::Ne,
-            (Op::Ult, [_, Some(c), _]) if c == sign_bit(from) => {
-                put(1, mask(from), Op::Slt);
-                args.swap(0, 1);
-                Op::Slt
-            }
-            (Op::Ult, [Some(c), ..]) if c == sign_bit(from) - 1 => {
-                put(0, 0, Op::Slt);
-                args.swap(0, 1);
-                Op::Slt
-            }
-            (Op::Select, [_, Some(0), Some(1)]) if width == 1 => {
-                args.remove(1);
-                Op::Xor
-            }
-            (Op::Select, [_, Some(c), Some(0)]) if width > 1 && (c == 1 || c == mask(width)) => {
-                args.truncate(1);
-                if c == 1 { Op::ZExt } else { Op::SExt }
-            }
-            (Op::Select, [_, _, Some(0)]) if width == 1 => {
-                args.remove(2);
-                Op::And
-            }
-            (Op::Select, [_, Some(1), _]) if width == 1 => {
-                args.remove(1);
-                Op::Or
-            }
-            _ => op,
-        }
     }
 
     /// `Node::zeros` and `Node::signs` of a result.
