@@ -30,7 +30,11 @@ pub(crate) struct Draft<'a> {
     pub(crate) dialect: Dialect,
     /// Whether a machine's estimate may justify a candidate that is no shorter in IR.
     pub(crate) may_grow: bool,
+    /// Whether a candidate is wanted whatever it costs.
+    pub(crate) is_forced: bool,
     is_mixed: bool,
+    /// The roots as they are, and how each is read.
+    outputs: SmallVec<[(TermId, Use); 1]>,
     prices: Vec<Price>,
     /// The region's terms are found here without their flags.
     term_to_id: FxHashMap<Term, TermId>,
@@ -49,6 +53,16 @@ struct Price {
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(region: &'a Region, model: &'a Model, dialect: Dialect) -> Draft<'a> {
+        Draft::joint(region, &[(region.root, region.root_use)], model, dialect)
+    }
+
+    /// A draft in which several terms of `region` are roots.
+    pub(crate) fn joint(
+        region: &'a Region,
+        outputs: &[(TermId, Use)],
+        model: &'a Model,
+        dialect: Dialect,
+    ) -> Draft<'a> {
         let terms = region.terms.clone();
         let mut draft = Draft {
             region,
@@ -56,6 +70,8 @@ impl<'a> Draft<'a> {
             model,
             dialect,
             may_grow: false,
+            is_forced: false,
+            outputs: outputs.into(),
             is_mixed: region.is_mixed(),
             prices: Vec::new(),
             term_to_id: FxHashMap::default(),
@@ -64,7 +80,7 @@ impl<'a> Draft<'a> {
         };
         for (id, term) in region.terms.iter() {
             draft.price(id);
-            if id != region.root && draft.surplus(id) <= 0 {
+            if (id != region.root || outputs.len() > 1) && draft.surplus(id) <= 0 {
                 let head = term.op().map_or(term.head, |op| Head::Op(op, Flags::empty()));
                 let known =
                     draft.term_to_id.entry(ordered(Term { head, ..term.clone() })).or_insert(id);
@@ -73,8 +89,8 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        draft.baseline = model.program(&draft.terms, &draft.staying().collect_vec()).unwrap_or(0);
-        draft.original = draft.program(region.root);
+        draft.baseline = model.program_as_given(&draft.terms, &draft.staying().collect_vec()).unwrap_or(0);
+        draft.original = draft.program_of(&draft.roots().collect_vec());
         draft
     }
 
@@ -155,9 +171,13 @@ impl<'a> Draft<'a> {
 
     /// What the function would pay with `id` as the root, if that is a gain worth having.
     pub(crate) fn cost(&self, id: TermId) -> Option<Cost> {
-        let price = self.program(id).filter(|&price| {
-            self.model.pays(self.original, price, self.region.root_use, self.may_grow)
-        })?;
+        self.cost_of(&[id])
+    }
+
+    /// `cost` with a term for each root.
+    pub(crate) fn cost_of(&self, roots: &[TermId]) -> Option<Cost> {
+        let pays = |&price: &Cost| self.model.pays(self.original, price, self.usage(), self.may_grow);
+        let price = self.program_of(roots).filter(|price| self.is_forced || pays(price))?;
         Some(price.saturating_sub(self.baseline))
     }
 
@@ -177,29 +197,46 @@ impl<'a> Draft<'a> {
 
     /// What the region and all that stays around it cost with `root`.
     pub(crate) fn program(&self, root: TermId) -> Option<Cost> {
-        if self.is_mixed {
-            self.region.sorts(root, |id| &self.terms[id])?;
-        }
-        let outputs = self.staying().chain([(root, self.region.root_use)]).collect_vec();
-        let surplus = self.paid(root).iter().map(|&part| self.surplus(part)).sum();
-        let price = self.model.program(&self.terms, &outputs)?.saturating_add_signed(surplus);
-        Some(price + PROLONGED * self.prolonged(root))
+        self.program_of(&[root])
     }
 
-    /// How many values `root` reads that the original does not. Each holds a register for longer.
-    fn prolonged(&self, root: TermId) -> u32 {
-        if self.model.goal() == Goal::Ir || self.region.root_use == Use::Result {
+    /// `program` with a term for each root.
+    pub(crate) fn program_of(&self, roots: &[TermId]) -> Option<Cost> {
+        if self.is_mixed {
+            roots.iter().try_for_each(|&root| self.region.sorts(root, |id| &self.terms[id]).map(drop))?;
+        }
+        let paid = self.paid_by(roots);
+        if paid.iter().any(|&id| !self.region.contains(id) && self.own_price(id) >= UNUSABLE) {
+            return None;
+        }
+        let uses = roots.iter().zip(&self.outputs).map(|(&root, output)| (root, output.1));
+        let outputs = self.staying().chain(uses).collect_vec();
+        let surplus = paid.iter().map(|&part| self.surplus(part)).sum();
+        let price = self.model.program_as_given(&self.terms, &outputs)?;
+        Some(price.saturating_add_signed(surplus) + PROLONGED * self.prolonged(&paid))
+    }
+
+    pub(crate) fn roots(&self) -> impl Iterator<Item = TermId> {
+        self.outputs.iter().map(|output| output.0)
+    }
+
+    /// How the roots are read, as far as that is the same for all.
+    pub(crate) fn usage(&self) -> Use {
+        self.outputs.iter().map(|output| output.1).all_equal_value().unwrap_or(Use::Value)
+    }
+
+    /// How many values `paid` reads that the original does not. Each holds a register for longer.
+    fn prolonged(&self, paid: &[TermId]) -> u32 {
+        if self.model.goal() == Goal::Ir || self.usage() == Use::Result {
             return 0;
         }
-        let reads = |root: TermId| {
-            self.paid(root).iter().flat_map(|&id| self.terms[id].args.iter().copied())
-        };
+        let reads = |&id: &TermId| self.terms[id].args.iter().copied();
         let is_new = |id: &TermId| {
             self.paid(*id).is_empty()
                 && self.terms[*id].constant().is_none()
-                && !reads(self.region.root).contains(id)
+                && !self.roots().flat_map(|root| self.paid(root)).flat_map(reads).contains(id)
         };
-        reads(root).filter(is_new).sorted().dedup().count() as u32
+        paid.iter().flat_map(reads).filter(is_new).sorted().dedup().count() as u32
     }
 
     fn staying(&self) -> impl Iterator<Item = (TermId, Use)> {
@@ -221,7 +258,7 @@ impl<'a> Draft<'a> {
         let args: SmallVec<[Arg; 3]> =
             term.args.iter().map(|&arg| Arg::of(&self.terms, arg)).collect();
         let own =
-            if id == self.region.root { UNUSABLE } else { self.price_of(op, term.width, &args) };
+            if id == self.region.root && self.outputs.len() == 1 { UNUSABLE } else { self.price_of(op, term.width, &args) };
         let own = own.saturating_add_signed(self.surplus(id));
         let mut paid = self.paid_by(&term.args);
         let total = self.sum(&paid).saturating_add(own).min(UNUSABLE);

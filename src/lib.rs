@@ -19,6 +19,7 @@ mod flow;
 mod fold;
 mod generalize;
 mod ir;
+mod joint;
 mod judge;
 mod llvm;
 mod occurrences;

@@ -5,13 +5,13 @@
 use std::ops::ControlFlow::{self, Break};
 
 use crate::draft::Draft;
-use crate::extract::extract;
+use crate::extract::{extract, keep_bounds};
 use crate::ir::Dialect;
 use crate::prove::{Budget, Method, Prover};
 use crate::region::{Region, Replacement};
 use crate::saturate::{Book, Graph, Limits};
 use crate::synthesize::{Reach, synthesize, synthesize_floats};
-use crate::target::{Cost, Goal, INSTRUCTION, Model};
+use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
 use crate::term::TermId;
 use crate::trial::{Patience, Stop, Tally, Trial};
 
@@ -19,13 +19,14 @@ use crate::trial::{Patience, Stop, Tally, Trial};
 const CONJECTURED_GRAPHS: u32 = 3;
 /// What sampling a region, looking at a match and asking the prover count for, in terms tested.
 const REGION_WORK: u64 = 10_000;
-const MATCH_WORK: u64 = 200;
+pub(crate) const MATCH_WORK: u64 = 200;
 const CANDIDATE_WORK: u64 = 50_000;
 const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
 
 const NARROW_WIDTH: u32 = 8;
+const RESULT_FACTOR: u32 = 2;
 
 /// How hard to look for a cheaper program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
@@ -144,36 +145,35 @@ pub(crate) fn search(
     book: &Book,
     plan: &Plan,
 ) -> Outcome {
-    let draft = Draft::new(region, model, dialect);
-    let cost_before = draft.original_cost();
-    let is_narrow = region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
-    let factor = if is_narrow { plan.narrow_factor } else { 1 };
-    let proof = Budget {
-        diagram_steps: plan.proof.diagram_steps * u64::from(factor),
-        solver_resources: plan.proof.solver_resources * factor,
-        ..plan.proof
-    };
-    let trial = Trial::new(draft, cost_before, proof, plan.patience);
-    let mut searcher =
-        Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 };
-    while searcher.attempt() == Break(Stop::Learned) {}
-    let Searcher { mut trial, synthesis_work, matches, .. } = searcher;
-    let improvement = trial.finish().map(|(proposed, proof)| Improvement {
-        rules: chain(&mut trial, book, plan, proposed),
-        replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
-        cost_before,
-        cost_after: proof.cost,
-        method: proof.method,
-    });
-    let tally = trial.tally;
-    let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
-        + HARD_CHECK_WORK * u64::from(trial.hard_checks())
-        + UNDECIDED_WORK * proof.diagram_steps * u64::from(tally.undecided);
-    Outcome {
-        improvement,
-        tally,
-        work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+    if model.has_verifier() {
+        let spread = impose(region, model, dialect, book, plan, keep_bounds);
+        if spread.improvement.is_some() {
+            return spread;
+        }
     }
+    let mut searcher = Searcher::new(Draft::new(region, model, dialect), book, plan);
+    while searcher.attempt() == Break(Stop::Learned) {}
+    searcher.finish()
+}
+
+/// Proves the one term that `build` makes, with repairs, whatever it costs.
+pub(crate) fn impose(
+    region: &Region,
+    model: &Model,
+    dialect: Dialect,
+    book: &Book,
+    plan: &Plan,
+    build: impl FnOnce(&mut Draft) -> Option<TermId>,
+) -> Outcome {
+    let mut draft = Draft::new(region, model, dialect);
+    (draft.is_forced, draft.may_grow) = (true, true);
+    let Some(term) = build(&mut draft) else {
+        return Outcome { improvement: None, tally: Tally::default(), work: 0 };
+    };
+    let mut searcher = Searcher::new(draft, book, plan);
+    searcher.trial.limit = Cost::MAX;
+    _ = searcher.trial.propose(term);
+    searcher.finish()
 }
 
 fn chain(trial: &mut Trial, book: &Book, plan: &Plan, term: TermId) -> Option<Vec<String>> {
@@ -197,7 +197,41 @@ struct Searcher<'s, 'a> {
     matches: u64,
 }
 
-impl Searcher<'_, '_> {
+impl<'s, 'a> Searcher<'s, 'a> {
+    fn new(draft: Draft<'a>, book: &'s Book, plan: &'s Plan) -> Self {
+    let is_narrow = draft.region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
+    let factor = if is_narrow { plan.narrow_factor } else { 1 };
+    let proof = Budget {
+        diagram_steps: plan.proof.diagram_steps * u64::from(factor),
+        solver_resources: plan.proof.solver_resources * factor,
+        ..plan.proof
+    };
+    let limit = draft.original_cost();
+let trial = Trial::new(draft, limit, proof, plan.patience);
+Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 }
+}
+
+fn finish(self) -> Outcome {
+    let Searcher { mut trial, book, plan, synthesis_work, matches, .. } = self;
+let cost_before = trial.draft.original_cost();
+    let improvement = trial.finish().map(|(proposed, proof)| Improvement {
+        rules: chain(&mut trial, book, plan, proposed),
+        replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
+        cost_before,
+        cost_after: proof.cost,
+        method: proof.method,
+    });
+    let tally = trial.tally;
+    let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
+        + HARD_CHECK_WORK * u64::from(trial.hard_checks())
+        + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
+    Outcome {
+        improvement,
+        tally,
+        work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+    }
+}
+
     fn attempt(&mut self) -> ControlFlow<Stop> {
         let region = self.trial.draft.region;
         if self.trial.samples.is_empty() {
@@ -240,15 +274,17 @@ impl Searcher<'_, '_> {
     fn apply_rules(&mut self) -> ControlFlow<Stop> {
         let trial = &mut self.trial;
         let mut graph = Graph::new(trial.draft.region, &mut trial.samples, false);
-        graph.saturate(
-            self.book,
-            Limits { conjectures: self.graphs < CONJECTURED_GRAPHS, ..self.plan.graph },
-        );
+        // The price of a returned value is the most exact, so a longer search is worth it.
+        let is_exact = trial.draft.may_grow && trial.draft.usage() == Use::Result;
+        let factor = if is_exact { RESULT_FACTOR } else { 1 };
+        let nodes = self.plan.graph.nodes * factor as usize;
+        let conjectures = self.graphs < CONJECTURED_GRAPHS;
+        graph.saturate(self.book, Limits { nodes, conjectures, ..self.plan.graph });
         self.graphs += 1;
         self.matches += graph.work;
         let classes = graph.classes(&mut trial.draft);
         let extracted =
-            extract(&mut trial.draft, &classes, trial.limit, self.plan.extraction_steps);
+            extract(&mut trial.draft, &classes, trial.limit, self.plan.extraction_steps * factor * factor);
         extracted.candidates.into_iter().try_for_each(|term| trial.propose(term))?;
         self.hints = Some(extracted.hints);
         ControlFlow::Continue(())

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use rustc_hash::FxHashSet;
 
 use crate::draft::Draft;
+use crate::extract::hides_bounds;
 use crate::judge::{Judge, Proof, Verdict};
 use crate::prove::Budget;
 use crate::samples::Samples;
@@ -49,7 +50,7 @@ pub(crate) struct Trial<'a> {
     /// Most regions never need one.
     judge: Option<Judge>,
     tried: FxHashSet<TermId>,
-    budget: Budget,
+    pub(crate) budget: Budget,
     patience: Patience,
 }
 
@@ -80,6 +81,7 @@ impl<'a> Trial<'a> {
         let is_plausible = (self.draft.may_grow || self.draft.could_cost_less(term, self.limit))
             && self.tried.insert(term)
             && (self.samples.is_empty() || self.samples.agree(&self.draft.terms, term, subject))
+            && (self.draft.is_forced || !self.draft.model.has_verifier() || !hides_bounds(&self.draft, term))
             && self.draft.cost(term).is_some_and(|cost| cost < self.limit);
         if !is_plausible {
             return ControlFlow::Continue(());

@@ -8,7 +8,7 @@ use super::{Status, files};
 use crate::error::Error;
 use crate::llvm::Tools;
 use crate::rivals::Rivals;
-use crate::target::{Calibration, Request, Variant, calibrate};
+use crate::target::{self, Calibration, Request, Variant, Work, calibrate};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -35,6 +35,9 @@ pub(super) struct Calibrate {
     /// Programs to compile; more give a truer table
     #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
     probes: u32,
+    /// Keep the rows of this table for integers, and measure only floats and vectors
+    #[arg(long, value_name = "FILE", conflicts_with = "probes")]
+    extend: Option<PathBuf>,
     /// Where to write the table
     #[arg(long, short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -69,12 +72,14 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
         features: args.mattr,
         ..Request::default()
     };
+    let old = args.extend.as_deref().map(target::Table::load).transpose()?;
+    let work = old.map_or(Work::Probes(args.probes as usize), Work::Extend);
     let rivals = Rivals::new();
     let Calibration { table, untimed, agreement } = calibrate(
         tools,
         &request,
         args.timing_cpu.as_deref(),
-        args.probes as usize,
+        work,
         |probe, model| rivals.of(probe, model),
     )?;
     files::write(&args.output, table.to_string().as_bytes())?;
@@ -82,6 +87,7 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
         eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");
     }
     let (operators, tiles) = table.row_counts();
-    eprintln!("{operators} operator rows and {tiles} tiles; {agreement}");
+    let agreement = agreement.map(|it| format!("; {it}")).unwrap_or_default();
+    eprintln!("{operators} operator rows and {tiles} tiles{agreement}");
     Ok(())
 }

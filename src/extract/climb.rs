@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Choice, Classes, Options, build};
+use super::{Choice, Classes, Options, Roots, build};
 use crate::draft::Draft;
 use crate::target::{Cost, INSTRUCTION, Model};
 use crate::term::TermId;
@@ -25,17 +25,19 @@ const FUEL: u32 = 96;
 /// Classes, each with the index of its choice.
 type Picks = SmallVec<[(usize, usize); 8]>;
 
-/// The terms for the root that were looked at and came within `reach` of the best so far.
+/// The terms for the roots that were looked at and came within `reach` of the best so far.
 pub(super) fn search(
     draft: &mut Draft,
     classes: &Classes,
     options: &Options,
+    roots: &[usize],
     steps: u32,
     reach: Cost,
-) -> Vec<TermId> {
+) -> Vec<Roots> {
     let original = original_picks(draft, classes);
-    let detours = Model::detours(&draft.terms, draft.region.root);
+    let detours = Model::detours(&draft.terms, &draft.roots().collect::<Roots>());
     let mut climb = Climb {
+        roots,
         detours,
         steps,
         draft,
@@ -79,13 +81,12 @@ fn original_picks(draft: &Draft, classes: &Classes) -> Picks {
             (term.op(), term.width) == (Some(choice.op), choice.width)
                 && (args().eq(own()) || (choice.op.commutes() && args().rev().eq(own())))
         };
-        let mut places = classes.choices.iter().enumerate();
-        let place =
-            places.find_map(|(class, choices)| Some((class, choices.iter().position(is_term)?)));
-        if let Some((class, index)) = place.filter(|&(class, _)| class_to_term[class].is_none()) {
-            class_to_term[class] = Some(id);
-            picks.push((class, index));
-        }
+        // Roots with graphs of their own each have a class for a value that they share.
+        let places = classes.choices.iter().enumerate().filter(|it| class_to_term[it.0].is_none());
+        let places: Picks =
+            places.filter_map(|(class, all)| Some((class, all.iter().position(is_term)?))).collect();
+        places.iter().for_each(|&(class, _)| class_to_term[class] = Some(id));
+        picks.extend(places);
     }
     picks
 }
@@ -94,11 +95,12 @@ struct Climb<'s, 'a> {
     draft: &'s mut Draft<'a>,
     classes: &'s Classes,
     options: &'s Options,
+    roots: &'s [usize],
     /// Of the program being built.
     class_to_term: Vec<Option<TermId>>,
-    open: BinaryHeap<Reverse<(Cost, TermId, Picks)>>,
-    seen: FxHashSet<TermId>,
-    found: Vec<TermId>,
+    open: BinaryHeap<Reverse<(Cost, Roots, Picks)>>,
+    seen: FxHashSet<Roots>,
+    found: Vec<Roots>,
     best: Cost,
     reach: Cost,
     /// Those of the original, which no other program may exceed.
@@ -119,20 +121,20 @@ struct Walk<'w> {
 impl Climb<'_, '_> {
     /// Prices the program that has the `wanted` choices, and the likeliest elsewhere.
     fn visit(&mut self, wanted: &[(usize, usize)]) {
-        let mut walk = Walk { wanted, made: Picks::new(), above: SmallVec::new(), fuel: FUEL };
-        let root = self.realize(0, &mut walk);
+        let mut walk = Walk { wanted, made: Picks::new(), above: SmallVec::new(), fuel: FUEL * self.roots.len() as u32 };
+        let roots: Option<Roots> = self.roots.iter().map(|&it| self.realize(it, &mut walk)).collect();
         walk.made.iter().for_each(|&(class, _)| self.class_to_term[class] = None);
-        let Some(root) = root.filter(|&root| self.seen.insert(root)) else { return };
-        if Model::detours(&self.draft.terms, root) > self.detours {
+        let Some(roots) = roots.filter(|roots| self.seen.insert(roots.clone())) else { return };
+        if Model::detours(&self.draft.terms, &roots) > self.detours {
             return;
         }
         self.steps = self.steps.saturating_sub(1);
-        let Some(price) = self.draft.program(root) else { return };
+        let Some(price) = self.draft.program_of(&roots) else { return };
         if price <= self.best.saturating_add(self.reach) {
-            self.found.push(root);
+            self.found.push(roots.clone());
         }
         self.best = self.best.min(price);
-        self.open.push(Reverse((price, root, walk.made)));
+        self.open.push(Reverse((price, roots, walk.made)));
     }
 
     fn realize(&mut self, class: usize, walk: &mut Walk) -> Option<TermId> {

@@ -1,25 +1,27 @@
-//! Branch and bound over all ways to choose one node in each class that the root needs.
+//! Branch and bound over all ways to choose one node in each class that the roots need.
 //!
 //! It finds the sharing that a greedy choice misses.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Classes, Options, build};
+use super::{Classes, Options, Roots, build};
 use crate::draft::{Draft, UNUSABLE};
 use crate::target::Cost;
-use crate::term::TermId;
 
-/// Ever cheaper terms for the root. The last is the cheapest of all unless `steps` ran out.
+/// Ever cheaper terms for the roots. The last is the cheapest of all unless `steps` ran out.
 pub(super) fn search(
     draft: &mut Draft,
     classes: &Classes,
     options: &Options,
+    roots: &[usize],
     limit: Cost,
     steps: u32,
-) -> Vec<TermId> {
-    let (chosen, needed) = (vec![None; options.len()], vec![0]);
+) -> Vec<Roots> {
+    let chosen = vec![None; options.len()];
+    let needed = roots.iter().copied().filter(|&it| classes.ready[it].is_none()).unique().collect();
     let mut search =
-        Search { draft, classes, options, chosen, needed, limit, steps, found: Vec::new() };
+        Search { draft, classes, options, roots, chosen, needed, limit, steps, found: Vec::new() };
     search.choose(0, 0);
     search.found
 }
@@ -28,12 +30,13 @@ struct Search<'s, 'a> {
     draft: &'s mut Draft<'a>,
     classes: &'s Classes,
     options: &'s Options,
+    roots: &'s [usize],
     chosen: Vec<Option<usize>>,
     /// The classes that the choices so far read, in the order in which they are decided.
     needed: Vec<usize>,
     limit: Cost,
     steps: u32,
-    found: Vec<TermId>,
+    found: Vec<Roots>,
 }
 
 impl Search<'_, '_> {
@@ -87,7 +90,7 @@ impl Search<'_, '_> {
 
     fn complete(&mut self) {
         let mut class_to_term = self.classes.ready.clone();
-        while class_to_term[0].is_none() {
+        while self.roots.iter().any(|&root| class_to_term[root].is_none()) {
             for &class in self.needed.iter().rev() {
                 if let (None, Some(index)) = (class_to_term[class], self.chosen[class]) {
                     class_to_term[class] =
@@ -95,10 +98,10 @@ impl Search<'_, '_> {
                 }
             }
         }
-        let priced = class_to_term[0].and_then(|term| Some((term, self.draft.cost(term)?)));
-        if let Some((term, cost)) = priced.filter(|&(_, cost)| cost < self.limit) {
+        let terms: Roots = self.roots.iter().filter_map(|&root| class_to_term[root]).collect();
+        if let Some(cost) = self.draft.cost_of(&terms).filter(|&cost| cost < self.limit) {
             self.limit = cost;
-            self.found.push(term);
+            self.found.push(terms);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Cheap terms from a saturated graph.
 //!
-//! Invariant: cost is of the DAG, and terms are built from their leaves, so none has a cycle.
+//! Invariant: cost is of the DAG under all roots, and terms are built from their leaves, so none has a cycle.
 
+mod bounds;
 mod climb;
 mod exact;
 #[cfg(test)]
@@ -10,12 +11,13 @@ mod tests;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+pub(crate) use self::bounds::{hides_bounds, keep_bounds};
 use crate::draft::{Draft, UNUSABLE};
 use crate::semantics::Op;
-use crate::target::{Arg, Cost, INSTRUCTION, Use};
+use crate::target::{Arg, Cost, INSTRUCTION};
 use crate::term::TermId;
 
-/// A graph as plain data. Classes are indices, and the root is class 0.
+/// A graph as plain data. Classes are indices, and a lone root is class 0.
 pub(crate) struct Classes {
     pub(crate) choices: Vec<Vec<Choice>>,
     /// A constant, an input or an instruction that stays, where the class has one.
@@ -31,6 +33,9 @@ pub(crate) struct Choice {
 
 /// For each class that is not ready, the index and price of each usable choice, the likeliest first.
 type Options = Vec<Vec<(usize, Cost)>>;
+
+/// A term for each root.
+pub(crate) type Roots = SmallVec<[TermId; 4]>;
 
 pub(crate) struct Extracted {
     /// Terms for the root that cost less than the limit, the cheapest first.
@@ -51,14 +56,7 @@ pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: 
         .collect_vec();
     terms.retain(|&id| draft.could_cost_less(id, limit));
     if classes.ready[0].is_none() {
-        let options = options(draft, classes, &best);
-        terms.extend(if !may_grow || is_small(&options, steps) {
-            exact::search(draft, classes, &options, limit, steps)
-        } else {
-            // The price of a returned value is the most exact, so a longer search is worth it.
-            let steps = if draft.region.root_use == Use::Result { 3 * steps } else { steps };
-            climb::search(draft, classes, &options, steps, INSTRUCTION)
-        });
+        terms.extend(search(draft, classes, &best, &[0], limit, steps).into_iter().flatten());
     }
     let priced = terms.into_iter().unique();
     let priced = priced.filter_map(|id| Some((draft.cost(id).filter(|&cost| cost < limit)?, id)));
@@ -68,11 +66,39 @@ pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: 
     }
 }
 
+/// The cheapest terms for all of the classes `roots` together, if they are a gain.
+pub(crate) fn extract_jointly(
+    draft: &mut Draft,
+    classes: &Classes,
+    roots: &[usize],
+    steps: u32,
+) -> Option<Roots> {
+    let (best, limit) = (greedy(draft, classes), draft.original_cost());
+    let found = search(draft, classes, &best, roots, limit, steps).into_iter();
+    found.filter_map(|terms| Some((draft.cost_of(&terms)?, terms))).min().map(|it| it.1)
+}
+
+fn search(
+    draft: &mut Draft,
+    classes: &Classes,
+    greedy: &[Option<TermId>],
+    roots: &[usize],
+    limit: Cost,
+    steps: u32,
+) -> Vec<Roots> {
+    let options = options(draft, classes, greedy);
+    if !draft.may_grow || is_small(&options, steps) {
+        exact::search(draft, classes, &options, roots, limit, steps)
+    } else {
+        climb::search(draft, classes, &options, roots, steps, INSTRUCTION)
+    }
+}
+
 /// Terms for the root that are among the cheapest, whether or not they are a gain.
 pub(crate) fn programs(draft: &mut Draft, classes: &Classes, steps: u32) -> Vec<TermId> {
     let best = greedy(draft, classes);
     let options = options(draft, classes, &best);
-    climb::search(draft, classes, &options, steps, climb::DETOUR)
+    climb::search(draft, classes, &options, &[0], steps, climb::DETOUR).into_iter().flatten().collect()
 }
 
 fn options(draft: &Draft, classes: &Classes, greedy: &[Option<TermId>]) -> Options {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::{Choice, Classes, build, extract};
+use super::{Choice, Classes, build, extract, extract_jointly};
 use crate::draft::Draft;
 use crate::ir::Dialect;
 use crate::region::{Note, Region};
@@ -43,13 +43,13 @@ fn graph(rng: &mut Rng, draft: &mut Draft) -> Classes {
     }
 }
 
-fn cheapest_of_all(draft: &mut Draft, classes: &Classes) -> Option<Cost> {
+fn cheapest_of_all(draft: &mut Draft, classes: &Classes, roots: &[usize]) -> Option<Cost> {
     let price = |picks: Vec<&Choice>| {
         let mut class_to_term = classes.ready.clone();
         for (_, class) in (0..OPEN).cartesian_product(0..OPEN) {
             class_to_term[class] = build(draft, picks[class], &class_to_term);
         }
-        draft.cost(class_to_term[0]?)
+        draft.cost_of(&roots.iter().map(|&it| class_to_term[it]).collect::<Option<Vec<_>>>()?)
     };
     classes.choices[..OPEN].iter().multi_cartesian_product().filter_map(price).min()
 }
@@ -69,7 +69,7 @@ fn small_graphs_give_their_cheapest_program() {
             .and_then(|&it| draft.cost(it));
         assert_eq!(
             found,
-            cheapest_of_all(&mut draft, &classes),
+            cheapest_of_all(&mut draft, &classes, &[0]),
             "{} {:?}",
             model.name(),
             classes.choices
@@ -77,4 +77,27 @@ fn small_graphs_give_their_cheapest_program() {
         solvable += usize::from(found.is_some());
     }
     assert!(solvable > 300, "{solvable}");
+}
+
+#[test]
+fn several_roots_get_the_program_that_is_cheapest_for_all() {
+    let (region, mut rng) = (region(), Rng::with_seed(6));
+    let machines = ["arm32", "riscv64"].map(|name| Model::shipped(name, Goal::Size).unwrap());
+    let (mut solvable, mut sharing) = (0, 0);
+    for (model, turn) in machines.iter().chain([&Model::ir()]).cartesian_product(0..300) {
+        let roots = &[0, 1, 2][..2 + turn % 2];
+        let output = |&at: &usize| (TermId(region.root.0 - at as u32), Use::Value);
+        let outputs = roots.iter().map(output).collect_vec();
+        let mut draft = Draft::joint(&region, &outputs, model, Dialect::default());
+        draft.may_grow = model.goal() != Goal::Ir;
+        let classes = graph(&mut rng, &mut draft);
+        let found = extract_jointly(&mut draft, &classes, roots, 500);
+        let cost = found.as_ref().and_then(|terms| draft.cost_of(terms));
+        let cheapest = cheapest_of_all(&mut draft, &classes, roots);
+        assert_eq!(cost, cheapest, "{} {:?}", model.name(), classes.choices);
+        solvable += usize::from(found.is_some());
+        let paid = found.iter().flatten().flat_map(|&root| draft.paid(root));
+        sharing += usize::from(paid.duplicates().next().is_some());
+    }
+    assert!(solvable > 300 && sharing > 100, "{solvable} {sharing}");
 }

@@ -1,12 +1,18 @@
 //! Does without shared values, by changing all their users together.
 
+use std::hash::BuildHasher;
+
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::apply::apply;
+use super::engine::Engine;
 use super::function::{Pass, reachable};
 use crate::ir::{Function, InstId, Kind, Value};
+use crate::draft::Draft;
+use crate::joint;
 use crate::region::{carve, is_inner, is_modelled, operation};
-use crate::search::Effort;
+use crate::search::{Effort, MATCH_WORK, impose};
 use crate::semantics::{Op, mask};
 use crate::target::Goal;
 
@@ -16,16 +22,24 @@ const MAX_USERS: u32 = 4;
 const MAX_DOOMED: usize = 4;
 /// How far above a user its expression is followed.
 const MAX_HEIGHT: usize = 3;
+/// How many users of a dividend are looked at.
+const MAX_SCANNED: usize = 64;
 
 impl Pass<'_, '_> {
     /// Tries to do without shared values, by changing all their users together. Returns whether
-    /// that made the function shorter.
+    /// that made the function cheaper.
     pub(super) fn regroup(&mut self) -> bool {
         let earlier = self.changes.len();
-        for seed in reachable(self.function).into_iter().filter(|_| self.model.goal() == Goal::Ir) {
-            let Some((doomed, roots)) = around(self.function, seed, self.engine.effort) else {
+        for seed in reachable(self.function) {
+            let group = around(self.function, seed, self.engine.effort);
+            if self.model.goal() != Goal::Ir {
+                let pair = || Some((Vec::new(), quotient_and_remainder(self.function, seed)?));
+                if let Some((doomed, roots)) = pair().or(group) {
+                    self.extract_jointly(doomed, &roots);
+                }
                 continue;
-            };
+            }
+            let Some((doomed, roots)) = group else { continue };
             self.context.doomed = doomed;
             let (mut backup, mut changes) = (None, Vec::new());
             for root in roots {
@@ -57,6 +71,78 @@ impl Pass<'_, '_> {
         }
         self.changes.len() > earlier
     }
+
+    /// Gives `roots` the forms that are cheapest together, or leaves all of them as they are.
+    fn extract_jointly(&mut self, doomed: Vec<InstId>, roots: &[InstId]) -> Option<()> {
+        let (Engine { plan, .. }, book) = (self.engine, self.engine.book(self.model.goal()));
+        let is_chain = roots.iter().tuple_windows().all(|(&a, &b)| self.function.dominates(a, b));
+        let mut blocks = roots.iter().map(|&root| self.function[root].block);
+        // What two roots share is computed at the first, which must not run more often.
+        let is_level = blocks.clone().tuple_windows().all(|(a, b)| !self.function.cfg.is_deeper(a, b));
+        (is_chain && is_level && self.work < plan.function_work).then_some(())?;
+        let model = if blocks.all_equal() { self.model.clone() } else { self.model.across_blocks() };
+        self.context.doomed = doomed;
+        let parts: Option<Vec<_>> =
+            roots.iter().map(|&root| carve(self.function, &self.context, root, true)).collect();
+        let doomed = std::mem::take(&mut self.context.doomed);
+        let parts = parts?;
+        let hash = FxBuildHasher.hash_one(parts.iter().map(|part| &part.0).collect_vec());
+        self.settled.insert((roots[0], hash)).then_some(())?;
+        let mut matches = 0;
+        let joint = joint::plan(&parts, &model, self.dialect, book, plan, &mut matches);
+        self.work += MATCH_WORK * matches;
+        let joint = joint?;
+
+        let (backup, mut changes) = (self.function.clone(), Vec::new());
+        self.work += COPY_WORK * backup.instruction_count() as u64;
+        self.context.doomed = doomed;
+        let is_done = roots.iter().enumerate().all(|(index, &root)| {
+            let carved = (!self.function[root].is_deleted())
+                .then(|| carve(self.function, &self.context, root, true));
+            let Some((region, site)) = carved.flatten() else { return false };
+            let mut stays = false;
+            let build = |draft: &mut Draft| {
+                let term = joint.transplant(index, draft, &site)?;
+                let (new, old) = (&draft.terms[term], &region.terms[region.root]);
+                stays = !region.contains(term) && (new.op(), &new.args) == (old.op(), &old.args);
+                (!stays).then_some(term)
+            };
+            let outcome = impose(&region, &self.model, self.dialect, book, plan, build);
+            self.work += outcome.work;
+            let change = outcome.improvement.map(|it| apply(self.function, &region, &site, &it));
+            let is_changed = change.is_some();
+            changes.extend(change);
+            stays || is_changed
+        });
+        self.context.doomed.clear();
+        // A step may have made anew what the plan meant to share.
+        if is_done && operations(self.function) <= operations(&backup) + joint.growth {
+            self.changes.extend(changes);
+        } else {
+            *self.function = backup;
+        }
+        Some(())
+    }
+}
+
+/// The instructions other than freezes, which a machine does not execute.
+fn operations(function: &Function) -> isize {
+    let counts = |&id: &InstId| !matches!(function[id].kind, Kind::Op(Op::Freeze, _));
+    reachable(function).into_iter().filter(counts).count() as isize
+}
+
+/// The remainder `seed` and the quotient of the same operands, in order.
+fn quotient_and_remainder(function: &Function, seed: InstId) -> Option<Vec<InstId>> {
+    let (op, _, args) = operation(function, seed).filter(|_| !function[seed].is_deleted())?;
+    let wanted = [(Op::URem, Op::UDiv), (Op::SRem, Op::SDiv)].into_iter().find(|it| it.0 == op)?.1;
+    let is_quotient = |&id: &InstId| {
+        operation(function, id).is_some_and(|(op, _, own)| {
+            op == wanted && own.iter().zip(args).all(|(a, b)| a.value == b.value)
+        })
+    };
+    let users = function.users(args.iter().find_map(|arg| arg.inst())?).take(MAX_SCANNED);
+    let quotient = users.filter(|&id| function.cfg.rank(function[id].block).is_some()).find(is_quotient)?;
+    Some(if function.dominates(seed, quotient) { vec![seed, quotient] } else { vec![quotient, seed] })
 }
 
 /// The shared values that hang together with `seed`, and the roots that read them, in order.

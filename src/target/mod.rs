@@ -3,6 +3,7 @@
 mod calibrate;
 mod catalog;
 mod constant;
+mod crossing;
 mod dag;
 mod instruction;
 mod machine;
@@ -10,19 +11,21 @@ mod model;
 mod pattern;
 mod table;
 mod tiles;
+mod whole;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-pub(crate) use self::calibrate::{Calibration, Probe, calibrate};
+pub(crate) use self::calibrate::{Calibration, Probe, Work, calibrate};
 pub(crate) use self::catalog::Variant;
+pub(crate) use self::crossing::{Crossing, ShuffleKind};
 pub(crate) use self::instruction::INSTRUCTION;
 pub(crate) use self::machine::{Assembly, assemble, worse_functions};
 use self::model::Machine;
 pub(crate) use self::model::Model;
-use self::table::Table;
+pub(crate) use self::table::Table;
 use crate::error::Error;
 use crate::ir::Function;
 use crate::term::{TermId, Terms};
@@ -79,9 +82,7 @@ pub(crate) struct Target {
 impl Target {
     pub(crate) fn new(request: &Request, module_triple: Option<&str>) -> Result<Target, Error> {
         let load = |path: &PathBuf| {
-            let name = path.display().to_string();
-            let table = Table::parse(&name, &std::fs::read(path).map_err(Error::io(path))?)?;
-            Ok::<_, Error>(Machine::new(name, table))
+            Ok::<_, Error>(Machine::new(path.display().to_string(), Table::load(path)?))
         };
         let own = request.table.as_ref().map(load).transpose()?;
         let triple = request.triple.as_deref().or(module_triple).filter(|it| !it.is_empty());

@@ -9,11 +9,13 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::catalog::{Variant, architecture};
-use super::dag::Dag;
-use super::table::Table;
+use super::dag::{Dag, NodeId};
+use super::table::{Row, Table};
 use super::tiles::{each_own_tile, each_tile, operator_row, timing_row};
-use super::{Arg, Cost, Goal, Use, instruction};
+use super::whole::offers;
+use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
 use crate::error::Error;
+use crate::ir::Type;
 use crate::semantics::Op;
 use crate::term::{TermId, Terms};
 
@@ -33,6 +35,8 @@ pub(crate) struct Model {
     goal: Goal,
     /// Absent for `Goal::Ir`.
     machine: Option<Arc<Machine>>,
+    lanes: u32,
+    spans_blocks: bool,
 }
 
 /// A table in use.
@@ -55,11 +59,11 @@ impl Machine {
 
 impl Model {
     pub(crate) fn ir() -> Model {
-        Model { goal: Goal::Ir, machine: None }
+        Model { goal: Goal::Ir, machine: None, lanes: 1, spans_blocks: false }
     }
 
     pub(super) fn new(goal: Goal, machine: Arc<Machine>) -> Model {
-        Model { goal, machine: (goal != Goal::Ir).then_some(machine) }
+        Model { goal, machine: (goal != Goal::Ir).then_some(machine), ..Model::ir() }
     }
 
     /// The model of a target that `peepsat targets` lists.
@@ -82,18 +86,52 @@ impl Model {
             .map_or("ir".to_string(), |machine| format!("{goal} on {}", machine.name))
     }
 
-    /// The price of one operation on its own, or `None` where the target cannot select it.
+    /// The model for programs whose every value has `lanes` lanes.
+    pub(crate) fn with_lanes(&self, lanes: u32) -> Model {
+        Model { lanes: if self.machine.is_some() { lanes } else { 1 }, ..self.clone() }
+    }
+
+    /// The model for programs whose outputs lie in several blocks.
+    pub(crate) fn across_blocks(&self) -> Model {
+        Model { spans_blocks: true, ..self.clone() }
+    }
+
+    /// Whether the code must pass BPF's verifier.
+    pub(crate) fn has_verifier(&self) -> bool {
+        self.lanes == 1 && self.machine.as_ref().is_some_and(|machine| machine.has_verifier)
+    }
+
+    /// The price of one operation on its own, or `None` where the table has no row for it.
     pub(crate) fn operation(&self, op: Op, width: u32, args: &[Arg]) -> Option<Cost> {
         let in_ir = instruction::cost(op, width, args);
         let Some(machine) = &self.machine else { return Some(in_ir) };
         let dag = Dag::single(op, width, args);
-        let mut total = self.operators(machine, &dag)?;
-        each_own_tile(&dag, |tile| total += machine.table.tile_size(tile));
-        Some(price(total, &dag, in_ir))
+        let mut total = self.operators(machine, &dag, None)?;
+        if self.lanes == 1 {
+            each_own_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        }
+        Some(price(total, dag.operations().count(), in_ir))
+    }
+
+    /// The price of moving bits between the lanes of a `vector`.
+    pub(crate) fn crossing(&self, what: Crossing, vector: &Type) -> Option<Cost> {
+        let Some(machine) = &self.machine else { return Some(INSTRUCTION) };
+        let row = machine.table.operator_to_row.get(&what.row(vector)?)?;
+        Some(price(i64::from(row.size) + self.delay(row), 1, INSTRUCTION))
     }
 
     /// The price of computing `outputs`, with each shared term paid for once.
     pub(crate) fn program(&self, terms: &Terms, outputs: &[(TermId, Use)]) -> Option<Cost> {
+        self.total(terms, outputs, None)
+    }
+
+    /// `program`, where an operation on floats or vectors that has no row is one instruction.
+    /// That is fit only for operations that are there already, and so can only go away.
+    pub(crate) fn program_as_given(&self, terms: &Terms, outputs: &[(TermId, Use)]) -> Option<Cost> {
+        self.total(terms, outputs, Some(INSTRUCTION.into()))
+    }
+
+    fn total(&self, terms: &Terms, outputs: &[(TermId, Use)], unmeasured: Option<i64>) -> Option<Cost> {
         let roots: SmallVec<[TermId; 4]> = outputs.iter().map(|&(id, _)| id).collect();
         let cone = terms.cone(&roots);
         let in_ir = |&id: &TermId| {
@@ -103,20 +141,23 @@ impl Model {
         };
         let in_ir = cone.iter().map(in_ir).sum();
         let Some(machine) = &self.machine else { return Some(in_ir) };
-        let dag = Dag::of(terms, &cone, outputs);
-        let mut total = self.operators(machine, &dag)?;
-        each_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        let dag = Dag { spans_blocks: self.spans_blocks, ..Dag::of(terms, &cone, outputs) };
+        let mut total = self.operators(machine, &dag, unmeasured)?;
+        if self.lanes == 1 {
+            each_tile(&dag, |tile| total += machine.table.tile_size(tile));
+        }
         total += i64::from(TENTH * dag.oddities);
-        if machine.has_verifier {
+        if self.has_verifier() {
             total += LOST_BOUNDS
                 * dag.nodes.iter().filter(|it| dag.orders_an_extremum(it)).count() as i64;
         }
-        Some(price(total, &dag, in_ir))
+        Some(price(total, dag.operations().count(), in_ir))
     }
 
-    /// How many operations under `root` a back end would fold away. No table prices those well.
-    pub(crate) fn detours(terms: &Terms, root: TermId) -> usize {
-        Dag::of(terms, &terms.cone(&[root]), &[(root, Use::Value)]).detours()
+    /// How many operations under `roots` a back end would fold away. No table prices those well.
+    pub(crate) fn detours(terms: &Terms, roots: &[TermId]) -> usize {
+        let outputs: SmallVec<[_; 4]> = roots.iter().map(|&root| (root, Use::Value)).collect();
+        Dag::of(terms, &terms.cone(roots), &outputs).detours()
     }
 
     /// Whether to replace a program of price `before` by one of price `after`, for a root that is
@@ -142,28 +183,47 @@ impl Model {
         if usage == Use::Operand {
             Cost::MAX
         } else {
-            margin(usage, false) + instruction::INSTRUCTION
+            margin(usage, false) + INSTRUCTION
         }
     }
 
     /// The sum of the operators' own rows.
-    fn operators(&self, machine: &Machine, dag: &Dag) -> Option<i64> {
+    fn operators(&self, machine: &Machine, dag: &Dag, unmeasured: Option<i64>) -> Option<i64> {
         let rows = &machine.table.operator_to_row;
         let mut total = 0;
-        for (op, node) in dag.operations() {
-            let row = rows.get(&operator_row(dag, op, node))?;
-            total += i64::from(row.size);
-            if self.goal == Goal::Speed {
-                // Whether code waits for results or for units is not known here, so take the mean.
+        let mut covered: SmallVec<[NodeId; 4]> = SmallVec::new();
+        for (id, node) in dag.nodes.iter().enumerate().rev() {
+            let Some(op) = node.op.filter(|_| !covered.contains(&(id as NodeId))) else { continue };
+            if self.lanes == 1 && !node.works_on_floats() {
+                let row = rows.get(&operator_row(dag, op, node))?;
                 let timed = rows.get(&timing_row(dag, op, node)).unwrap_or(row);
-                total += i64::from(((timed.latency + timed.throughput) / 2 - timed.size).max(0));
+                total += i64::from(row.size);
+                total += if dag.shares_division(op, node) { 0 } else { self.delay(timed) };
+                continue;
+            }
+            let offers = offers(dag, op, node, self.lanes);
+            let Some((offer, row)) = offers.iter().find_map(|it| Some((it, rows.get(&it.row)?))) else {
+                total += unmeasured?;
+                continue;
+            };
+            total += i64::from(row.size) + self.delay(row);
+            if offer.covers_condition && dag.node(node.args[0]).uses == 1 {
+                covered.push(node.args[0]);
             }
         }
         Some(total)
     }
 
-    fn identity(&self) -> (Goal, Option<&str>) {
-        (self.goal, self.machine.as_ref().map(|machine| machine.name.as_str()))
+    /// The cycles that `row` takes beyond its size, if they count.
+    fn delay(&self, row: &Row) -> i64 {
+        // Whether code waits for results or for units is not known here, so take the mean.
+        let beyond = (row.latency + row.throughput) / 2 - row.size;
+        if self.goal == Goal::Speed { beyond.max(0).into() } else { 0 }
+    }
+
+    fn identity(&self) -> (Goal, Option<&str>, u32, bool) {
+        let name = self.machine.as_ref().map(|machine| machine.name.as_str());
+        (self.goal, name, self.lanes, self.spans_blocks)
     }
 }
 
@@ -178,9 +238,9 @@ fn margin(usage: Use, is_shorter: bool) -> Cost {
     }
 }
 
-fn price(machine: i64, dag: &Dag, in_ir: Cost) -> Cost {
-    let instructions = in_ir / instruction::INSTRUCTION;
-    let total = machine.clamp(0, 1 << 30) as Cost + DOUBT * dag.operations().count() as Cost;
+fn price(machine: i64, operations: usize, in_ir: Cost) -> Cost {
+    let instructions = in_ir / INSTRUCTION;
+    let total = machine.clamp(0, 1 << 30) as Cost + DOUBT * operations as Cost;
     (total + TENTH / 2) / TENTH * TENTH + instructions.min(TENTH - 1)
 }
 

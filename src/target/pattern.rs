@@ -25,6 +25,12 @@ words! {
     I1 "i1" I2To7 "i2-7" I8 "i8" I9To15 "i9-15" I16 "i16" I17To31 "i17-31" I32 "i32"
     I33To63 "i33-63" I64 "i64" I65To127 "i65-127" I128 "i128"
     Small "small" Odd "odd" Word32 "word" Long "long" Wide "wide" Bool "bool"
+    // Floats, their promises, and the lanes of vectors.
+    F16 "f16" F32 "f32" F64 "f64" NoNan "nnan" NoSignedZero "nsz"
+    Lanes2 "x2" Lanes4 "x4" Lanes8 "x8" Lanes16 "x16" Lanes32 "x32" Lanes64 "x64"
+    Insert "insert" Extract "extract" Shuffle "shuffle" Reduce "reduce" Mask "mask"
+    Splat "splat" Reverse "reverse" Blend "blend" Interleave "interleave" Permute "permute"
+    LowHalf "low-half" HighHalf "high-half" Concatenate "concatenate"
     // Operands.
     X "x:" Y "y:" Z "z:" Input "input" Const "const" Shared "shared" Both "both" Beside "beside"
     X0 "x=0" X1 "x=1" XOnes "x=-1" XConst "x=c"
@@ -81,8 +87,8 @@ impl Pattern {
 
 /// Every word, in the order of their codes, which start at 1.
 fn vocabulary() -> impl Iterator<Item = &'static str> {
-    const _: () = assert!(WORDS.len() + Op::ALL.len() < 256);
-    WORDS.iter().copied().chain(Op::ALL.iter().map(|op| op.name()))
+    const _: () = assert!(WORDS.len() + Op::EVERY.len() < 256);
+    WORDS.iter().copied().chain(Op::EVERY.iter().map(|op| op.name()))
 }
 
 impl From<Word> for Pattern {
@@ -126,6 +132,21 @@ impl Word {
             65..128 => Word::I65To127,
             _ => Word::I128,
         }
+    }
+
+    pub(super) fn ty(is_float: bool, width: u32) -> Word {
+        match (is_float, width) {
+            (true, 16) => Word::F16,
+            (true, 32) => Word::F32,
+            (true, 64) => Word::F64,
+            _ => Word::width(width),
+        }
+    }
+
+    pub(super) fn lanes(count: u32) -> Option<Word> {
+        use Word::{Lanes2, Lanes4, Lanes8, Lanes16, Lanes32, Lanes64};
+        let words = [Lanes2, Lanes4, Lanes8, Lanes16, Lanes32, Lanes64];
+        (1..).zip(words).find(|(log, _)| count == 1 << log).map(|it| it.1)
     }
 
     /// The group of widths that back ends tend to treat alike.

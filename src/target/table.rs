@@ -3,6 +3,7 @@
 //! Invariant: reading what `Display` wrote gives the same table.
 
 use std::fmt;
+use std::path::Path;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -12,7 +13,9 @@ use super::pattern::Pattern;
 use crate::error::{Error, Fault};
 
 const MAGIC: &str = "peepsat-costs";
-const VERSION: &str = "1";
+const VERSION: &str = "2";
+/// It has no words for floats and vectors, and is otherwise the same.
+const OLD_VERSION: &str = "1";
 
 /// The largest number in a table, which keeps sums far from overflow.
 const MAX_NUMBER: f64 = 10_000.0;
@@ -45,6 +48,10 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    pub(crate) fn load(path: &Path) -> Result<Table, Error> {
+        Table::parse(&path.display().to_string(), &std::fs::read(path).map_err(Error::io(path))?)
+    }
+
     pub(super) fn parse(file: &str, text: &[u8]) -> Result<Table, Error> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let read = || match text.to_str() {
@@ -63,8 +70,8 @@ impl Table {
             return Err(no_table());
         }
         let version = first.word("a version")?;
-        if version != VERSION {
-            return Err(first.fault(version, format!("this peepsat reads version {VERSION} only")));
+        if version != VERSION && version != OLD_VERSION {
+            return Err(first.fault(version, format!("this peepsat reads versions {OLD_VERSION} and {VERSION} only")));
         }
         let mut table = Table::default();
         while let Some(mut line) = lines.next() {

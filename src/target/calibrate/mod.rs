@@ -3,6 +3,7 @@
 //! Invariant: nothing here knows any target, and the same LLVM gives the same table.
 
 mod agreement;
+mod crossings;
 mod evidence;
 mod fit;
 mod idioms;
@@ -10,7 +11,9 @@ mod liveliness;
 mod operators;
 mod probe;
 mod random;
+mod sheet;
 mod timing;
+mod whole;
 
 use itertools::Itertools;
 use rayon::prelude::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
@@ -39,16 +42,25 @@ pub(crate) struct Calibration {
     pub(crate) table: Table,
     /// Why the cycles only repeat the sizes, if they do.
     pub(crate) untimed: Option<Error>,
-    pub(crate) agreement: Agreement,
+    /// Absent where the tiles were not fitted.
+    pub(crate) agreement: Option<Agreement>,
 }
 
-/// Measures the target of `request` with `count` programs, and its cycles on `timing_cpu`.
+/// What to measure.
+pub(crate) enum Work {
+    /// Everything, with about this many programs for the tiles.
+    Probes(usize),
+    /// Only floats and vectors, for this table.
+    Extend(Table),
+}
+
+/// Measures the target of `request` and its cycles on `timing_cpu`.
 /// `rivals` gives the forms of a program that a search would choose among, the cheapest first.
 pub(crate) fn calibrate(
     tools: &Tools,
     request: &Request,
     timing_cpu: Option<&str>,
-    count: usize,
+    work: Work,
     rivals: impl Fn(&Probe, &Model) -> Vec<Probe> + Sync,
 ) -> Result<Calibration, Error> {
     let compiler = Compiler { tools, request };
@@ -58,7 +70,15 @@ pub(crate) fn calibrate(
         Err(error) if timing_cpu.is_some() => return Err(error),
         timer => timer,
     };
-    let table = Table {
+    let whole = whole::rows(&compiler, timer.as_ref().ok())?;
+    let count = match work {
+        Work::Probes(count) => count,
+        Work::Extend(mut table) => {
+            table.operator_to_row.extend(whole);
+            return Ok(Calibration { table, untimed: timer.err(), agreement: None });
+        }
+    };
+    let mut table = Table {
         triple: request.triple.clone().unwrap_or_default(),
         cpu: request.cpu.clone().unwrap_or_default(),
         features: request.features.clone().unwrap_or_default(),
@@ -68,8 +88,18 @@ pub(crate) fn calibrate(
         ..Table::default()
     };
 
+    table.operator_to_row.extend(whole);
     let mut evidence = Evidence::new(&compiler, &overhead, table);
+    fit_tiles(&mut evidence, count, rivals)?;
+    let agreement = Some(agreement::measure(&evidence)?);
+    Ok(Calibration { table: evidence.table, untimed: timer.err(), agreement })
+}
 
+fn fit_tiles(
+    evidence: &mut Evidence,
+    count: usize,
+    rivals: impl Fn(&Probe, &Model) -> Vec<Probe> + Sync,
+) -> Result<(), Error> {
     // A small program may come twice, which is how the common ones get their weight.
     let mut random = Random::new(1);
     let programs = (0..).filter_map(|turn| random.lively_program(turn));
@@ -87,8 +117,7 @@ pub(crate) fn calibrate(
         evidence.add(seeds.into_par_iter().enumerate().map(contest).collect())?;
         evidence.fit();
     }
-    let agreement = agreement::measure(&evidence)?;
-    Ok(Calibration { table: evidence.table, untimed: timer.err(), agreement })
+    Ok(())
 }
 
 /// About `count` groups of equivalent programs. The first of each is one that an optimizer meets.

@@ -18,7 +18,7 @@ use crate::term::{Head, Term, TermId, Terms};
 const BATCH: usize = 500;
 
 /// A call of a helper must look like one, and not like a jump.
-const ATTRIBUTES: &str = r#"nounwind "disable-tail-calls"="true""#;
+pub(super) const ATTRIBUTES: &str = r#"nounwind "disable-tail-calls"="true""#;
 
 /// A program and how its results are read. Its inputs are the function's parameters.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,7 +84,39 @@ impl Probe {
         format!("i{width} {text}")
     }
 
-    /// The function's text. Adds the declarations that it needs.
+    /// The return type and the instructions that read the result.
+    fn ending(&self) -> (String, String) {
+        let Some((id, usage)) = self.result else { return ("void".into(), "ret void".into()) };
+        let (term, value) = (&self.terms[id], self.typed(id));
+        match usage {
+            Use::Value | Use::Operand | Use::Result => {
+                (format!("i{}", term.width), format!("ret {value}"))
+            }
+            Use::Condition => {
+                let taken = "yes:\nstore volatile i32 1, ptr %p\nbr label %no";
+                (
+                    "void".into(),
+                    format!("br {value}, label %yes, label %no\n{taken}\nno:\nret void"),
+                )
+            }
+            Use::Index => {
+                // An index that is scaled already is an offset in bytes.
+                let element =
+                    if matches!(term.op(), Some(Op::Shl | Op::Mul)) { "i8" } else { "i32" };
+                let address = format!("%at = getelementptr {element}, ptr %p, {value}");
+                ("i32".into(), format!("{address}\n%found = load i32, ptr %at\nret i32 %found"))
+            }
+        }
+    }
+}
+
+/// A function for `llc`.
+pub(super) trait Spell: Sync {
+    /// Its text under the name `probe<number>`. Adds the declarations that it needs.
+    fn spell(&self, number: usize, declarations: &mut BTreeSet<String>) -> String;
+}
+
+impl Spell for Probe {
     fn spell(&self, number: usize, declarations: &mut BTreeSet<String>) -> String {
         let (mut parameters, mut body) = (Vec::new(), String::new());
         for id in self.cone() {
@@ -115,31 +147,6 @@ impl Probe {
             parameters.join(", ")
         )
     }
-
-    /// The return type and the instructions that read the result.
-    fn ending(&self) -> (String, String) {
-        let Some((id, usage)) = self.result else { return ("void".into(), "ret void".into()) };
-        let (term, value) = (&self.terms[id], self.typed(id));
-        match usage {
-            Use::Value | Use::Operand | Use::Result => {
-                (format!("i{}", term.width), format!("ret {value}"))
-            }
-            Use::Condition => {
-                let taken = "yes:\nstore volatile i32 1, ptr %p\nbr label %no";
-                (
-                    "void".into(),
-                    format!("br {value}, label %yes, label %no\n{taken}\nno:\nret void"),
-                )
-            }
-            Use::Index => {
-                // An index that is scaled already is an offset in bytes.
-                let element =
-                    if matches!(term.op(), Some(Op::Shl | Op::Mul)) { "i8" } else { "i32" };
-                let address = format!("%at = getelementptr {element}, ptr %p, {value}");
-                ("i32".into(), format!("{address}\n%found = load i32, ptr %at\nret i32 %found"))
-            }
-        }
-    }
 }
 
 /// Compiles probes for one target.
@@ -150,13 +157,13 @@ pub(super) struct Compiler<'a> {
 
 impl Compiler<'_> {
     /// The machine code of each probe, or `None` where `llc` cannot compile it.
-    pub(super) fn compile(&self, probes: &[Probe]) -> Result<Vec<Option<Assembly>>, Error> {
+    pub(super) fn compile(&self, probes: &[impl Spell]) -> Result<Vec<Option<Assembly>>, Error> {
         let batches: Result<Vec<_>, Error> =
             probes.par_chunks(BATCH).map(|it| self.batch(it)).collect();
         Ok(batches?.concat())
     }
 
-    fn batch(&self, probes: &[Probe]) -> Result<Vec<Option<Assembly>>, Error> {
+    fn batch(&self, probes: &[impl Spell]) -> Result<Vec<Option<Assembly>>, Error> {
         let mut results = vec![None; probes.len()];
         let mut work = vec![(0..probes.len()).collect_vec()];
         while let Some(mut numbers) = work.pop() {
@@ -185,7 +192,7 @@ impl Compiler<'_> {
     }
 
     /// Fails as a whole if any of the chosen probes does.
-    pub(super) fn run(&self, probes: &[Probe], numbers: &[usize]) -> Result<Vec<Assembly>, Error> {
+    pub(super) fn run(&self, probes: &[impl Spell], numbers: &[usize]) -> Result<Vec<Assembly>, Error> {
         let mut declarations = BTreeSet::new();
         let functions = numbers.iter().map(|&at| probes[at].spell(at, &mut declarations)).join("");
         assemble(self.tools, self.request, (functions + &declarations.iter().join("\n")).as_bytes())

@@ -10,7 +10,7 @@ mod respell;
 use smallvec::SmallVec;
 
 use super::{Arg, Use};
-use crate::semantics::{Flags, Op, Shape, mask};
+use crate::semantics::{Flags, Op, Shape, Sort, mask};
 use crate::term::{Head, TermId, Terms};
 
 /// A position in `Dag::nodes`.
@@ -24,8 +24,9 @@ pub(super) struct Node {
     pub(super) width: u32,
     pub(super) args: SmallVec<[NodeId; 4]>,
     pub(super) uses: u32,
-    /// The result is poison for a zero or the least operand.
-    pub(super) partial: bool,
+    pub(super) flags: Flags,
+    /// As far as its operator and its users show.
+    pub(super) is_float: bool,
     /// In a wider register, the bits above the value are already zeros.
     pub(super) zeros: bool,
     /// In a wider register, the bits above the value are already copies of its sign.
@@ -38,6 +39,13 @@ pub(super) struct Node {
     pub(super) demanded: u128,
 }
 
+impl Node {
+    /// Whether its row is one of those for floats.
+    pub(super) fn works_on_floats(&self) -> bool {
+        self.op.is_some_and(|op| op.is_float() || self.is_float)
+    }
+}
+
 /// Operands come before their users.
 #[derive(Default)]
 pub(super) struct Dag {
@@ -45,6 +53,8 @@ pub(super) struct Dag {
     pub(super) outputs: SmallVec<[(NodeId, Use); 4]>,
     /// How far operations were written in a roundabout way.
     pub(super) oddities: u32,
+    /// The outputs lie in several blocks, where no instruction does the work of two operations.
+    pub(super) spans_blocks: bool,
 }
 
 impl Dag {
@@ -118,6 +128,14 @@ impl Dag {
         orders(node) && node.args.iter().any(is_extremum)
     }
 
+    /// Whether `node` is a remainder that comes with a quotient.
+    pub(super) fn shares_division(&self, op: Op, node: &Node) -> bool {
+        let is_quotient = |(other, it): (Op, &Node)| {
+            matches!((op, other), (Op::URem, Op::UDiv) | (Op::SRem, Op::SDiv)) && it.args == node.args
+        };
+        op.divides() && !self.spans_blocks && self.operations().any(is_quotient)
+    }
+
     fn leaf(&mut self, width: u32, constant: Option<u128>) -> NodeId {
         let known = constant.is_some();
         let same = |node: &Node| known && node.constant == constant && node.width == width;
@@ -165,8 +183,12 @@ impl Dag {
             self.nodes[arg as usize].uses += 1;
         }
         let (zeros, signs) = self.upper_bits(op, &args);
-        let partial = flags.contains(Flags::POISON) && op != Op::Abs;
-        let node = Node { op: Some(op), width, args, partial, zeros, signs, ..Node::default() };
+        for (at, &arg) in args.iter().enumerate() {
+            self.nodes[arg as usize].is_float |= op.operand_sort(at, Sort::Integer) == Sort::Float;
+        }
+        let has_float_arm = || args[1..].iter().any(|&arg| self.node(arg).is_float);
+        let is_float = op.result_sort().map_or_else(has_float_arm, |sort| sort == Sort::Float);
+        let node = Node { op: Some(op), width, args, flags, is_float, zeros, signs, ..Node::default() };
         self.nodes.push(Node { possible: self.possible_bits(&node), ..node });
         self.nodes.len() as NodeId - 1
     }

@@ -15,13 +15,13 @@ use super::Use;
 use super::constant::{Traits, amount_traits, traits};
 use super::dag::{Dag, Node, NodeId};
 use super::pattern::{Pattern, Word, pattern};
-use crate::semantics::{Op, Shape, mask, sign_bit};
+use crate::semantics::{Flags, Op, Shape, mask, sign_bit};
 
 const SLOTS: [Word; 3] = [Word::X, Word::Y, Word::Z];
 
 /// The row that is measured for `node` alone: its operator and types.
 pub(super) fn operator_row(dag: &Dag, op: Op, node: &Node) -> Pattern {
-    let result = is_cast(op).then(|| Word::width(node.width));
+    let result = op.is_cast().then(|| Word::width(node.width));
     pattern![op, Word::width(dag.working_width(node)), result]
 }
 
@@ -47,6 +47,9 @@ pub(super) fn each_tile(dag: &Dag, found: impl FnMut(Pattern)) {
     let views = dag.nodes.iter().map(|node| View::of(dag, node)).collect();
     let mut lister = Lister { dag, views, found };
     for (id, node) in (0..).zip(&dag.nodes) {
+        if node.is_float || node.works_on_floats() {
+            continue;
+        }
         if let Some(op) = node.op {
             lister.operation(id, op);
         }
@@ -55,7 +58,7 @@ pub(super) fn each_tile(dag: &Dag, found: impl FnMut(Pattern)) {
             lister.list(Op::Freeze.into(), view.width, pattern![Word::X, view.form]);
         }
     }
-    for &(id, usage) in &dag.outputs {
+    for &(id, usage) in dag.outputs.iter().filter(|it| !dag.node(it.0).is_float) {
         lister.output(id, usage);
     }
 }
@@ -64,7 +67,7 @@ pub(super) fn each_tile(dag: &Dag, found: impl FnMut(Pattern)) {
 pub(super) fn each_own_tile(dag: &Dag, found: impl FnMut(Pattern)) {
     let views = dag.nodes.iter().map(|node| View::of(dag, node)).collect();
     let id = dag.nodes.len() as NodeId - 1;
-    if let Some(op) = dag.node(id).op {
+    if let Some(op) = dag.node(id).op.filter(|op| !op.is_float()) {
         Lister { dag, views, found }.own(id, op);
     }
 }
@@ -141,15 +144,18 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
                 );
             }
         }
-        self.siblings(id, op);
+        if !self.dag.spans_blocks {
+ self.siblings(id, op);
+}
     }
 
     /// The operator with its constants.
     fn own(&mut self, id: NodeId, op: Op) {
         let (node, view) = (self.dag.node(id), self.view(id));
         let exact = Word::width(self.dag.working_width(node));
-        let result = is_cast(op).then(|| Word::group(node.width));
-        let form = pattern![view.form, result, node.partial.then_some(Word::Poison)];
+        let result = op.is_cast().then(|| Word::group(node.width));
+        let is_partial = node.flags.contains(Flags::POISON) && op != Op::Abs;
+        let form = pattern![view.form, result, is_partial.then_some(Word::Poison)];
         (self.found)(pattern![form, Word::Any]);
         (self.found)(pattern![view.group, form]);
         (self.found)(pattern![exact, form]);
@@ -267,10 +273,6 @@ fn part(bits: u128, width: u32) -> impl Iterator<Item = Word> {
         (bits & sign_bit(width) == 0, Word::Max),
     ];
     tests.into_iter().filter_map(move |(holds, word)| (holds && width > 1).then_some(word))
-}
-
-fn is_cast(op: Op) -> bool {
-    matches!(op.shape(), Shape::Widen | Shape::Narrow)
 }
 
 fn is_amount(op: Op, at: usize) -> bool {
