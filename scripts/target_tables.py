@@ -121,15 +121,17 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="tables to remake, or `index` (default: all)")
     parser.add_argument("--peepsat", default=str(ROOT / "target/release/peepsat"))
     parser.add_argument("--flag", action="append", default=[], help="one more flag for calibrate")
+    parser.add_argument("--extend", action="store_true", help="measure only floats and vectors")
     args = parser.parse_args()
     for variant in VARIANTS:
         if variant.name in args.names or not args.names:
             print(variant.name, end=": ", flush=True)
             timing = [f"--timing-cpu={variant.timing}"] if variant.timing else []
-            output = f"--output={TABLES / variant.name}.costs"
+            path = TABLES / f"{variant.name}.costs"
             probes = [] if variant.name in MAIN_VARIANTS else ["--probes=20000"]
-            flags = [*variant.flags(), *timing, *probes, *args.flag]
-            subprocess.run([args.peepsat, "calibrate", *flags, output], check=True)
+            work = [f"--extend={path}"] if args.extend else probes
+            flags = [*variant.flags(), *timing, *work, *args.flag]
+            subprocess.run([args.peepsat, "calibrate", *flags, f"--output={path}"], check=True)
     if "index" in args.names or not args.names:
         write_index()
 

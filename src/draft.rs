@@ -89,7 +89,8 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        draft.baseline = model.program_as_given(&draft.terms, &draft.staying().collect_vec()).unwrap_or(0);
+        draft.baseline =
+            model.program_as_given(&draft.terms, &draft.staying().collect_vec()).unwrap_or(0);
         draft.original = draft.program_of(&draft.roots().collect_vec());
         draft
     }
@@ -176,7 +177,8 @@ impl<'a> Draft<'a> {
 
     /// `cost` with a term for each root.
     pub(crate) fn cost_of(&self, roots: &[TermId]) -> Option<Cost> {
-        let pays = |&price: &Cost| self.model.pays(self.original, price, self.usage(), self.may_grow);
+        let pays =
+            |&price: &Cost| self.model.pays(self.original, price, self.usage(), self.may_grow);
         let price = self.program_of(roots).filter(|price| self.is_forced || pays(price))?;
         Some(price.saturating_sub(self.baseline))
     }
@@ -203,7 +205,9 @@ impl<'a> Draft<'a> {
     /// `program` with a term for each root.
     pub(crate) fn program_of(&self, roots: &[TermId]) -> Option<Cost> {
         if self.is_mixed {
-            roots.iter().try_for_each(|&root| self.region.sorts(root, |id| &self.terms[id]).map(drop))?;
+            roots
+                .iter()
+                .try_for_each(|&root| self.region.sorts(root, |id| &self.terms[id]).map(drop))?;
         }
         let paid = self.paid_by(roots);
         if paid.iter().any(|&id| !self.region.contains(id) && self.own_price(id) >= UNUSABLE) {
@@ -257,8 +261,11 @@ impl<'a> Draft<'a> {
         };
         let args: SmallVec<[Arg; 3]> =
             term.args.iter().map(|&arg| Arg::of(&self.terms, arg)).collect();
-        let own =
-            if id == self.region.root && self.outputs.len() == 1 { UNUSABLE } else { self.price_of(op, term.width, &args) };
+        let own = if id == self.region.root && self.outputs.len() == 1 {
+            UNUSABLE
+        } else {
+            self.price_of(op, term.width, &args)
+        };
         let own = own.saturating_add_signed(self.surplus(id));
         let mut paid = self.paid_by(&term.args);
         let total = self.sum(&paid).saturating_add(own).min(UNUSABLE);

@@ -68,16 +68,23 @@ pub(crate) fn plan(
 
 impl Joint {
     /// The new form of the root at `index`, over the values of the region of `draft` at `site`.
-    pub(crate) fn transplant(&self, index: usize, draft: &mut Draft, site: &Site) -> Option<TermId> {
+    pub(crate) fn transplant(
+        &self,
+        index: usize,
+        draft: &mut Draft,
+        site: &Site,
+    ) -> Option<TermId> {
         let cone = self.terms.cone(&[self.roots[index]]);
         let mut images: Vec<Option<TermId>> = Vec::new();
         for &id in &cone {
             let term = &self.terms[id];
             let image = |arg: &TermId| images[cone.partition_point(|it| it < arg)];
-            let is_same = |it: &Value| matches!(it, Value::Inst(_)) && self.values.get(id.index()) == Some(it);
+            let is_same = |it: &Value| {
+                matches!(it, Value::Inst(_)) && self.values.get(id.index()) == Some(it)
+            };
             let known = site.values.iter().position(is_same).map(|at| TermId(at as u32));
             // An earlier step may have made what the root computes.
- let found = known.filter(|&it| it != draft.region.root).or_else(|| match term.head {
+            let found = known.filter(|&it| it != draft.region.root).or_else(|| match term.head {
                 Head::Const(value) => Some(draft.constant(term.width, value)),
                 Head::Op(op, _) => {
                     let args: Vec<TermId> = term.args.iter().map(image).collect::<Option<_>>()?;

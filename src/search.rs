@@ -199,38 +199,38 @@ struct Searcher<'s, 'a> {
 
 impl<'s, 'a> Searcher<'s, 'a> {
     fn new(draft: Draft<'a>, book: &'s Book, plan: &'s Plan) -> Self {
-    let is_narrow = draft.region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
-    let factor = if is_narrow { plan.narrow_factor } else { 1 };
-    let proof = Budget {
-        diagram_steps: plan.proof.diagram_steps * u64::from(factor),
-        solver_resources: plan.proof.solver_resources * factor,
-        ..plan.proof
-    };
-    let limit = draft.original_cost();
-let trial = Trial::new(draft, limit, proof, plan.patience);
-Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 }
-}
-
-fn finish(self) -> Outcome {
-    let Searcher { mut trial, book, plan, synthesis_work, matches, .. } = self;
-let cost_before = trial.draft.original_cost();
-    let improvement = trial.finish().map(|(proposed, proof)| Improvement {
-        rules: chain(&mut trial, book, plan, proposed),
-        replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
-        cost_before,
-        cost_after: proof.cost,
-        method: proof.method,
-    });
-    let tally = trial.tally;
-    let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
-        + HARD_CHECK_WORK * u64::from(trial.hard_checks())
-        + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
-    Outcome {
-        improvement,
-        tally,
-        work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+        let is_narrow = draft.region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
+        let factor = if is_narrow { plan.narrow_factor } else { 1 };
+        let proof = Budget {
+            diagram_steps: plan.proof.diagram_steps * u64::from(factor),
+            solver_resources: plan.proof.solver_resources * factor,
+            ..plan.proof
+        };
+        let limit = draft.original_cost();
+        let trial = Trial::new(draft, limit, proof, plan.patience);
+        Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 }
     }
-}
+
+    fn finish(self) -> Outcome {
+        let Searcher { mut trial, book, plan, synthesis_work, matches, .. } = self;
+        let cost_before = trial.draft.original_cost();
+        let improvement = trial.finish().map(|(proposed, proof)| Improvement {
+            rules: chain(&mut trial, book, plan, proposed),
+            replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
+            cost_before,
+            cost_after: proof.cost,
+            method: proof.method,
+        });
+        let tally = trial.tally;
+        let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
+            + HARD_CHECK_WORK * u64::from(trial.hard_checks())
+            + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
+        Outcome {
+            improvement,
+            tally,
+            work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+        }
+    }
 
     fn attempt(&mut self) -> ControlFlow<Stop> {
         let region = self.trial.draft.region;
@@ -283,8 +283,12 @@ let cost_before = trial.draft.original_cost();
         self.graphs += 1;
         self.matches += graph.work;
         let classes = graph.classes(&mut trial.draft);
-        let extracted =
-            extract(&mut trial.draft, &classes, trial.limit, self.plan.extraction_steps * factor * factor);
+        let extracted = extract(
+            &mut trial.draft,
+            &classes,
+            trial.limit,
+            self.plan.extraction_steps * factor * factor,
+        );
         extracted.candidates.into_iter().try_for_each(|term| trial.propose(term))?;
         self.hints = Some(extracted.hints);
         ControlFlow::Continue(())

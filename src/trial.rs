@@ -11,7 +11,7 @@ use crate::extract::hides_bounds;
 use crate::judge::{Judge, Proof, Verdict};
 use crate::prove::Budget;
 use crate::samples::Samples;
-use crate::target::Cost;
+use crate::target::{Cost, Goal, Model};
 use crate::term::TermId;
 
 /// Why a proposer must stop.
@@ -81,8 +81,8 @@ impl<'a> Trial<'a> {
         let is_plausible = (self.draft.may_grow || self.draft.could_cost_less(term, self.limit))
             && self.tried.insert(term)
             && (self.samples.is_empty() || self.samples.agree(&self.draft.terms, term, subject))
-            && (self.draft.is_forced || !self.draft.model.has_verifier() || !hides_bounds(&self.draft, term))
-            && self.draft.cost(term).is_some_and(|cost| cost < self.limit);
+            && self.draft.cost(term).is_some_and(|cost| cost < self.limit)
+            && self.suits_machine(term);
         if !is_plausible {
             return ControlFlow::Continue(());
         }
@@ -106,6 +106,16 @@ impl<'a> Trial<'a> {
             || self.tally.refuted >= self.patience.refuted
             || self.tally.undecided >= self.patience.undecided;
         if is_spent || self.limit == 0 { ControlFlow::Break(Stop::Finished) } else { flow }
+    }
+
+    /// Whether `term` is free of what no price can be trusted to keep out.
+    fn suits_machine(&self, term: TermId) -> bool {
+        let draft = &self.draft;
+        let detours = |root: TermId| Model::detours(&draft.terms, &[root]);
+        draft.is_forced
+            || draft.model.goal() == Goal::Ir
+            || (detours(term) <= detours(draft.region.root)
+                && !(draft.model.has_verifier() && hides_bounds(draft, term)))
     }
 
     pub(crate) fn hard_checks(&self) -> u32 {

@@ -75,13 +75,10 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
     let old = args.extend.as_deref().map(target::Table::load).transpose()?;
     let work = old.map_or(Work::Probes(args.probes as usize), Work::Extend);
     let rivals = Rivals::new();
-    let Calibration { table, untimed, agreement } = calibrate(
-        tools,
-        &request,
-        args.timing_cpu.as_deref(),
-        work,
-        |probe, model| rivals.of(probe, model),
-    )?;
+    let Calibration { table, untimed, agreement } =
+        calibrate(tools, &request, args.timing_cpu.as_deref(), work, |probe, model| {
+            rivals.of(probe, model)
+        })?;
     files::write(&args.output, table.to_string().as_bytes())?;
     if let Some(reason) = untimed {
         eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::draft::Draft;
-use crate::semantics::{Int, Op, evaluate};
+use crate::semantics::{Form, Int, Op, evaluate};
 use crate::term::TermId;
 
 /// How many extrema one region may have spread. A chain of them doubles the compares each time.
@@ -20,25 +20,35 @@ pub(crate) fn keep_bounds(draft: &mut Draft) -> Option<TermId> {
     for (id, term) in region.terms.iter().take(region.root.index() + 1) {
         let args: SmallVec<[TermId; 4]> = term.args.iter().map(|arg| images[arg.index()]).collect();
         let op = term.op().filter(|_| region.dies(id));
-        let spread = op.filter(|op| op.orders()).and_then(|op| spreader.spread(op, [args[0], args[1]]));
-        let rebuilt = || Some(spreader.draft.operation(op.filter(|_| args != term.args)?, term.width, &args));
+        let spread =
+            op.filter(|op| op.orders()).and_then(|op| spreader.spread(op, [args[0], args[1]]));
+        let rebuilt =
+            || Some(spreader.draft.operation(op.filter(|_| args != term.args)?, term.width, &args));
         images.push(spread.or_else(rebuilt).unwrap_or(id));
     }
     images.pop().filter(|&root| root != region.root)
 }
 
-/// Whether `root` trades several ordering compares of the original for arithmetic.
+/// Whether `root` turns logic on several ordering compares into anything else.
 pub(crate) fn hides_bounds(draft: &Draft, root: TermId) -> bool {
     let compares = |root: TermId| {
         draft.paid(root).iter().filter(|&&id| draft.terms[id].op().is_some_and(Op::orders)).count()
     };
+    let before = compares(draft.region.root);
     let computes = |&id: &TermId| {
         let term = &draft.terms[id];
-        let is_copy = matches!(term.op(), Some(Op::ZExt | Op::SExt | Op::Freeze));
-        !draft.region.contains(id) && term.width > 1 && !is_copy
+        let has_constant = || term.args.iter().any(|&arg| draft.terms[arg].constant().is_some());
+        match term.op() {
+            _ if draft.region.contains(id) => false,
+            Some(Op::ZExt | Op::SExt | Op::Freeze) => false,
+            _ if term.width > 1 => compares(root) < before,
+            Some(Op::Select) => !has_constant(),
+            op => {
+                !op.is_some_and(|op| op.form() == Form::Predicate || matches!(op, Op::And | Op::Or))
+            }
+        }
     };
-    let before = compares(draft.region.root);
-    before > 1 && compares(root) < before && draft.paid(root).iter().any(computes)
+    before > 1 && draft.paid(root).iter().any(computes)
 }
 
 impl Op {
@@ -98,10 +108,11 @@ impl Spreader<'_, '_> {
             Op::Slt => Op::Sle,
             _ => Op::Slt,
         };
-        let cases = [(test, [a, b], first), (opposite, [b, a], second)].map(|(test, args, holds)| {
-            let picks = self.compare(test, args);
-            self.make(Op::And, 1, &[picks, holds])
-        });
+        let cases =
+            [(test, [a, b], first), (opposite, [b, a], second)].map(|(test, args, holds)| {
+                let picks = self.compare(test, args);
+                self.make(Op::And, 1, &[picks, holds])
+            });
         Some(self.make(Op::Or, 1, &cases))
     }
 

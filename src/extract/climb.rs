@@ -83,8 +83,9 @@ fn original_picks(draft: &Draft, classes: &Classes) -> Picks {
         };
         // Roots with graphs of their own each have a class for a value that they share.
         let places = classes.choices.iter().enumerate().filter(|it| class_to_term[it.0].is_none());
-        let places: Picks =
-            places.filter_map(|(class, all)| Some((class, all.iter().position(is_term)?))).collect();
+        let places: Picks = places
+            .filter_map(|(class, all)| Some((class, all.iter().position(is_term)?)))
+            .collect();
         places.iter().for_each(|&(class, _)| class_to_term[class] = Some(id));
         picks.extend(places);
     }
@@ -121,8 +122,14 @@ struct Walk<'w> {
 impl Climb<'_, '_> {
     /// Prices the program that has the `wanted` choices, and the likeliest elsewhere.
     fn visit(&mut self, wanted: &[(usize, usize)]) {
-        let mut walk = Walk { wanted, made: Picks::new(), above: SmallVec::new(), fuel: FUEL * self.roots.len() as u32 };
-        let roots: Option<Roots> = self.roots.iter().map(|&it| self.realize(it, &mut walk)).collect();
+        let mut walk = Walk {
+            wanted,
+            made: Picks::new(),
+            above: SmallVec::new(),
+            fuel: FUEL * self.roots.len() as u32,
+        };
+        let roots: Option<Roots> =
+            self.roots.iter().map(|&it| self.realize(it, &mut walk)).collect();
         walk.made.iter().for_each(|&(class, _)| self.class_to_term[class] = None);
         let Some(roots) = roots.filter(|roots| self.seen.insert(roots.clone())) else { return };
         if Model::detours(&self.draft.terms, &roots) > self.detours {

@@ -98,7 +98,10 @@ fn search(
 pub(crate) fn programs(draft: &mut Draft, classes: &Classes, steps: u32) -> Vec<TermId> {
     let best = greedy(draft, classes);
     let options = options(draft, classes, &best);
-    climb::search(draft, classes, &options, &[0], steps, climb::DETOUR).into_iter().flatten().collect()
+    climb::search(draft, classes, &options, &[0], steps, climb::DETOUR)
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn options(draft: &Draft, classes: &Classes, greedy: &[Option<TermId>]) -> Options {

@@ -49,7 +49,7 @@ impl Cross {
     }
 
     /// What stands after the `=`.
-    pub(super) fn spell(&self, result: &Type, args: &[(Type, String)]) -> String {
+    pub(crate) fn spell(&self, result: &Type, args: &[(Type, String)]) -> String {
         let typed = args.iter().map(|(ty, text)| format!("{ty} {text}")).join(", ");
         match self {
             Cross::Extract => format!("extractelement {typed}"),
@@ -72,7 +72,7 @@ impl Cross {
     }
 
     /// The name and the declaration of the intrinsic, if it is one.
-    pub(super) fn declaration(&self, result: &Type, args: &[&Type]) -> Option<(String, String)> {
+    pub(crate) fn declaration(&self, result: &Type, args: &[&Type]) -> Option<(String, String)> {
         let &Cross::Reduce(op, _) = self else { return None };
         let callee = reduction_name(op, args.last()?);
         let text = format!("declare {result} @{callee}({})", args.iter().join(", "));

@@ -40,5 +40,7 @@ pub(crate) use interface::Interface;
 pub(crate) use layout::Address;
 pub(crate) use module::{Definition, Module};
 pub(crate) use outline::Outline;
-pub(crate) use print::{declaration, declaration_typed, spell_constant, spell_operation, spell_typed};
+pub(crate) use print::{
+    declaration, declaration_typed, spell_constant, spell_operation, spell_typed,
+};
 pub(crate) use splice::{Edits, write_module};

@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 use super::apply::apply;
 use super::engine::Engine;
 use super::function::{Pass, reachable};
-use crate::ir::{Function, InstId, Kind, Value};
 use crate::draft::Draft;
+use crate::ir::{Function, InstId, Kind, Value};
 use crate::joint;
 use crate::region::{carve, is_inner, is_modelled, operation};
 use crate::search::{Effort, MATCH_WORK, impose};
@@ -78,9 +78,11 @@ impl Pass<'_, '_> {
         let is_chain = roots.iter().tuple_windows().all(|(&a, &b)| self.function.dominates(a, b));
         let mut blocks = roots.iter().map(|&root| self.function[root].block);
         // What two roots share is computed at the first, which must not run more often.
-        let is_level = blocks.clone().tuple_windows().all(|(a, b)| !self.function.cfg.is_deeper(a, b));
+        let is_level =
+            blocks.clone().tuple_windows().all(|(a, b)| !self.function.cfg.is_deeper(a, b));
         (is_chain && is_level && self.work < plan.function_work).then_some(())?;
-        let model = if blocks.all_equal() { self.model.clone() } else { self.model.across_blocks() };
+        let model =
+            if blocks.all_equal() { self.model.clone() } else { self.model.across_blocks() };
         self.context.doomed = doomed;
         let parts: Option<Vec<_>> =
             roots.iter().map(|&root| carve(self.function, &self.context, root, true)).collect();
@@ -109,6 +111,8 @@ impl Pass<'_, '_> {
             };
             let outcome = impose(&region, &self.model, self.dialect, book, plan, build);
             self.work += outcome.work;
+            self.counts.candidates += outcome.tally.candidates as usize;
+            self.counts.out_of_budget += outcome.tally.undecided as usize;
             let change = outcome.improvement.map(|it| apply(self.function, &region, &site, &it));
             let is_changed = change.is_some();
             changes.extend(change);
@@ -141,8 +145,13 @@ fn quotient_and_remainder(function: &Function, seed: InstId) -> Option<Vec<InstI
         })
     };
     let users = function.users(args.iter().find_map(|arg| arg.inst())?).take(MAX_SCANNED);
-    let quotient = users.filter(|&id| function.cfg.rank(function[id].block).is_some()).find(is_quotient)?;
-    Some(if function.dominates(seed, quotient) { vec![seed, quotient] } else { vec![quotient, seed] })
+    let quotient =
+        users.filter(|&id| function.cfg.rank(function[id].block).is_some()).find(is_quotient)?;
+    Some(if function.dominates(seed, quotient) {
+        vec![seed, quotient]
+    } else {
+        vec![quotient, seed]
+    })
 }
 
 /// The shared values that hang together with `seed`, and the roots that read them, in order.

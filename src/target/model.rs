@@ -127,11 +127,20 @@ impl Model {
 
     /// `program`, where an operation on floats or vectors that has no row is one instruction.
     /// That is fit only for operations that are there already, and so can only go away.
-    pub(crate) fn program_as_given(&self, terms: &Terms, outputs: &[(TermId, Use)]) -> Option<Cost> {
+    pub(crate) fn program_as_given(
+        &self,
+        terms: &Terms,
+        outputs: &[(TermId, Use)],
+    ) -> Option<Cost> {
         self.total(terms, outputs, Some(INSTRUCTION.into()))
     }
 
-    fn total(&self, terms: &Terms, outputs: &[(TermId, Use)], unmeasured: Option<i64>) -> Option<Cost> {
+    fn total(
+        &self,
+        terms: &Terms,
+        outputs: &[(TermId, Use)],
+        unmeasured: Option<i64>,
+    ) -> Option<Cost> {
         let roots: SmallVec<[TermId; 4]> = outputs.iter().map(|&(id, _)| id).collect();
         let cone = terms.cone(&roots);
         let in_ir = |&id: &TermId| {
@@ -141,7 +150,7 @@ impl Model {
         };
         let in_ir = cone.iter().map(in_ir).sum();
         let Some(machine) = &self.machine else { return Some(in_ir) };
-        let dag = Dag { spans_blocks: self.spans_blocks, ..Dag::of(terms, &cone, outputs) };
+        let dag = Dag::of(terms, &cone, outputs, self.spans_blocks);
         let mut total = self.operators(machine, &dag, unmeasured)?;
         if self.lanes == 1 {
             each_tile(&dag, |tile| total += machine.table.tile_size(tile));
@@ -157,7 +166,7 @@ impl Model {
     /// How many operations under `roots` a back end would fold away. No table prices those well.
     pub(crate) fn detours(terms: &Terms, roots: &[TermId]) -> usize {
         let outputs: SmallVec<[_; 4]> = roots.iter().map(|&root| (root, Use::Value)).collect();
-        Dag::of(terms, &terms.cone(roots), &outputs).detours()
+        Dag::of(terms, &terms.cone(roots), &outputs, true).detours()
     }
 
     /// Whether to replace a program of price `before` by one of price `after`, for a root that is
@@ -180,11 +189,7 @@ impl Model {
     /// The least that a program must cost for a longer one to have a chance.
     pub(crate) fn floor(usage: Use) -> Cost {
         // A root inside its user's region is left to that region, which sees its tiles.
-        if usage == Use::Operand {
-            Cost::MAX
-        } else {
-            margin(usage, false) + INSTRUCTION
-        }
+        if usage == Use::Operand { Cost::MAX } else { margin(usage, false) + INSTRUCTION }
     }
 
     /// The sum of the operators' own rows.
@@ -197,12 +202,12 @@ impl Model {
             if self.lanes == 1 && !node.works_on_floats() {
                 let row = rows.get(&operator_row(dag, op, node))?;
                 let timed = rows.get(&timing_row(dag, op, node)).unwrap_or(row);
-                total += i64::from(row.size);
-                total += if dag.shares_division(op, node) { 0 } else { self.delay(timed) };
+                total += i64::from(row.size) + self.delay(timed);
                 continue;
             }
             let offers = offers(dag, op, node, self.lanes);
-            let Some((offer, row)) = offers.iter().find_map(|it| Some((it, rows.get(&it.row)?))) else {
+            let Some((offer, row)) = offers.iter().find_map(|it| Some((it, rows.get(&it.row)?)))
+            else {
                 total += unmeasured?;
                 continue;
             };

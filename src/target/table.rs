@@ -71,7 +71,10 @@ impl Table {
         }
         let version = first.word("a version")?;
         if version != VERSION && version != OLD_VERSION {
-            return Err(first.fault(version, format!("this peepsat reads versions {OLD_VERSION} and {VERSION} only")));
+            return Err(first.fault(
+                version,
+                format!("this peepsat reads versions {OLD_VERSION} and {VERSION} only"),
+            ));
         }
         let mut table = Table::default();
         while let Some(mut line) = lines.next() {

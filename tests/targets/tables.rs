@@ -56,7 +56,7 @@ fn a_table_for_another_target_is_noted() {
 fn a_malformed_table_gets_its_line_and_column() {
     let cases = [
         ("", "1:1: a cost table starts with"),
-        ("peepsat-costs 2\nend", "1:15: this peepsat reads version 1 only"),
+        ("peepsat-costs 3\nend", "1:15: this peepsat reads versions 1 and 2 only"),
         ("peepsat-costs 1\nop 1 x 1 add i32\nend", "2:6: expected a number"),
         ("peepsat-costs 1\nop -1 1 1 add i32\nend", "2:4: expected a number from 0"),
         ("peepsat-costs 1\ntile NaN add\nend", "2:6: expected a number"),

@@ -9,8 +9,10 @@ use crate::target::{Crossing, ShuffleKind};
 
 pub(super) fn crossings(lanes: u32, width: u32) -> Vec<Experiment> {
     let elements = [Some(Type::Int(width)), (width >= 32).then_some(Type::Float(width))];
-    let moves = [0, lanes - 1].into_iter().flat_map(|at| [Crossing::Insert(at), Crossing::Extract(at)]);
-    let reductions = Op::EVERY.iter().filter(|&&op| Cross::reduces(op)).map(|&op| Crossing::Reduce(op));
+    let moves =
+        [0, lanes - 1].into_iter().flat_map(|at| [Crossing::Insert(at), Crossing::Extract(at)]);
+    let reductions =
+        Op::EVERY.iter().filter(|&&op| Cross::reduces(op)).map(|&op| Crossing::Reduce(op));
     let all = moves.chain(reductions).chain(ShuffleKind::ALL.map(Crossing::Shuffle));
     iproduct!(elements.into_iter().flatten(), all.chain([Crossing::Mask]))
         .filter_map(|(element, what)| crossing(what, &element.with_lanes(Some(lanes))))
@@ -24,7 +26,8 @@ fn crossing(what: Crossing, vector: &Type) -> Option<Experiment> {
     let (cross, ty, args) = match what {
         Crossing::Insert(at) => {
             // The first lane starts a new vector.
-            let old = if at == 0 { (vector.clone(), "poison".into()) } else { sheet.parameter(vector) };
+            let old =
+                if at == 0 { (vector.clone(), "poison".into()) } else { sheet.parameter(vector) };
             (Cross::Insert, vector.clone(), vec![old, sheet.parameter(element), index(at)])
         }
         Crossing::Extract(at) => {

@@ -25,7 +25,9 @@ pub(super) fn pairs(seed: u64) -> impl Iterator<Item = [Probe; 2]> {
         .rules()
         .iter()
         .map(|rule| &**rule)
-        .filter(|rule| !["rules/float", "rules/amdgpu"].iter().any(|it| rule.file().starts_with(it)))
+        .filter(|rule| {
+            !["rules/float", "rules/amdgpu"].iter().any(|it| rule.file().starts_with(it))
+        })
         .partition(|rule| rule.location().0.starts_with("rules/target"));
     let mut random = Random::new(seed);
     let draw = move || {

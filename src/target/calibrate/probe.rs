@@ -68,7 +68,7 @@ impl Probe {
     }
 
     pub(super) fn dag(&self) -> Dag {
-        Dag::of(&self.terms, &self.cone(), &self.outputs())
+        Dag::of(&self.terms, &self.cone(), &self.outputs(), false)
     }
 
     fn operand(&self, id: TermId) -> (u32, String) {
@@ -192,7 +192,11 @@ impl Compiler<'_> {
     }
 
     /// Fails as a whole if any of the chosen probes does.
-    pub(super) fn run(&self, probes: &[impl Spell], numbers: &[usize]) -> Result<Vec<Assembly>, Error> {
+    pub(super) fn run(
+        &self,
+        probes: &[impl Spell],
+        numbers: &[usize],
+    ) -> Result<Vec<Assembly>, Error> {
         let mut declarations = BTreeSet::new();
         let functions = numbers.iter().map(|&at| probes[at].spell(at, &mut declarations)).join("");
         assemble(self.tools, self.request, (functions + &declarations.iter().join("\n")).as_bytes())

@@ -39,7 +39,7 @@ impl Sheet {
         let conditions = sheet.compare(ty);
         sheet.returning(conditions, ty.lane_width().unwrap_or_default())
     }
-    
+
     pub(super) fn parameter(&mut self, ty: &Type) -> Typed {
         let name = format!("%a{}", self.parameters.len());
         self.parameters.push(format!("{ty} {name}"));
@@ -76,8 +76,11 @@ impl Sheet {
     pub(super) fn returning(mut self, value: Typed, width: u32) -> Sheet {
         let is_mask = value.0.lanes().is_some() && value.0.lane_width() == Some(1);
         let masks = Type::Int(width).with_lanes(value.0.lanes());
-        let (ty, name) =
-            if is_mask { self.operation(Op::SExt, Flags::empty(), &masks, &[value]) } else { value };
+        let (ty, name) = if is_mask {
+            self.operation(Op::SExt, Flags::empty(), &masks, &[value])
+        } else {
+            value
+        };
         Sheet { ending: (ty.to_string(), name), ..self }
     }
 

@@ -12,10 +12,10 @@ use super::timing::Timer;
 use crate::error::Error;
 use crate::ir::Type;
 use crate::semantics::{Flags, Form, Op, Shape, Sort};
+use crate::target::Use;
 use crate::target::pattern::Pattern;
 use crate::target::table::Row;
 use crate::target::whole::offers;
-use crate::target::Use;
 use crate::term::{Head, Term, TermId};
 
 /// The lanes and the width of each, for vectors of 64, 128 and 256 bits.
@@ -28,7 +28,6 @@ const PROMISES: [Flags; 3] = [Flags::empty(), Flags::NNAN, Flags::NNAN.union(Fla
 
 /// Code longer than this is no matter of cycles, and is not simulated.
 const MAX_TIMED: usize = 32;
-
 
 pub(super) fn rows(
     compiler: &Compiler,
@@ -67,8 +66,11 @@ pub(super) fn rows(
 fn lanewise(lanes: u32, width: u32) -> Vec<Experiment> {
     let mut found = Vec::new();
     let has_floats = lanes == 1 || width >= 32;
-    let widths = [8, 16, 32, 64].into_iter().filter(|&it| lanes == 1 || VECTORS.contains(&(lanes, it)));
-    for &op in Op::EVERY.iter().filter(|&&op| is_measured(op, lanes) && (has_floats || !op.is_float())) {
+    let widths =
+        [8, 16, 32, 64].into_iter().filter(|&it| lanes == 1 || VECTORS.contains(&(lanes, it)));
+    for &op in
+        Op::EVERY.iter().filter(|&&op| is_measured(op, lanes) && (has_floats || !op.is_float()))
+    {
         let pairs = match op.shape() {
             Shape::Widen | Shape::Narrow if !op.is_float() => {
                 widths.clone().chain([1]).flat_map(|it| [(width, it), (it, width)]).collect_vec()
@@ -80,7 +82,9 @@ fn lanewise(lanes: u32, width: u32) -> Vec<Experiment> {
             _ => vec![(width, width)],
         };
         let promises = &PROMISES[..if EXTREMA.contains(&op) { 3 } else { 1 }];
-        for ((from, to), &flags) in iproduct!(pairs, promises).filter(|it| op.exists_at(it.0.0, it.0.1)) {
+        for ((from, to), &flags) in
+            iproduct!(pairs, promises).filter(|it| op.exists_at(it.0.0, it.0.1))
+        {
             for constant in constants(op, from) {
                 let mut program = Program::new(lanes, width);
                 let sort = op.result_sort().unwrap_or_default();
@@ -184,7 +188,11 @@ impl Program {
         let typed = args.iter().map(|arg| self.values[arg.index()].clone()).collect_vec();
         let ty = self.ty(result.0, result.1);
         self.values.push(self.sheet.operation(op, flags, &ty, &typed));
-        self.probe.terms.push(Term { head: Head::Op(op, flags), width: result.1, args: args.into() })
+        self.probe.terms.push(Term {
+            head: Head::Op(op, flags),
+            width: result.1,
+            args: args.into(),
+        })
     }
 
     fn finish(mut self, root: TermId) -> Option<Experiment> {
@@ -195,9 +203,11 @@ impl Program {
         node.is_float = matches!(result.0.element(), Type::Float(_));
         let (op, node) = dag.operations().last()?;
         let row = offers(&dag, op, node, self.lanes).first()?.row;
-        let frame = match self.has_mask {
-            true => Sheet::masks(&self.ty(Sort::Integer, self.width)),
-            false => Sheet::identity(&self.values[0].0),
+        let frame = match &self.values[0].0 {
+            _ if self.has_mask => Sheet::masks(&self.ty(Sort::Integer, self.width)),
+            // Returning an integer can take a copy, which this program does not make.
+            Type::Int(_) => Sheet::identity(&result.0),
+            first => Sheet::identity(first),
         };
         Some((row, [self.sheet.returning(result, self.width), frame]))
     }

@@ -20,8 +20,9 @@ impl Dag {
             _ if node.demanded & node.possible == 0 => true,
             (Op::And, Some(kept)) => node.demanded & operand.possible & !kept == 0,
             (Op::Or | Op::Xor, Some(changed)) => node.demanded & changed == 0,
-            (Op::Ult | Op::Ule | Op::Slt | Op::Sle, _) => operand.width == 1,
-            _ => false,
+            (Op::And | Op::Or | Op::Xor | Op::Eq | Op::Ne | Op::Select, _) => false,
+            // Arithmetic on conditions is logic.
+            _ => operand.width == 1 && !op.is_cast(),
         }
     }
 
@@ -49,7 +50,14 @@ impl Dag {
                 (Op::Add | Op::Sub, Op::Sub) if first_is(operand, 0) => op == Op::Add || at == 1,
                 (Op::Sub, Op::Sub) => first_is(node, 0),
                 (Op::Sub, Op::Xor) => has_constant && is_not(operand),
-                (Op::Add, Op::Sub) => has_constant && is_constant(&operand.args[0]),
+                (Op::Add, Op::Add | Op::Sub) if has_constant => {
+                    let is_offset = |arg: &NodeId| {
+                        let part = self.node(*arg);
+                        is_constant(arg)
+                            || (part.op == Some(Op::Add) && part.uses == 1 && by_constants(part))
+                    };
+                    operand.args.iter().any(is_offset)
+                }
                 (Op::Xor, _) if inner.form() == Form::Predicate => is_not(node),
                 (Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul, _) => {
                     inner == op && both_by_constants
@@ -57,6 +65,7 @@ impl Dag {
                 _ => op.shifts() && inner == op && both_by_constants,
             }
         };
-        node.args.iter().map(|&arg| self.node(arg)).enumerate().any(merges_with)
+        !node.works_on_floats()
+            && node.args.iter().map(|&arg| self.node(arg)).enumerate().any(merges_with)
     }
 }

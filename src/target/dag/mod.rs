@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::{Arg, Use};
 use crate::semantics::{Flags, Op, Shape, Sort, mask};
-use crate::term::{Head, TermId, Terms};
+use crate::term::{Head, Term, TermId, Terms};
 
 /// A position in `Dag::nodes`.
 pub(super) type NodeId = u32;
@@ -59,8 +59,13 @@ pub(super) struct Dag {
 
 impl Dag {
     /// The part of `terms` that `outputs` need. `cone` lists it, operands first.
-    pub(super) fn of(terms: &Terms, cone: &[TermId], outputs: &[(TermId, Use)]) -> Dag {
-        let mut dag = Dag::default();
+    pub(super) fn of(
+        terms: &Terms,
+        cone: &[TermId],
+        outputs: &[(TermId, Use)],
+        spans_blocks: bool,
+    ) -> Dag {
+        let mut dag = Dag { spans_blocks, ..Dag::default() };
         let mut places: SmallVec<[NodeId; 16]> = SmallVec::new();
         let place = |id: TermId| cone.partition_point(|&other| other < id);
         for &id in cone {
@@ -69,6 +74,9 @@ impl Dag {
             places.push(match term.head {
                 Head::Input(_) => dag.leaf(term.width, None),
                 Head::Const(value) => dag.leaf(term.width, Some(value)),
+                Head::Op(op, _) if !spans_blocks && is_paired(terms, cone, term) => {
+                    dag.shared_division(op, term.width, args)
+                }
                 Head::Op(op, flags) => dag.operation(op, flags, term.width, args),
             });
         }
@@ -128,14 +136,6 @@ impl Dag {
         orders(node) && node.args.iter().any(is_extremum)
     }
 
-    /// Whether `node` is a remainder that comes with a quotient.
-    pub(super) fn shares_division(&self, op: Op, node: &Node) -> bool {
-        let is_quotient = |(other, it): (Op, &Node)| {
-            matches!((op, other), (Op::URem, Op::UDiv) | (Op::SRem, Op::SDiv)) && it.args == node.args
-        };
-        op.divides() && !self.spans_blocks && self.operations().any(is_quotient)
-    }
-
     fn leaf(&mut self, width: u32, constant: Option<u128>) -> NodeId {
         let known = constant.is_some();
         let same = |node: &Node| known && node.constant == constant && node.width == width;
@@ -188,7 +188,8 @@ impl Dag {
         }
         let has_float_arm = || args[1..].iter().any(|&arg| self.node(arg).is_float);
         let is_float = op.result_sort().map_or_else(has_float_arm, |sort| sort == Sort::Float);
-        let node = Node { op: Some(op), width, args, flags, is_float, zeros, signs, ..Node::default() };
+        let node =
+            Node { op: Some(op), width, args, flags, is_float, zeros, signs, ..Node::default() };
         self.nodes.push(Node { possible: self.possible_bits(&node), ..node });
         self.nodes.len() as NodeId - 1
     }
@@ -209,6 +210,18 @@ impl Dag {
             _ => (op.shape() == Shape::Test, false),
         }
     }
+}
+
+/// Whether `term` is a quotient or a remainder, and `cone` has the other of the two.
+fn is_paired(terms: &Terms, cone: &[TermId], term: &Term) -> bool {
+    let other = match term.op() {
+        Some(Op::UDiv) => Op::URem,
+        Some(Op::URem) => Op::UDiv,
+        Some(Op::SDiv) => Op::SRem,
+        Some(Op::SRem) => Op::SDiv,
+        _ => return false,
+    };
+    cone.iter().any(|&id| terms[id].op() == Some(other) && terms[id].args == term.args)
 }
 
 type Operands = SmallVec<[NodeId; 4]>;

@@ -65,6 +65,19 @@ impl Dag {
         }
     }
 
+    /// A quotient and its remainder divide once. At worst, the remainder is a multiply-subtract.
+    pub(super) fn shared_division(&mut self, op: Op, width: u32, args: Operands) -> NodeId {
+        let divide = if matches!(op, Op::UDiv | Op::URem) { Op::UDiv } else { Op::SDiv };
+        let known = self.nodes.iter().position(|it| it.op == Some(divide) && it.args == args);
+        let mut add = |op: Op, args: Operands| self.operation(op, Flags::empty(), width, args);
+        let quotient = known.map_or_else(|| add(divide, args.clone()), |at| at as NodeId);
+        if op == divide {
+            return quotient;
+        }
+        let product = add(Op::Mul, smallvec![quotient, args[1]]);
+        add(Op::Sub, smallvec![args[0], product])
+    }
+
     /// An exact quotient by a constant is a shift, times the inverse of the odd part.
     pub(super) fn exact_quotient(
         &mut self,

@@ -145,8 +145,8 @@ impl<F: FnMut(Pattern)> Lister<'_, F> {
             }
         }
         if !self.dag.spans_blocks {
- self.siblings(id, op);
-}
+            self.siblings(id, op);
+        }
     }
 
     /// The operator with its constants.
