@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 mod amdgpu;
+mod axioms;
 mod batch;
 mod cache;
 #[doc(hidden)]
@@ -40,6 +41,7 @@ mod trial;
 mod vector;
 mod verify;
 
+pub use axioms::Axiom;
 pub use error::Error;
 pub use optimize::{Optimized, Options, optimize};
 pub use prove::{Method, Prover};

@@ -6,6 +6,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::axioms::Axiom;
 use crate::prove::Method;
 use crate::search::Effort;
 
@@ -27,6 +28,8 @@ pub struct Report {
     pub effort: Effort,
     /// What the user should know, such as that the target has no cost table.
     pub notes: Vec<String>,
+    /// The axioms that some change rests on.
+    pub axioms: Vec<Axiom>,
     /// The sums over `functions`.
     pub totals: Counts,
     /// Every function that was looked at, in the order of the text.
@@ -85,11 +88,13 @@ pub struct Counts {
     pub out_of_budget: usize,
     /// Changes that were proved and made.
     pub changes: usize,
+    /// Changes that were made on the strength of an axiom, and are not proved.
+    pub axioms: usize,
     /// By opcode or intrinsic: the computations that are not modelled.
     pub unmodelled: BTreeMap<String, usize>,
 }
 
-/// One proved replacement.
+/// One replacement.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Change {
@@ -113,7 +118,7 @@ pub struct Change {
     pub cost_before: f64,
     /// In the same unit.
     pub cost_after: f64,
-    /// Always `proved`: no other change is made.
+    /// `proved`, or `axiom` for an AMDGPU fold whose only rule names an [`Axiom`].
     pub verdict: &'static str,
     /// What proved it.
     pub proved_by: Method,
@@ -130,6 +135,18 @@ pub enum Origin {
     Synthesis,
     /// A fold of phis, branches or a loop. The change's only rule names it.
     Flow,
+    /// A fold for AMDGPU. The change's only rule names it.
+    Amdgpu,
+}
+
+impl Change {
+    pub(crate) fn is_proved(&self) -> bool {
+        self.proved_by != Method::None
+    }
+
+    pub(crate) fn axiom(&self) -> Option<&'static Axiom> {
+        Axiom::named(self.rules.first().filter(|_| !self.is_proved())?)
+    }
 }
 
 impl Counts {
@@ -141,6 +158,7 @@ impl Counts {
         self.refuted += other.refuted;
         self.out_of_budget += other.out_of_budget;
         self.changes += other.changes;
+        self.axioms += other.axioms;
         for (name, count) in &other.unmodelled {
             *self.unmodelled.entry(name.clone()).or_default() += count;
         }
@@ -152,13 +170,15 @@ impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Counts { instructions_before: before, instructions_after: after, .. } = self;
         match self.changes {
-            0 if after < before => {
-                write!(f, "only unused code removed; {before} -> {after} instructions")?
-            }
-            0 => write!(f, "no proved change; {before} -> {after} instructions")?,
-            1 => write!(f, "1 proved change; {before} -> {after} instructions")?,
-            count => write!(f, "{count} proved changes; {before} -> {after} instructions")?,
+            0 if after < before && self.axioms == 0 => write!(f, "only unused code removed")?,
+            0 => write!(f, "no proved change")?,
+            1 => write!(f, "1 proved change")?,
+            count => write!(f, "{count} proved changes")?,
         }
+        if self.axioms > 0 {
+            write!(f, ", {} by axiom", self.axioms)?;
+        }
+        write!(f, "; {before} -> {after} instructions")?;
         let Counts { regions, candidates, refuted, out_of_budget, .. } = self;
         let unmodelled: usize = self.unmodelled.values().sum();
         write!(f, "\n  regions seen {regions}, candidates {candidates}, refuted {refuted}, ")?;
@@ -199,7 +219,9 @@ impl fmt::Display for Change {
             Origin::Rules if self.rules.is_empty() => {
                 writeln!(f, "  rules:   none; an earlier instruction is the same")?
             }
-            Origin::Rules | Origin::Flow => writeln!(f, "  rules:   {}", self.rules.join(" -> "))?,
+            Origin::Rules | Origin::Flow | Origin::Amdgpu => {
+                writeln!(f, "  rules:   {}", self.rules.join(" -> "))?
+            }
             Origin::Synthesis => writeln!(f, "  rules:   none; found by synthesis")?,
         }
         writeln!(f, "  cost:    {} -> {}", self.cost_before, self.cost_after)?;
@@ -207,6 +229,10 @@ impl fmt::Display for Change {
             Method::Exhaustive => "exhaustive evaluation",
             Method::Algebra => "algebra",
             Method::Z3 => "Z3",
+            Method::None => {
+                writeln!(f, "  verdict: axiom, taken on trust")?;
+                return self.axiom().iter().try_for_each(|axiom| writeln!(f, "{axiom}"));
+            }
         };
         writeln!(f, "  verdict: {} by {method}", self.verdict)
     }

@@ -7,6 +7,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Status, files};
+use crate::amdgpu::prove_atomics;
+use crate::axioms::{self, Axiom};
 use crate::error::Error;
 use crate::rules::{self, Flaw, Outcome, Policy, Rule, RuleSet, Verdict, spell_widths};
 
@@ -35,6 +37,15 @@ impl Args {
 struct Report<'a> {
     version: u32,
     rules: &'a [Answer<'a>],
+    atomics: &'a [Algebra],
+    axioms: &'a [&'a Axiom],
+}
+
+/// How the lanes of one AMDGPU atomic combine.
+#[derive(Serialize)]
+struct Algebra {
+    name: &'static str,
+    outcome: Outcome,
 }
 
 #[derive(Serialize)]
@@ -77,17 +88,22 @@ pub(super) fn run(
         .collect_vec();
     progress.finish_and_clear();
 
+    let atomics = args.builtin.then(prove_atomics).unwrap_or_default().into_iter();
+    let atomics = atomics.map(Algebra::new).collect_vec();
+    let axioms = if args.builtin { axioms::ALL } else { &[] };
+
     let count = |wanted| answers.iter().filter(|it| it.outcome == wanted && !it.is_dead()).count();
     let dead = answers.iter().filter(|answer| answer.is_dead()).count();
     let (refuted, unknown) = (count(Outcome::Refuted), count(Outcome::Unknown));
     let text = if json {
-        let report = Report { version: JSON_VERSION, rules: &answers };
+        let report = Report { version: JSON_VERSION, rules: &answers, atomics: &atomics, axioms };
         serde_json::to_string(&report).expect("a report has only string keys")
     } else {
         format!(
-            "{}{} rules: {} proved, {} proved but for some widths above 8, {unknown} unknown, \
+            "{}{}{} rules: {} proved, {} proved but for some widths above 8, {unknown} unknown, \
              {refuted} refuted, {dead} never fire\nInputs are taken to be neither poison nor undef.",
             answers.iter().map(Answer::text).join(""),
+            gpu_text(&atomics, axioms),
             answers.len(),
             count(Outcome::Proved),
             count(Outcome::PartlyProved),
@@ -99,11 +115,30 @@ pub(super) fn run(
     } else {
         files::print(text + "\n")?;
     }
-    Ok(match (refuted + dead, unknown) {
+    let open = atomics.iter().filter(|it| it.outcome != Outcome::Proved).count();
+    Ok(match (refuted + dead, unknown + open) {
         (0, 0) => Status::Success,
         (0, _) => Status::Unknown,
         _ => Status::Refuted,
     })
+}
+
+fn gpu_text(atomics: &[Algebra], axioms: &[&Axiom]) -> String {
+    let algebra = atomics.iter().map(|Algebra { name, outcome }| match outcome {
+        Outcome::Proved => format!("{name}: proved at 32, 64\n"),
+        _ => format!("{name}: open\n"),
+    });
+    let list = axioms.iter().map(|axiom| format!("{}: axiom\n{axiom}\n", axiom.name));
+    let count = axioms.len();
+    let total =
+        format!("{count} AMDGPU axioms: taken on trust; `opt --proved-only` leaves them out\n");
+    algebra.chain(list).chain((count > 0).then_some(total)).collect()
+}
+
+impl Algebra {
+    fn new((name, is_proved): (&'static str, bool)) -> Algebra {
+        Algebra { name, outcome: if is_proved { Outcome::Proved } else { Outcome::Unknown } }
+    }
 }
 
 impl<'a> Answer<'a> {

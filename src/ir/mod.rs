@@ -25,6 +25,7 @@ mod print;
 #[cfg(test)]
 mod reading_tests;
 mod splice;
+mod statement;
 mod validity;
 mod value;
 mod vector;
@@ -44,3 +45,4 @@ pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,
 };
 pub(crate) use splice::{Edits, write_module};
+pub(crate) use statement::legible;

@@ -16,8 +16,8 @@ const NEWLINES: [&str; 3] = ["\r\n", "\n", "\r"];
 #[derive(Default)]
 pub(crate) struct Edits {
     function: String,
-    replacements: Vec<(Span, Vec<u8>)>,
-    callee_to_declaration: BTreeMap<String, String>,
+    pub(super) replacements: Vec<(Span, Vec<u8>)>,
+    pub(super) callee_to_declaration: BTreeMap<String, String>,
     old_to_new_number: FxHashMap<u32, u32>,
 }
 
@@ -239,7 +239,7 @@ fn renumbered_block_addresses(module: &Module, edits: &[Edits]) -> Vec<(Span, Ve
 }
 
 /// Removes `span` and the blanks after it, and its line too if nothing else is on it.
-fn removal(text: &[u8], span: Span) -> (Span, Vec<u8>) {
+pub(super) fn removal(text: &[u8], span: Span) -> (Span, Vec<u8>) {
     let blank = |c: char| c == ' ' || c == '\t';
     let before = text[..span.start as usize].trim_end_with(blank);
     let after = text[span.end as usize..].trim_start_with(blank);
@@ -252,7 +252,7 @@ fn removal(text: &[u8], span: Span) -> (Span, Vec<u8>) {
 }
 
 /// The end of the first line.
-fn newline_of(text: &[u8]) -> &'static str {
+pub(super) fn newline_of(text: &[u8]) -> &'static str {
     let rest = &text[text.find_byteset(b"\r\n").unwrap_or(text.len())..];
     NEWLINES.into_iter().find(|newline| rest.starts_with(newline.as_bytes())).unwrap_or("\n")
 }

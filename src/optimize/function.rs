@@ -49,7 +49,7 @@ pub(super) fn optimize_function(
         freezes: Freezes::Deferred,
     };
     for _ in 0..MAX_ROUNDS {
-        if !(pass.round() | pass.simplify_flow() | pass.fold_gpu_calls()) && !pass.regroup() {
+        if !(pass.round() | pass.simplify_flow()) && !pass.regroup() {
             break;
         }
     }

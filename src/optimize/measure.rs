@@ -18,7 +18,8 @@ impl Job<'_> {
         optimized: Optimized,
     ) -> Result<Optimized, Error> {
         let is_changed = |counts: &Counts| {
-            counts.changes > 0 || counts.instructions_after < counts.instructions_before
+            counts.changes + counts.axioms > 0
+                || counts.instructions_after < counts.instructions_before
         };
         let changed = optimized
             .report

@@ -28,7 +28,7 @@ pub use options::Options;
 
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
-use crate::report::{Counts, FunctionReport, REPORT_VERSION, Report};
+use crate::report::{Change, Counts, FunctionReport, REPORT_VERSION, Report};
 use crate::target::Target;
 
 /// An optimized module.
@@ -62,6 +62,22 @@ pub fn optimize(file: &str, text: &[u8], options: &Options) -> Result<Optimized,
     let module = Module::parse(file, text)?;
     let job = Job::new(&module, options)?;
     Ok(job.finish(job.run(&Engine::new(options)?, &ProgressBar::hidden())?))
+}
+
+/// What became of the selected functions.
+pub(crate) struct Run {
+    functions: Vec<(FunctionReport, Edits)>,
+    /// The whole output, where it took more than one set of edits.
+    text: Option<Vec<u8>>,
+}
+
+impl IntoIterator for Run {
+    type Item = (FunctionReport, Edits);
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.functions.into_iter()
+    }
 }
 
 /// One module with the options applied to it.
@@ -103,13 +119,20 @@ impl<'a> Job<'a> {
     }
 
     /// Optimizes the selected functions. The result is in the order of the text.
-    pub(crate) fn run(
+    pub(crate) fn run(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
+        // A fault in the last function should not have to wait for the search in all others.
+        self.in_parallel(self.module.definitions.iter(), |_, _| ())?;
+        match self.gpu_triple() {
+            Some(triple) => self.run_for_gpu(triple, engine, progress),
+            None => Ok(Run { functions: self.search(engine, progress)?, text: None }),
+        }
+    }
+
+    fn search(
         &self,
         engine: &Engine,
         progress: &ProgressBar,
     ) -> Result<Vec<(FunctionReport, Edits)>, Error> {
-        // A fault in the last function should not have to wait for the search in all others.
-        self.in_parallel(self.module.definitions.iter(), |_, _| ())?;
         progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
         self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
             let model = self.target.model(&function);
@@ -140,13 +163,18 @@ impl<'a> Job<'a> {
         })
     }
 
-    pub(crate) fn finish(&self, results: Vec<(FunctionReport, Edits)>) -> Optimized {
-        let (functions, edits): (Vec<FunctionReport>, Vec<Edits>) = results.into_iter().unzip();
+    pub(crate) fn finish(&self, Run { functions, text }: Run) -> Optimized {
+        let (functions, edits): (Vec<FunctionReport>, Vec<Edits>) = functions.into_iter().unzip();
         let mut notes = self.target.notes();
         if self.selected.is_empty() && !self.options.func.is_empty() {
             notes.push(format!("no function matches --func {}", self.options.func.join(", ")));
         }
+        if self.options.amdgpu_atomics && self.gpu_triple().is_none() {
+            notes.push("--amdgpu-atomics does nothing: the target is not amdgcn".to_string());
+        }
+        let axioms = functions.iter().flat_map(|it| &it.changes).filter_map(Change::axiom);
         let report = Report {
+            axioms: axioms.unique_by(|it| it.name).copied().collect(),
             version: REPORT_VERSION,
             peepsat: env!("CARGO_PKG_VERSION"),
             file: self.module.file.to_string(),
@@ -156,7 +184,7 @@ impl<'a> Job<'a> {
             totals: functions.iter().fold(Counts::default(), |sum, it| sum.add(&it.counts)),
             functions,
         };
-        Optimized { text: write_module(self.module, edits), report }
+        Optimized { text: text.unwrap_or_else(|| write_module(self.module, edits)), report }
     }
 
     /// The largest functions go first, so that no thread is left with one at the end.

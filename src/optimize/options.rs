@@ -43,6 +43,12 @@ pub struct Options {
     /// What may prove a change
     #[arg(long, value_enum, default_value_t)]
     pub prover: Prover,
+    /// Leave out the AMDGPU folds that rest on an axiom
+    #[arg(long)]
+    pub proved_only: bool,
+    /// Issue one AMDGPU atomic for each wave where the address is uniform; this adds branches
+    #[arg(long)]
+    pub amdgpu_atomics: bool,
 }
 
 impl Options {

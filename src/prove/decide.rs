@@ -81,6 +81,8 @@ pub enum Method {
     Algebra,
     /// The Z3 solver.
     Z3,
+    /// Nothing: the change rests on an axiom.
+    None,
 }
 
 #[derive(Debug)]

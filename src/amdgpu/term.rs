@@ -1,0 +1,325 @@
+//! Small expressions over LLVM's operators and the modelled intrinsics.
+//!
+//! Invariant: a term names no instruction, so equal terms of different functions share a proof.
+
+use itertools::Itertools;
+
+use super::call::{Argument, Call};
+use super::code::Code;
+use super::intrinsic::Intrinsic;
+use super::rewrite::{Evidence, Lines, Rewrite};
+use crate::ir::{InstId, Kind, Type, Value};
+use crate::semantics::{Flags, Format, Op, Range, mask};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Head {
+    Input,
+    /// Of a pair of 16-bit elements, the first is in the low bits.
+    Constant(u128),
+    Poison,
+    Op(Op, Flags),
+    Call(Intrinsic, Flags),
+    /// The vector of two 16-bit elements.
+    Pair,
+    /// The mask of the active lanes.
+    Exec,
+}
+
+/// What is known of a value that the function already has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Known {
+    /// Among the arguments that come with the term.
+    pub(super) index: usize,
+    pub(super) is_uniform: bool,
+    pub(super) is_defined: bool,
+    /// Only the root needs it.
+    pub(super) dies: bool,
+    /// It is poison unless it lies in one interval of each set.
+    pub(super) ranges: Vec<Vec<Range>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Term {
+    pub(super) head: Head,
+    pub(super) ty: Type,
+    pub(super) args: Vec<Term>,
+    pub(super) known: Option<Known>,
+}
+
+impl Term {
+    pub(super) fn new(head: Head, ty: &Type, args: &[&Term]) -> Term {
+        Term { head, ty: ty.clone(), args: args.iter().copied().cloned().collect(), known: None }
+    }
+
+    pub(super) fn number(ty: &Type, bits: u128) -> Term {
+        Term::new(Head::Constant(bits), ty, &[])
+    }
+
+    pub(super) fn op(op: Op, ty: &Type, args: &[&Term]) -> Term {
+        Term::new(Head::Op(op, Flags::empty()), ty, args)
+    }
+
+    pub(super) fn call(intrinsic: Intrinsic, ty: &Type, args: &[&Term]) -> Term {
+        Term::new(Head::Call(intrinsic, Flags::empty()), ty, args)
+    }
+
+    /// The `fcmp` that holds on `outcomes`, in LLVM's numbering of predicates.
+    pub(super) fn fcmp(outcomes: u8, a: &Term, b: &Term) -> Term {
+        let (op, is_swapped) = Op::from_float_outcomes(outcomes);
+        Term::op(op, &Type::Int(1), &if is_swapped { [b, a] } else { [a, b] })
+    }
+
+    pub(super) fn with_arg(&self, position: usize, arg: Term) -> Term {
+        let mut changed = Term { known: None, ..self.clone() };
+        changed.args[position] = arg;
+        changed
+    }
+
+    pub(super) fn constant(&self) -> Option<u128> {
+        if let Head::Constant(bits) = self.head { Some(bits) } else { None }
+    }
+
+    /// The operands, if it is `op`.
+    pub(super) fn operands_of(&self, op: Op) -> Option<&[Term]> {
+        matches!(self.head, Head::Op(own, _) if own == op).then_some(&self.args)
+    }
+
+    pub(super) fn dies(&self) -> bool {
+        self.known.as_ref().is_some_and(|known| known.dies)
+    }
+
+    /// The same value, whatever is known of it.
+    pub(super) fn is(&self, other: &Term) -> bool {
+        match (&self.known, &other.known) {
+            (Some(own), Some(other)) => own.index == other.index,
+            _ => self == other,
+        }
+    }
+
+    /// A value of any other type is moved whole, so 32 bits can stand for it.
+    pub(super) fn width(&self) -> u32 {
+        match self.ty {
+            Type::Int(width) | Type::Float(width) => width,
+            Type::Void => 1,
+            _ => 32,
+        }
+    }
+
+    /// Itself and all below it.
+    pub(super) fn subterms(&self) -> Vec<&Term> {
+        [self].into_iter().chain(self.args.iter().flat_map(Term::subterms)).collect()
+    }
+
+    /// Forms of the same call in which an operand has lost the bits at or above `count`, a power
+    /// of two, or the mask that cleared them.
+    pub(super) fn unmasked(&self, position: usize, count: u32) -> Option<Term> {
+        let (arg, low) = (&self.args[position], u128::from(count - 1));
+        let plain = match (arg.constant(), arg.operands_of(Op::And)) {
+            (Some(bits), _) if bits > low => Term::number(&arg.ty, bits & low),
+            (_, Some([inner, mask])) if mask.constant()? & low == low => inner.clone(),
+            _ => return None,
+        };
+        Some(self.with_arg(position, plain))
+    }
+
+    /// Adds the instructions that compute it. Known values are among `arguments`.
+    pub(super) fn emit(&self, lines: &mut Lines, arguments: &[Argument]) -> Argument {
+        if let Some(known) = &self.known {
+            return arguments[known.index].clone();
+        }
+        let (ty, args) =
+            (&self.ty, self.args.iter().map(|it| it.emit(lines, arguments)).collect_vec());
+        match self.head {
+            Head::Input => unreachable!("an input is known"),
+            Head::Constant(bits) if ty.lanes().is_some() => lines
+                .pack(&[bits & 0xffff, bits >> 16].map(|it| Argument::number(ty.element(), it))),
+            Head::Constant(bits) => Argument::number(ty, bits),
+            Head::Poison => Argument::poison(ty),
+            Head::Op(op, flags) => lines.operation(op, flags, ty, &args),
+            Head::Call(intrinsic, _) => {
+                let types = intrinsic.overloads(ty, args.iter().map(|it| &it.ty));
+                lines.intrinsic(
+                    intrinsic.name(),
+                    &types.expect("a new call is well typed"),
+                    ty,
+                    &args,
+                )
+            }
+            Head::Pair => lines.pack(&args),
+            Head::Exec => {
+                let (callee, register) = (
+                    format!("llvm.read_register.{ty}"),
+                    if self.width() == 32 { "exec_lo" } else { "exec" },
+                );
+                lines.declare((callee.clone(), format!("declare {ty} @{callee}(metadata)")));
+                lines.value(
+                    ty,
+                    &format!("call {ty} @{callee}(metadata !{{!\"{register}\"}}) convergent"),
+                )
+            }
+        }
+    }
+}
+
+/// An instruction as a term, with the values that the term knows.
+pub(super) struct Lifted<'c> {
+    pub(super) code: &'c Code<'c>,
+    pub(super) root: Term,
+    id: InstId,
+    arguments: Vec<Argument>,
+}
+
+impl<'c> Lifted<'c> {
+    /// A call of a modelled intrinsic, with `depth(position)` levels of instructions for each argument.
+    pub(super) fn call(
+        code: &'c Code<'c>,
+        call: &Call,
+        intrinsic: Intrinsic,
+        depth: impl Fn(usize) -> u32,
+    ) -> Lifted<'c> {
+        let root = Term::new(Head::Call(intrinsic, call.math), &call.ty, &[]);
+        let mut this = Lifted { code, root, id: call.id, arguments: Vec::new() };
+        this.root.args =
+            call.args.iter().enumerate().map(|(at, arg)| this.lift(arg, depth(at), true)).collect();
+        this
+    }
+
+    /// A scalar operator, with `depth` levels of instructions below it.
+    pub(super) fn operator(code: &'c Code<'c>, id: InstId, depth: u32) -> Option<Lifted<'c>> {
+        let (head, args) = parts(code, id)?;
+        let root = Term::new(head, &code.function[id].ty, &[]);
+        let mut this = Lifted { code, root, id, arguments: Vec::new() };
+        this.root.args = args.iter().map(|arg| this.lift(arg, depth, true)).collect();
+        Some(this)
+    }
+
+    fn lift(&mut self, argument: &Argument, depth: u32, user_dies: bool) -> Term {
+        let (code, ty) = (self.code, &argument.ty);
+        let is_scalar = matches!(ty, Type::Int(_) | Type::Float(_));
+        match argument.value {
+            Value::Int(bits) if is_scalar => return Term::number(ty, bits),
+            Value::Poison if is_scalar => return Term::new(Head::Poison, ty, &[]),
+            _ => {}
+        }
+        let index = self.arguments.iter().position(|it| it == argument).unwrap_or_else(|| {
+            self.arguments.push(argument.clone());
+            self.arguments.len() - 1
+        });
+        let sees_lanes =
+            matches!(self.root.head, Head::Call(intrinsic, _) if intrinsic.sees_lanes());
+        let is_uniform = sees_lanes && code.is_uniform(argument.value, self.id);
+        let mut known = Known { index, is_uniform, ..Known::default() };
+        let mut term = Term::new(Head::Input, ty, &[]);
+        if let Some(id) =
+            (depth > 0 && is_scalar).then(|| code.definition(argument.value)).flatten()
+        {
+            known.ranges = code.function[id].attributes.ranges.clone();
+            known.dies = user_dies && code.function[id].use_count() == 1;
+            if let Some((head, args)) = parts(code, id) {
+                term.head = head;
+                term.args = args.iter().map(|arg| self.lift(arg, depth - 1, known.dies)).collect();
+            }
+        }
+        Term { known: Some(known), ..term }
+    }
+
+    /// The constant that the root is if it is one at all.
+    pub(super) fn likely_constant(&self) -> Option<Term> {
+        let has_constant =
+            self.root.args.is_empty() || self.root.args.iter().any(|it| it.constant().is_some());
+        has_constant.then(|| {
+            Term::number(&self.root.ty, super::proof::on_zeros(&self.root, self.code.subtarget))
+        })
+    }
+
+    /// Replaces the root by the first of `candidates` that is proved to refine it. Each comes
+    /// with the name of its rule.
+    pub(super) fn first_proved(
+        &self,
+        candidates: impl IntoIterator<Item = (&'static str, Term)>,
+    ) -> Option<Rewrite> {
+        candidates.into_iter().find_map(|(rule, term)| {
+            let proofs = &self.code.settings.proofs;
+            let is_sensible = self.fits_floats(&term) && reads_once(&term, &self.root);
+            let method =
+                is_sensible.then(|| proofs.refines(&self.root, &term, self.code.subtarget))??;
+            Some(self.rewrite(&term, Evidence::Proved(rule, method)))
+        })
+    }
+
+    pub(super) fn rewrite(&self, term: &Term, evidence: Evidence) -> Rewrite {
+        let mut lines = Lines::at(self.code, self.id);
+        let old = Call::read(self.code.function, self.id);
+        let types = |term: &Term| term.args.iter().map(|it| it.ty.clone()).collect_vec();
+        let is_same_call = term.known.is_none()
+            && (term.head, &term.ty, types(term))
+                == (self.root.head, &self.root.ty, types(&self.root));
+        let value = match old {
+            // The text of the old call has the types that `Type` cannot spell.
+            Some(mut call) if is_same_call => {
+                for (old, new) in call.args.iter_mut().zip(&term.args) {
+                    old.text = new.emit(&mut lines, &self.arguments).text;
+                }
+                lines.call(&call)
+            }
+            _ if term.ty == Type::Void => return lines.finish().because(evidence),
+            _ => term.emit(&mut lines, &self.arguments),
+        };
+        lines.giving(value).because(evidence)
+    }
+
+    /// The proof assumes that denormals are kept. Elsewhere it holds if nothing computes with
+    /// floats, or if all such results are constants that no denormal went into.
+    pub(super) fn fits_floats(&self, term: &Term) -> bool {
+        let computes = |it: &&Term| match it.head {
+            Head::Op(op, _) => op.is_float() && op != Op::IsFPClass,
+            Head::Call(intrinsic, _) => {
+                (intrinsic == Intrinsic::FCmp || !intrinsic.sees_lanes())
+                    && intrinsic != Intrinsic::Class
+                    && it.args.iter().any(|arg| matches!(arg.ty, Type::Float(_)))
+            }
+            _ => false,
+        };
+        let is_denormal = |it: &&Term| match (it.head, it.ty.element()) {
+            (Head::Constant(bits), &Type::Float(width)) => [bits, bits >> width]
+                .iter()
+                .any(|it| [4, 7].contains(&Format::of(width).class(it & mask(width)))),
+            _ => false,
+        };
+        let all = [self.root.subterms(), term.subterms()].concat();
+        let is_flat = self.root.args.iter().all(|it| !it.subterms().iter().any(computes));
+        self.code.function.has_default_floats()
+            || !all.iter().any(computes)
+            || (!self.code.is_strict()
+                && is_flat
+                && term.args.is_empty()
+                && term.known.is_none()
+                && !all.iter().any(is_denormal))
+    }
+}
+
+/// The head and the operands of a scalar instruction that is modelled and sees only its own lane.
+fn parts(code: &Code, id: InstId) -> Option<(Head, Vec<Argument>)> {
+    let inst = &code.function[id];
+    let is_scalar = |ty: &Type| matches!(ty, Type::Int(_) | Type::Float(_));
+    match inst.kind {
+        // Other users see what a `freeze` or a zero of either sign turned out to be.
+        Kind::Op(op, flags) | Kind::Mixed(op, flags) if op != Op::Freeze => {
+            let args = inst.operands.iter().map(|it| Argument::of(code.function, it)).collect_vec();
+            args.iter().all(|it| is_scalar(&it.ty)).then_some((Head::Op(op, flags), args))
+        }
+        _ => {
+            let call = Call::read(code.function, id).filter(|it| !it.math.contains(Flags::NSZ))?;
+            let intrinsic = Intrinsic::of(&call).filter(|it| !it.sees_lanes())?;
+            Some((Head::Call(intrinsic, call.math), call.args))
+        }
+    }
+}
+
+/// Whether `term` reads no value more often than `root` does. Each read of undef may differ.
+fn reads_once(term: &Term, root: &Term) -> bool {
+    let reads =
+        |it: &Term| it.subterms().iter().filter_map(|it| Some(it.known.as_ref()?.index)).counts();
+    let before = reads(root);
+    reads(term).iter().all(|(index, count)| before.get(index).is_some_and(|old| count <= old))
+}
