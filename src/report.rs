@@ -122,6 +122,8 @@ pub struct Change {
     pub verdict: &'static str,
     /// What proved it.
     pub proved_by: Method,
+    /// The change as a module with `@src` and `@tgt`, where it has one.
+    pub pair: Option<String>,
 }
 
 /// What proposed a change.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::pair::Pair;
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::region::{Region, Site, graft};
 use crate::report::{Change, Origin};
@@ -30,7 +31,9 @@ pub(super) fn apply(
     let before = dying.iter().map(|&id| function.display(id)).collect();
     let root = function.display_name(site.root);
     let source = function.source_place(site.root);
+    let pair = Pair::around(function, region, site);
     let (added, value) = graft(function, region, site, &improvement.replacement);
+    let pair = Some(pair.after(function, &added, value));
     let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
     let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
     Change {
@@ -56,5 +59,6 @@ pub(super) fn apply(
         cost_after: in_instructions(improvement.cost_after),
         verdict: "proved",
         proved_by: improvement.method,
+        pair,
     }
 }

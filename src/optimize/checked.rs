@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::pair::Pair;
 use crate::fold::Fold;
 use crate::ir::{Function, InstId, Kind, Type, Value};
 use crate::judge::Finding;
@@ -41,6 +42,7 @@ pub(super) fn merge_constants(function: &mut Function, call: InstId) -> Option<C
     let (root, before) =
         (function.display_name(call), vec![function.display(inner), function.display(call)]);
     let source = function.source_place(call);
+    let pair = Pair::before(function, call, [inner, call], Vec::new());
     let new = function.insert(call, Kind::Checked(checked), function[call].ty.clone(), &args);
     function.replace(call, Value::Inst(new));
     Some(Change {
@@ -56,6 +58,7 @@ pub(super) fn merge_constants(function: &mut Function, call: InstId) -> Option<C
         cost_after: 1.0,
         verdict: "proved",
         proved_by: method,
+        pair: Some(pair.after(function, &[new], Value::Inst(new))),
     })
 }
 

@@ -12,6 +12,7 @@ mod gpu;
 mod group;
 mod measure;
 mod options;
+mod pair;
 mod vector;
 
 use std::cmp::Reverse;

@@ -5,6 +5,7 @@ mod clang;
 mod compare;
 mod faults;
 mod install;
+mod page;
 mod run;
 mod shards;
 #[path = "../opt/support.rs"]
