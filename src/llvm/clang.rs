@@ -13,6 +13,9 @@ use crate::error::Error;
 /// What ends a job of clang's that generates machine code.
 const CODE_ACTIONS: [&str; 2] = ["-emit-obj", "-S"];
 
+/// Takes the name of a source and its IR, and gives other IR.
+type Rewrite<'a> = dyn Fn(&str, &[u8]) -> Result<Vec<u8>, Error> + 'a;
+
 impl Tools {
     /// The optimized IR of the compile command `args`, and the flags that clang did not know.
     pub(crate) fn emit_llvm(
@@ -48,13 +51,13 @@ impl Tools {
 }
 
 /// Does what `clang args` does, but passes the IR of each optimized unit through `rewrite` before
-/// its machine code is made. `rewrite` gets the name of the source too.
+/// its machine code is made.
 ///
 /// Clang itself says which jobs the arguments mean, so none of its flags is interpreted here.
 pub(crate) fn compile_through(
     clang: &Path,
     args: &[OsString],
-    rewrite: &dyn Fn(&str, &[u8]) -> Result<Vec<u8>, Error>,
+    rewrite: &Rewrite,
 ) -> Result<ExitStatus, Error> {
     let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
     let plan = Command::new(clang).arg("-###").args(args).env("TMPDIR", scratch.path()).output();
@@ -103,7 +106,7 @@ fn run_in_two_steps(
     job: &[OsString],
     action: usize,
     ir: &Path,
-    rewrite: &dyn Fn(&str, &[u8]) -> Result<Vec<u8>, Error>,
+    rewrite: &Rewrite,
 ) -> Result<ExitStatus, Error> {
     let mut first = job.to_vec();
     first[action] = "-emit-llvm".into();
