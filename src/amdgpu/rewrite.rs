@@ -251,6 +251,7 @@ impl Rewrite {
             cost_after: self.size() as f64,
             verdict,
             proved_by,
+            pair: None,
         }
     }
 }
