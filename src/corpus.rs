@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use crate::error::Error;
 use crate::ir::{Function, InstId, Module};
 use crate::optimize::reachable;
-use crate::region::{Context, Region, carve, carve_mixed};
+use crate::region::{Context, Region, carve, carve_mixed, carve_vector};
 
 /// The names of folders that group a project's modules, as in `zlib/optimized/`.
 const STAGE_FOLDERS: [&str; 2] = ["optimized", "original"];
@@ -115,7 +115,10 @@ impl<'a> Corpus<'a> {
             let region = |root| {
                 let with_floats =
                     carve_mixed(&function, &context, root, false).filter(|it| it.0.has_floats());
-                with_floats.or_else(|| carve(&function, &context, root, false))
+                let others = [carve, carve_vector].into_iter();
+                with_floats.or_else(|| {
+                    { others }.find_map(|carve| carve(&function, &context, root, false))
+                })
             };
             let found =
                 |root| Some((visit(region(root)?.0.into_pattern())?, place(&function, root)));

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::optimize::{Engine, reachable};
-use crate::region::{Context, Region, Site, carve, carve_mixed};
+use crate::region::{Context, Region, Site, carve, carve_mixed, carve_vector};
 use crate::report::FunctionReport;
 use crate::samples::Samples;
 use crate::saturate::{Graph, Progress};
@@ -100,7 +100,7 @@ impl Explainer<'_> {
         let context = Context::of(self.function);
         let roots = reachable(self.function).into_iter().filter(|&root| is_wanted(root));
         for (region, site) in roots
-            .cartesian_product([carve, carve_mixed])
+            .cartesian_product([carve, carve_mixed, carve_vector])
             .filter_map(|(root, carve)| carve(self.function, &context, root, self.goal != Goal::Ir))
         {
             let mut samples = Samples::new(&region);

@@ -139,6 +139,8 @@ pub enum Origin {
     Flow,
     /// A fold for AMDGPU. The change's only rule names it.
     Amdgpu,
+    /// The cheapest instructions for the lanes that are read, in code that crosses lanes.
+    Lanes,
 }
 
 impl Change {
@@ -218,6 +220,10 @@ impl fmt::Display for Change {
             writeln!(f, "  flags dropped from: {}", self.dropped_flags.join(", "))?;
         }
         match self.found_by {
+            Origin::Lanes => {
+                let steps = self.rules.iter().map(String::as_str).chain(["regrouping of lanes"]);
+                writeln!(f, "  rules:   {}", { steps }.join(" -> "))?
+            }
             Origin::Rules if self.rules.is_empty() => {
                 writeln!(f, "  rules:   none; an earlier instruction is the same")?
             }

@@ -47,7 +47,7 @@ pub(crate) struct Plan {
     pub(crate) extraction_steps: u32,
     reach: Option<Reach>,
     patience: Patience,
-    proof: Budget,
+    pub(crate) proof: Budget,
     /// How much more a proof may take on narrow values, where that is likely to finish it.
     narrow_factor: u32,
     /// The work that the regions of one function may take together.
@@ -128,7 +128,7 @@ pub(crate) struct Outcome {
     pub(crate) work: u64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Improvement {
     pub(crate) replacement: Replacement,
     pub(crate) cost_before: Cost,

@@ -1,12 +1,13 @@
 //! Reads folds from `@src` and `@tgt` functions.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Fold, without_flags};
 use crate::error::{Error, Fault};
 use crate::ir::{BlockId, Definition, InstId, Kind, Module, Operand, Value};
-use crate::region::{mixed_operation, operation};
+use crate::region::{lane_operation, mixed_operation, operation};
 use crate::term::{Head, Term, TermId, Terms};
 
 /// Rules and the searches for them are for small patterns.
@@ -57,8 +58,10 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
             Fault::new(inst.span.start as usize, cause).located(module.file, module.text)
         };
         let mut operand = |operand: &Operand| {
-            let width = operand.ty.scalar()?.1;
-            match operand.value {
+            let width = operand.ty.element().scalar()?.1;
+            let lanes =
+                (0..operand.ty.lanes().unwrap_or(1)).map(|it| function.lane(operand.value, it));
+            match { lanes }.all_equal_value().ok()?.unwrap_or(operand.value) {
                 Value::Int(value) => Some(terms.constant(width, value)),
                 Value::Inst(used) if function[used].kind == Kind::Parameter => {
                     Some(terms.intern(Term {
@@ -71,8 +74,10 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
                 _ => None,
             }
         };
-        let unsupported = || fault("a pattern holds only modelled scalar operations, in one block");
-        match (&inst.kind, operation(&function, id).or_else(|| mixed_operation(&function, id))) {
+        let unsupported =
+            || fault("a pattern holds only modelled operations on scalars or splats, in one block");
+        let views = [operation, mixed_operation, lane_operation];
+        match (&inst.kind, views.iter().find_map(|view| view(&function, id))) {
             _ if count > MAX_INSTRUCTIONS => {
                 return Err(fault(&format!(
                     "a pattern has at most {MAX_INSTRUCTIONS} instructions"
@@ -87,7 +92,7 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
             (_, Some((op, flags, args))) => {
                 let args =
                     args.iter().map(&mut operand).collect::<Option<_>>().ok_or_else(unsupported)?;
-                let width = inst.ty.scalar().ok_or_else(unsupported)?.1;
+                let width = inst.ty.element().scalar().ok_or_else(unsupported)?.1;
                 inst_to_term
                     .insert(id, terms.intern(Term { head: Head::Op(op, flags), width, args }));
             }

@@ -46,3 +46,4 @@ pub(crate) use print::{
 };
 pub(crate) use splice::{Edits, write_module};
 pub(crate) use statement::legible;
+pub(crate) use vector::MAX_LANES;

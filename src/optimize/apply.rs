@@ -8,12 +8,24 @@ use crate::region::{Region, Site, graft};
 use crate::report::{Change, Origin};
 use crate::search::Improvement;
 use crate::target::{Cost, INSTRUCTION};
+use crate::term::TermId;
 
 pub(super) fn apply(
     function: &mut Function,
     region: &Region,
     site: &Site,
     improvement: &Improvement,
+) -> Change {
+    apply_spread(function, region, site, improvement, &[])
+}
+
+/// `apply`, with the lanes of the constants that are no splats.
+pub(super) fn apply_spread(
+    function: &mut Function,
+    region: &Region,
+    site: &Site,
+    improvement: &Improvement,
+    columns: &[(TermId, Vec<u128>)],
 ) -> Change {
     let inst_of =
         |index: usize| if let Value::Inst(id) = site.values[index] { Some(id) } else { None };
@@ -32,7 +44,7 @@ pub(super) fn apply(
     let root = function.display_name(site.root);
     let source = function.source_place(site.root);
     let pair = Pair::around(function, region, site);
-    let (added, value) = graft(function, region, site, &improvement.replacement);
+    let (added, value) = graft(function, region, site, &improvement.replacement, columns);
     let pair = Some(pair.after(function, &added, value));
     let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
     let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
@@ -46,12 +58,7 @@ pub(super) fn apply(
             .filter(|&id| !function[id].is_deleted())
             .map(|id| function.display(id))
             .collect(),
-        result: match value {
-            Value::Inst(id) => function.display_name(id),
-            Value::Int(number) => function[site.root].ty.spell(number),
-            Value::Undef => "undef".to_string(),
-            _ => "poison".to_string(),
-        },
+        result: function.display_value(&function[site.root].ty, value),
         dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
         found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },
         rules: improvement.rules.clone().unwrap_or_default(),

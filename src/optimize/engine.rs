@@ -18,7 +18,7 @@ const MAX_REMEMBERED: usize = 100_000;
 /// The same between modules, so that the memory of a batch does not grow with their number.
 const MAX_CARRIED_OVER: usize = 4_000;
 
-type Key = (Region, Model, Dialect, Effort);
+pub(super) type Key = (Region, Model, Dialect, Effort);
 
 pub(crate) struct Engine {
     pub(crate) plan: Plan,

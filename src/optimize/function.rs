@@ -9,14 +9,16 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::apply::apply;
 use super::checked;
-use super::engine::Engine;
+use super::engine::{Engine, Key};
 use crate::ir::{Dialect, Function, InstId, Kind, Type};
 use crate::region::{
     Context, Region, Site, carve, carve_mixed, is_inner, is_modelled, mixed_operation,
 };
 use crate::report::{Change, Counts};
+use crate::search::Improvement;
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
+use crate::trial::Tally;
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
 const MAX_ROUNDS: usize = 8;
@@ -114,37 +116,53 @@ impl Pass<'_, '_> {
         }
     }
 
-    fn improve(&mut self, region: Region, site: &Site) {
-        let root = site.root;
+    pub(super) fn improve(&mut self, region: Region, site: &Site) {
         let hash = FxBuildHasher.hash_one(&region);
-        if !self.settled.insert((root, hash)) {
+        if !self.settled.insert((site.root, hash)) {
             return;
         }
+        let model = self.model.with_lanes(site.spread.as_ref().map_or(1, |it| it.lanes));
+        let key = (region, model, self.dialect, self.engine.effort);
+        let Some(found) = self.search_key(&key, hash) else { return };
+        let freezes = found.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
+        if !self.defers(site.root, hash, freezes) {
+            self.changes.push(apply(self.function, &key.0, site, &found));
+        }
+    }
+
+    pub(super) fn search(&mut self, region: Region, model: &Model) -> Option<Improvement> {
+        let hash = FxBuildHasher.hash_one(&region);
+        self.search_key(&(region, model.clone(), self.dialect, self.engine.effort), hash)
+    }
+
+    /// `hash` is that of the region.
+    fn search_key(&mut self, key: &Key, hash: u64) -> Option<Improvement> {
+        self.counts.regions += 1;
         if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
-            self.counts.regions += 1;
             self.counts.out_of_budget += 1;
-            return;
+            return None;
         }
-        let key = (region, self.model.clone(), self.dialect, self.engine.effort);
-        self.engine.with_outcome(&key, |outcome| {
+        self.engine.with_outcome(key, |outcome| {
             self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-            let mut new_terms = outcome.improvement.iter().flat_map(|it| &it.replacement.terms);
-            if self.freezes != Freezes::Allowed
-                && new_terms.any(|term| term.op() == Some(Op::Freeze))
-            {
-                self.settled.remove(&(root, hash));
-                self.freezes = Freezes::Waiting;
-                return;
-            }
-            self.counts.regions += 1;
-            self.counts.candidates += outcome.tally.candidates as usize;
-            self.counts.refuted += outcome.tally.refuted as usize;
-            self.counts.out_of_budget +=
-                usize::from(outcome.tally.undecided > 0 && outcome.improvement.is_none());
-            self.changes.extend(
-                outcome.improvement.as_ref().map(|it| apply(self.function, &key.0, site, it)),
-            );
-        });
+            self.count(outcome.tally, outcome.improvement.is_some());
+            outcome.improvement.clone()
+        })
+    }
+
+    pub(super) fn count(&mut self, tally: Tally, is_improved: bool) {
+        self.counts.candidates += tally.candidates as usize;
+        self.counts.refuted += tally.refuted as usize;
+        self.counts.out_of_budget += usize::from(tally.undecided > 0 && !is_improved);
+    }
+
+    /// Whether a change must wait because it `freezes`. The root is then visited again.
+    pub(super) fn defers(&mut self, root: InstId, hash: u64, freezes: bool) -> bool {
+        let waits = freezes && self.freezes != Freezes::Allowed;
+        if waits {
+            self.settled.remove(&(root, hash));
+            self.freezes = Freezes::Waiting;
+        }
+        waits
     }
 }
 
@@ -173,6 +191,9 @@ fn unmodelled<'f>(function: &'f Function, id: InstId) -> Option<&'f str> {
         }
         Kind::Op(..) => (!is_modelled(function, id)).then_some(inst.opcode),
         Kind::Mixed(..) => mixed_operation(function, id).is_none().then_some(inst.opcode),
+        Kind::Lanewise(..) | Kind::Cross(_) => {
+            (!crate::vector::is_modelled(function, id)).then_some(inst.opcode)
+        }
         Kind::Opaque => {
             (inst.has_result() && !LEAVES.contains(&inst.opcode)).then_some(inst.opcode)
         }

@@ -10,6 +10,7 @@ mod flow;
 mod function;
 mod gpu;
 mod group;
+mod lanewise;
 mod measure;
 mod options;
 mod pair;

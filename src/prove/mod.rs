@@ -14,6 +14,7 @@ mod formula;
 mod guess;
 mod integers;
 mod rebuild;
+mod renaming;
 mod ring;
 mod smtlib;
 mod solver;

@@ -6,9 +6,10 @@
 use smallvec::SmallVec;
 
 use super::context::Context;
+use super::lanes::{Lane, Spread, lane_operation};
 use super::{Note, Region, Site};
 use crate::ir::{Function, InstId, Kind, Operand, Value};
-use crate::semantics::{Flags, Form, Op, Range, can_vary};
+use crate::semantics::{Flags, Form, Op, Range, Sort, can_vary};
 use crate::target::Use;
 use crate::term::{Head, Term, TermId, Terms};
 
@@ -26,6 +27,15 @@ const SIBLING_REACH: usize = 6;
 
 pub(super) type Ids = SmallVec<[InstId; 32]>;
 
+/// Which instructions a region sees as operations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum View {
+    Integers,
+    /// Also floats and compares of pointers.
+    Mixed,
+    Lane(Lane),
+}
+
 /// Whether `id` computes an integer by a modelled operator.
 pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
     operation(function, id).is_some()
@@ -37,7 +47,8 @@ pub(crate) fn is_inner(function: &Function, id: InstId) -> bool {
         && function.users(id).any(|user| {
             function[user].block == function[id].block
                 && (is_modelled(function, user)
-                    || (!is_modelled(function, id) && mixed_operation(function, user).is_some()))
+                    || (!is_modelled(function, id) && mixed_operation(function, user).is_some())
+                    || [id, user].iter().all(|&it| lane_operation(function, it).is_some()))
         })
 }
 
@@ -47,23 +58,34 @@ pub(crate) fn operation<'f>(
     id: InstId,
 ) -> Option<(Op, Flags, &'f [Operand])> {
     let inst = &function[id];
-    let (op, flags, args) = match (&inst.kind, checked_call(function, id)) {
-        (&Kind::Op(op, flags), _) => (op, flags, &inst.operands),
-        (Kind::ExtractValue(path), Some((call, op))) => (
-            if path == &[0] { op.wrapping()? } else { op },
-            Flags::empty(),
-            &function[call].operands,
-        ),
+    let (op, flags, args) = match inst.kind {
+        Kind::Op(op, flags) => (op, flags, &inst.operands[..]),
+        _ if inst.ty.lanes().is_none() => part_of(function, id, checked_call(function, id)?)?,
         _ => return None,
     };
     let is_known = |arg: &Operand| arg.value != Value::Other;
     args.iter().all(is_known).then_some((op, flags, args))
 }
 
-fn checked_call(function: &Function, id: InstId) -> Option<(InstId, Op)> {
+/// What the `extractvalue` `id` takes from a `with.overflow` call.
+pub(super) fn part_of<'f>(
+    function: &'f Function,
+    id: InstId,
+    (call, op): (InstId, Op),
+) -> Option<(Op, Flags, &'f [Operand])> {
+    let is_first = matches!(&function[id].kind, Kind::ExtractValue(path) if path == &[0]);
+    Some((if is_first { op.wrapping()? } else { op }, Flags::empty(), &function[call].operands))
+}
+
+fn checked_operator(kind: &Kind) -> Option<Op> {
+    let (Kind::Checked(op) | Kind::Lanewise(op, _)) = *kind else { return None };
+    (op.form() == Form::Overflow).then_some(op)
+}
+
+pub(super) fn checked_call(function: &Function, id: InstId) -> Option<(InstId, Op)> {
     let Kind::ExtractValue(_) = function[id].kind else { return None };
     let call = function[id].operands[0].inst()?;
-    let Kind::Checked(op) = function[call].kind else { return None };
+    let op = checked_operator(&function[call].kind)?;
     (!has_ranged_argument(function, call)).then_some((call, op))
 }
 
@@ -82,7 +104,7 @@ pub(crate) fn carve(
     by_machine: bool,
 ) -> Option<(Region, Site)> {
     operation(function, root)?;
-    Some(carve_seeing(function, context, root, by_machine, false))
+    Some(carve_seeing(function, context, root, by_machine, View::Integers))
 }
 
 /// The region of `root` in which floats and compares of pointers are not opaque, if it has any.
@@ -97,7 +119,7 @@ pub(crate) fn carve_mixed(
         None => mixed_operation(function, root).is_some(),
     };
     is_near
-        .then(|| carve_seeing(function, context, root, by_machine, true))
+        .then(|| carve_seeing(function, context, root, by_machine, View::Mixed))
         .filter(|it| it.0.is_mixed())
 }
 
@@ -121,15 +143,16 @@ pub(crate) fn mixed_operation<'f>(
     is_modelled.then_some((op, flags, &inst.operands))
 }
 
-fn carve_seeing(
+pub(super) fn carve_seeing(
     function: &Function,
     context: &Context,
     root: InstId,
     by_machine: bool,
-    sees_mixed: bool,
+    view: View,
 ) -> (Region, Site) {
     let mut carver = Carver {
-        sees_mixed,
+        view,
+        spread: function[root].ty.lanes().map(|lanes| Spread { lanes, is_uniform: true }),
         function,
         root,
         dying: Ids::new(),
@@ -141,7 +164,7 @@ fn carve_seeing(
     carver.find_dying(&context.doomed);
     carver.open_staying();
     let top = carver.add_inst(root);
-    let facts = carver.add_facts(context);
+    let facts = if carver.spread.is_none() { carver.add_facts(context) } else { Vec::new() };
     carver.add_siblings();
     let root_use = match by_machine {
         false => Use::Value,
@@ -149,10 +172,10 @@ fn carve_seeing(
         true => use_of(function, root),
     };
     let region = Region { terms: carver.terms, notes: carver.notes, root: top, root_use, facts };
-    (region, Site { root, values: carver.values })
+    (region, Site { root, values: carver.values, spread: carver.spread })
 }
 
-fn use_of(function: &Function, root: InstId) -> Use {
+pub(crate) fn use_of(function: &Function, root: InstId) -> Use {
     let kind_of = |user: InstId| {
         let inst = &function[user];
         let only_first = inst.operands.iter().skip(1).all(|operand| operand.inst() != Some(root));
@@ -181,7 +204,8 @@ fn use_of(function: &Function, root: InstId) -> Use {
 pub(super) struct Carver<'f> {
     pub(super) function: &'f Function<'f>,
     pub(super) root: InstId,
-    pub(super) sees_mixed: bool,
+    pub(super) view: View,
+    pub(super) spread: Option<Spread>,
     /// With the calls of `with.overflow` intrinsics.
     pub(super) dying: Ids,
     /// The instructions that stay but are seen as operations.
@@ -193,7 +217,11 @@ pub(super) struct Carver<'f> {
 
 impl<'f> Carver<'f> {
     pub(super) fn operation(&self, id: InstId) -> Option<(Op, Flags, &'f [Operand])> {
-        let mixed = || mixed_operation(self.function, id).filter(|_| self.sees_mixed);
+        if let Some(spread) = &self.spread {
+            let is_as_long = self.function[id].ty.lanes() == Some(spread.lanes);
+            return lane_operation(self.function, id).filter(|_| is_as_long);
+        }
+        let mixed = || mixed_operation(self.function, id).filter(|_| self.view == View::Mixed);
         operation(self.function, id).or_else(mixed)
     }
 
@@ -223,7 +251,7 @@ impl<'f> Carver<'f> {
                 reads.push(used);
                 let unshared = reads.iter().filter(|&&read| read == used).count()
                     == function[used].use_count() as usize;
-                let is_call = matches!(function[used].kind, Kind::Checked(_));
+                let is_call = checked_operator(&function[used].kind).is_some();
                 // What runs once before a loop cannot pay for what would run in it.
                 let is_near = !function.cfg.is_deeper(block, function[used].block);
                 // A region makes the choices of what dies, so that must really die.
@@ -273,7 +301,9 @@ impl<'f> Carver<'f> {
             return known;
         }
         let inst = &self.function[id];
-        let (sort, width) = inst.ty.scalar().expect("only scalars are added");
+        let (sort, width) = inst.ty.element().scalar().expect("only scalars and lanes are added");
+        let is_condition = self.spread.is_some() && inst.ty.lanes().is_none();
+        let sort = if is_condition { Sort::ScalarCondition } else { sort };
         let mut note = Note {
             sort,
             noundef: inst.attributes.noundef,
@@ -281,7 +311,8 @@ impl<'f> Carver<'f> {
             ..Note::default()
         };
         let Some((op, flags, args)) = self.operation(id).filter(|_| self.is_open(id)) else {
-            note.noundef |= inst.opcode == "freeze" || matches!(inst.kind, Kind::Op(Op::Freeze, _));
+            note.noundef |= inst.opcode == "freeze"
+                || matches!(inst.kind, Kind::Op(Op::Freeze, _) | Kind::Lanewise(Op::Freeze, _));
             return self.add_input(width, note, Value::Inst(id));
         };
         let args = args.iter().map(|arg| self.add_operand(arg)).collect();
@@ -291,18 +322,19 @@ impl<'f> Carver<'f> {
     }
 
     pub(super) fn add_operand(&mut self, operand: &Operand) -> TermId {
-        let (sort, width) = operand.ty.scalar().expect("modelled operators read scalars");
+        let (sort, width) = operand.ty.element().scalar().expect("modelled operators read numbers");
         let note = Note { sort, ..Note::default() };
-        match operand.value {
+        let value = self.in_lane(operand.value);
+        match value {
             Value::Inst(id) => self.add_inst(id),
             Value::Int(number) => {
                 let term = Term { head: Head::Const(number), width, args: SmallVec::new() };
                 let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
-                known.unwrap_or_else(|| self.add(term, note, operand.value))
+                known.unwrap_or_else(|| self.add(term, note, value))
             }
             Value::Poison => {
                 let nowhere = vec![vec![Range { start: 0, end: 0 }]];
-                self.add_input(width, Note { ranges: nowhere, ..note }, operand.value)
+                self.add_input(width, Note { ranges: nowhere, ..note }, value)
             }
             other => self.add_input(width, note, other),
         }
@@ -368,6 +400,7 @@ impl<'f> Carver<'f> {
 pub(super) fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
     operation(function, id)
         .or_else(|| mixed_operation(function, id))
+        .or_else(|| lane_operation(function, id))
         .into_iter()
         .flat_map(|(_, _, args)| args)
         .filter_map(Operand::inst)

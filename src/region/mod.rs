@@ -7,11 +7,15 @@ mod carve;
 mod context;
 mod facts;
 mod graft;
+mod lanes;
 mod sorts;
 
-pub(crate) use carve::{carve, carve_mixed, is_inner, is_modelled, mixed_operation, operation};
+pub(crate) use carve::{
+    carve, carve_mixed, is_inner, is_modelled, mixed_operation, operation, use_of,
+};
 pub(crate) use context::Context;
 pub(crate) use graft::{Replacement, graft};
+pub(crate) use lanes::{Lane, Spread, carve_lane, carve_vector, lane_operation};
 
 use crate::ir::{InstId, Value};
 use crate::semantics::{Domain, Flags, Op, Prim, Range, Sort, Val, apply, can_vary, outside, vary};
@@ -49,6 +53,8 @@ pub(crate) struct Site {
     pub(crate) root: InstId,
     /// One for each term.
     pub(crate) values: Vec<Value>,
+    /// For the region of a lane. Its constants are then those of that lane.
+    pub(crate) spread: Option<Spread>,
 }
 
 impl Region {
@@ -69,7 +75,7 @@ impl Region {
             .take(self.root.index() + 1)
             .for_each(|(_, term)| _ = terms.push(term.clone()));
         let plain = |note: &Note| Note {
-            sort: note.sort,
+            sort: if note.sort == Sort::ScalarCondition { Sort::Integer } else { note.sort },
             dies: note.dies,
             surplus: note.surplus,
             ..Note::default()

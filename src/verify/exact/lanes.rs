@@ -1,8 +1,7 @@
 //! Keeps the queries about a vector as small and as few as those about one lane.
 
 use super::problem::{Problem, Solution};
-use crate::prove::{Budget, Expr, Formula, Query};
-use crate::semantics::Domain;
+use crate::prove::{Budget, Expr, Query};
 use crate::verify::values;
 
 impl Problem {
@@ -32,7 +31,7 @@ impl Problem {
             let quantified: Vec<bool> =
                 quantified.iter().map(|it| part.for_all.contains(it)).collect();
             let alike = proved.iter().filter(|it: &&(Expr, Vec<bool>)| it.1 == quantified);
-            if alike.map(|it| it.0).any(|old| is_renaming(&mut self.world.formula, goal, old)) {
+            if alike.map(|it| it.0).any(|old| self.world.formula.is_renaming(goal, old)) {
                 continue;
             }
             self.query = part;
@@ -45,11 +44,4 @@ impl Problem {
         self.query = whole;
         solution
     }
-}
-
-/// Whether `goal` is `other` with other variables, in the same order.
-pub(super) fn is_renaming(f: &mut Formula, goal: Expr, other: Expr) -> bool {
-    let (own, theirs) = (f.variables(&[goal]), f.variables(&[other]));
-    own.iter().map(|&it| f.width(it)).eq(theirs.iter().map(|&it| f.width(it)))
-        && f.substitute(goal, &own.into_iter().zip(theirs).collect()) == other
 }

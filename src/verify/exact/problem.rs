@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::encode::{Run, encode};
-use super::lanes::is_renaming;
 use super::repair::Tweak;
 use super::world::World;
 use super::{calls, quantified};
@@ -107,7 +106,7 @@ impl Problem {
         for (budget, is_hard) in [(glance, false), (budget, true)] {
             self.was_hard = is_hard && !open.is_empty();
             for goal in std::mem::take(&mut open) {
-                if impossible.iter().any(|&other| is_renaming(f, goal, other)) {
+                if impossible.iter().any(|&other| f.is_renaming(goal, other)) {
                     continue;
                 }
                 match decide(f, &Query { goal, shared: shared.clone(), ..Query::default() }, budget)
