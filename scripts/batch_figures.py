@@ -224,6 +224,14 @@ def estimate_table(document: Document, cold: Cost, modules: list[Path]) -> None:
     )
 
 
+def publish(document: Document, path: Path) -> int:
+    """Returns the exit status."""
+    text = "\n".join(document.lines) + "\n"
+    path.write_text(text)
+    print(text, end="")
+    return int(document.has_fault)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -252,10 +260,7 @@ def main() -> int:
         kill_table(document, small[: len(small) // 2], scratch)
         page_table(document, scratch / "cold", scratch)
         estimate_table(document, cold, modules)
-    text = "\n".join(document.lines) + "\n"
-    args.output.write_text(text)
-    print(text, end="")
-    return int(document.has_fault)
+    return publish(document, args.output)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from batch_figures import publish
 from opt_corpus import PACKAGE, ROOT
 from opt_figures import PEEPSAT, Document, describe_setting
 
@@ -93,10 +94,7 @@ def main() -> int:
         "project | build | proved changes | clang CPU s | cold CPU s | warm CPU s | same output",
         (row(document, it, getattr(args, it)) for it in PROJECT_TO_RECIPE),
     )
-    text = "\n".join(document.lines) + "\n"
-    args.output.write_text(text)
-    print(text, end="")
-    return int(document.has_fault)
+    return publish(document, args.output)
 
 
 if __name__ == "__main__":

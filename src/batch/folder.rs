@@ -10,6 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::inputs::Input;
 use super::shard::Shard;
@@ -47,6 +48,8 @@ pub(super) struct Record {
     /// Of the output, if one was written.
     pub(super) output: Option<Key>,
     pub(super) notes: Vec<String>,
+    /// Those of the module's report.
+    pub(super) axioms: Vec<Value>,
     pub(super) seconds: Seconds,
     /// Its lines of `results.jsonl`.
     #[serde(skip)]

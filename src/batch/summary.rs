@@ -28,6 +28,8 @@ pub(crate) struct Summary {
     verdicts: BTreeMap<String, usize>,
     found_by: BTreeMap<String, usize>,
     rules: BTreeMap<String, usize>,
+    /// Those that some change rests on.
+    axioms: Vec<Value>,
     /// This one counts modules.
     pub(crate) notes: BTreeMap<String, usize>,
     pub(crate) failures: Vec<Failure>,
@@ -75,6 +77,8 @@ pub(super) fn conclude(folder: &Folder, manifest: &Manifest) -> Result<Summary, 
         results.add(&record.rows)?;
         page.add(input, &rows, record.seconds)?;
         summary.add(&input.project, &rows);
+        let axioms = summary.axioms.drain(..).chain(record.axioms);
+        summary.axioms = axioms.sorted_by_key(Value::to_string).dedup().collect();
         record.notes.into_iter().for_each(|note| *summary.notes.entry(note).or_default() += 1);
     }
     results.commit()?;

@@ -47,6 +47,13 @@ pub(super) enum Reply {
     Fatal(String),
 }
 
+/// What a run keeps of a module's report.
+#[derive(Deserialize)]
+struct Report {
+    functions: Vec<Map<String, Value>>,
+    axioms: Vec<Value>,
+}
+
 /// A line of `results.jsonl`. The rest is an element of the `functions` of a module's report.
 #[derive(Serialize)]
 struct Row<'a> {
@@ -128,7 +135,9 @@ fn optimize(
     let product = optimizer.optimize(&name, &text, &PROGRESS)?;
     *if product.is_cached { &mut seconds.cache } else { &mut seconds.search } = lap();
     enforce(request.memory_limit);
-    let rows = rows(input, &product);
+    let Report { functions, axioms } =
+        serde_json::from_str(&product.report("")).expect("a report has these fields");
+    let rows = rows(input, functions);
     let Product { text: mut output, is_cached, llvm_version, mut notes, .. } = product;
     // It is assembled in a dry run too, so that the notes and the failures are the same.
     let mut output_note = None;
@@ -142,18 +151,13 @@ fn optimize(
     }
     seconds.write = lap();
     let output = (!request.dry_run).then(|| Key::of(&output));
-    folder.store(input, &Record { key, output, notes, seconds, rows }).map_err(blame)?;
+    folder.store(input, &Record { key, output, notes, axioms, seconds, rows }).map_err(blame)?;
     Ok(is_cached)
 }
 
-fn rows(input: &Input, product: &Product) -> Vec<u8> {
-    #[derive(Deserialize)]
-    struct Report {
-        functions: Vec<Map<String, Value>>,
-    }
-    let report: Report = serde_json::from_str(&product.report("")).expect("a report has functions");
+fn rows(input: &Input, functions: Vec<Map<String, Value>>) -> Vec<u8> {
     let (file, project, mut rows) = (&input.file(), &input.project, Vec::new());
-    for function in report.functions {
+    for function in functions {
         rows.extend(json(&Row { version: VERSION, file, project, function }));
         rows.push(b'\n');
     }

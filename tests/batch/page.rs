@@ -117,6 +117,29 @@ fn the_page_draws_sorts_searches_and_keeps_names_as_text() {
     folder.succeed("peepsat verify pair.ll");
 }
 
+const BY_AXIOM: &str = r#"
+target triple = "amdgcn-amd-amdhsa"
+define float @inverse() {
+  %r = call float @llvm.amdgcn.rcp.f32(float 2.0)
+  ret float %r
+}
+"#;
+
+#[test]
+fn an_axiom_is_shown_with_its_statement_and_never_as_proved() {
+    let folder = Folder::with(&[("gpu.ll", BY_AXIOM)]);
+    assert_has(&folder.succeed(&format!("{BATCH} gpu.ll --out out")).stderr, "changes: 1 axiom;");
+    let summary = folder.json("out/summary.json");
+    assert_eq!(summary["verdicts"], json!({ "axiom": 1 }));
+    let seen = browse(
+        &folder,
+        r#"all(".change")[0].click();
+        return [texts(".change td")[4], texts("dd").join(" "), type("proved")];"#,
+    );
+    assert_eq!([&seen[0], &seen[2]], ["axiom", "No change"]);
+    assert_has(seen[1].as_str().unwrap(), summary["axioms"][0]["statement"].as_str().unwrap());
+}
+
 #[test]
 fn a_hundred_thousand_changes_make_one_page_of_rows() {
     let folder = Folder::with(&[]);

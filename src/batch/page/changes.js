@@ -91,6 +91,8 @@ function facts({ change, owner, file, rules }) {
   const spell = (value) =>
     Array.isArray(value) ? value.map(spell).join(", ") : typeof value === "object" ? JSON.stringify(value) : String(value);
   const evidence = Object.entries(change).filter(([name, value]) => !SHOWN_APART.includes(name) && value !== null);
+  const axiom = change.verdict === "axiom" && summary.axioms.find((it) => it.name === change.rules[0]);
+  if (axiom) evidence.push(["taken on trust", axiom.statement], ["said in", axiom.source]);
   const list = element("dl", {});
   for (const [name, text] of [
     ["function", `@${owner.name} at ${file}:${owner.line}`],
@@ -104,10 +106,12 @@ function facts({ change, owner, file, rules }) {
   return list;
 }
 
-function pair({ moduleIndex, pairIndex }) {
+function pair({ change, moduleIndex, pairIndex }) {
   const text = parse(pairBlocks[moduleIndex])[pairIndex];
   if (!text) {
-    const advice = "This change has no pair of its own. Run peepsat verify on the module and its output.";
+    const advice = change.verdict === "proved"
+      ? "This change has no pair of its own. Run peepsat verify on the module and its output."
+      : "There is no pair, since this change is not proved.";
     return element("p", { className: "empty" }, advice);
   }
   const code = element("pre", { className: "pair" }, text);

@@ -65,11 +65,13 @@ function drawTotals() {
   find("#failures").hidden = !summary.failures.length;
   table("#failures", ["file", "cause"], summary.failures.map((it) => [it.file, it.cause]));
   const row = ([name, { modules, functions, changed_functions, totals }]) => [
-    name, modules, functions, changed_functions, totals.changes, totals.instructions_before, saved(totals),
+    name, modules, functions, changed_functions, totals.changes, totals.axioms,
+    totals.instructions_before, saved(totals),
     (100 * saved(totals)) / (totals.instructions_before || 1), totals.out_of_budget,
   ];
   const header = [
-    "project", "modules", "functions", "changed", "changes", "instructions", "saved", "saved %", "out of budget",
+    "project", "modules", "functions", "changed", "proved changes", "by axiom",
+    "instructions", "saved", "saved %", "out of budget",
   ];
   table("#projects", header, Object.entries(summary.projects).map(row));
 }
