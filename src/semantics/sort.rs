@@ -1,6 +1,6 @@
 //! What the bits of a value stand for, and which sorts each operator reads and gives.
 
-use super::{Form, Op};
+use super::Op;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Sort {
@@ -45,10 +45,23 @@ impl Op {
     }
 
     /// For a predicate of `fcmp`, when it holds: a bit each for equal, greater, less and unordered.
+    #[inline(always)]
     pub(crate) fn float_outcomes(self) -> Option<u8> {
-        let name = self.spelling();
-        let position = || FLOAT_PREDICATES.iter().position(|&it| it == name);
-        (self.form() == Form::FloatPredicate).then(position).flatten().map(|it| it as u8)
+        Some(match self {
+            Op::FFalse => 0,
+            Op::FOeq => 1,
+            Op::FOlt => 4,
+            Op::FOle => 5,
+            Op::FOne => 6,
+            Op::FOrd => 7,
+            Op::FUno => 8,
+            Op::FUeq => 9,
+            Op::FUlt => 12,
+            Op::FUle => 13,
+            Op::FUne => 14,
+            Op::FTrue => 15,
+            _ => return None,
+        })
     }
 
     /// The `fcmp` that holds on `outcomes`, and whether its operands are swapped.
