@@ -10,7 +10,7 @@ use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
-use super::{cases, enumerate, exhaust, guess, ring};
+use super::{cases, enumerate, exhaust, floats, guess, ring};
 use crate::semantics::{Domain, Prim, Rounded};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
@@ -24,7 +24,7 @@ const INTEGER_RESOURCE_SHARE: u32 = 20;
 const RESOURCES_PER_ADDER: u64 = 32;
 
 /// Z3 counts work on floats far more quickly than work on bits.
-const FLOAT_RESOURCE_FACTOR: u32 = 8;
+const FLOAT_RESOURCE_FACTOR: u32 = 4;
 
 const MAX_SPLITS: u32 = 3;
 const MAX_CASES: usize = 400;
@@ -112,7 +112,7 @@ impl Attempts<'_> {
         let (steps, roundings) =
             (self.budget.diagram_steps, self.formula.roundings(self.query.goal));
         if !roundings.is_empty() {
-            return self.with_floats(roundings.iter().all(|it| it.1 != Rounded::Rem));
+            return self.with_floats(&roundings);
         }
         if let Some(answer) = self.exhaustively(self.query, QUICK_STEPS.min(steps)) {
             return Some(answer);
@@ -151,7 +151,7 @@ impl Attempts<'_> {
     }
 
     /// Most folds of floats move signs and selects around, and hold whatever rounding does.
-    fn with_floats(&mut self, is_in_theory: bool) -> Option<Answer> {
+    fn with_floats(&mut self, roundings: &[(Expr, Rounded)]) -> Option<Answer> {
         if !self.query.for_all.is_empty() {
             return None;
         }
@@ -169,10 +169,9 @@ impl Attempts<'_> {
                 return Some(answer);
             }
         }
-        self.over_bits(
-            self.query,
-            if is_in_theory { solver_resources.saturating_mul(FLOAT_RESOURCE_FACTOR) } else { 0 },
-        )
+        let resources = solver_resources.saturating_mul(FLOAT_RESOURCE_FACTOR);
+        let circuits = roundings.iter().map(|&(expr, prim)| floats::circuit_resources(self.formula, expr, prim));
+        (circuits.sum::<Option<u64>>()? <= resources.into()).then(|| self.over_bits(self.query, resources))?
     }
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {

@@ -104,7 +104,24 @@ impl Formula {
     }
 }
 
-/// What holds of the variable that stands for `expr`, in SMT-LIB. The theory has no `fmod`.
+/// The least that Z3 is likely to spend on `expr`. Much of it is not counted as it happens.
+/// `None` for `fmod`, which the theory lacks.
+pub(super) fn circuit_resources(formula: &Formula, expr: Expr, prim: Rounded) -> Option<u64> {
+    let args = formula.operands(expr);
+    let width = u64::from(formula.width(expr).max(formula.width(args[0])));
+    let by_constant = args.iter().any(|&it| formula.as_constant(it).is_some());
+    let squares = match prim {
+        Rounded::Rem => return None,
+        Rounded::Add => return Some(10_000 * width),
+        Rounded::Mul if by_constant => 200,
+        Rounded::Mul => 400,
+        Rounded::Div | Rounded::Sqrt | Rounded::Fma => 900,
+        _ => return Some(4_000 * width),
+    };
+    Some(squares * width * width)
+}
+
+/// What holds of the variable that stands for `expr`, in SMT-LIB.
 pub(super) fn constraint(formula: &Formula, expr: Expr, prim: Rounded) -> String {
     let cast = |width: u32| {
         let fraction = Format::of(width).fraction;

@@ -14,7 +14,7 @@ use crate::target::Use;
 use crate::term::{Head, Term, TermId, Terms};
 
 const MAX_DYING: usize = 24;
-/// For a root that is itself inside its only user's region, which sees further.
+/// For a root that is itself inside its only user's region, which sees further, and for floats.
 const MAX_DYING_INSIDE: usize = 8;
 const MAX_STAYING: usize = 6;
 /// How far the region looks through instructions that stay.
@@ -241,7 +241,7 @@ impl<'f> Carver<'f> {
 
     fn find_dying(&mut self, doomed: &[InstId]) {
         let (function, block) = (self.function, self.function[self.root].block);
-        let limit = if is_inner(function, self.root) { MAX_DYING_INSIDE } else { MAX_DYING };
+        let limit = if self.sees_mixed || is_inner(function, self.root) { MAX_DYING_INSIDE } else { MAX_DYING };
         let mut reads = Ids::new();
         self.dying.push(self.root);
         let mut next = 0;
