@@ -9,8 +9,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Candidate;
 use super::refine::{any_value, any_wish, mismatch, target_step};
+use super::{Candidate, inward};
 use crate::draft::Draft;
 use crate::prove::{Answer, Budget, Expr, Formula, Method, Query, decide};
 use crate::semantics::{Domain, Op, Val};
@@ -20,18 +20,41 @@ use crate::term::TermId;
 const MAX_TREE: usize = 200;
 const MAX_CHOICES: usize = 12;
 
-/// Tries the nearest values that both sides read as leaves, then the products and the values
-/// read twice among them, then
-/// the inputs. Each read by the candidate of a leaf in `repeated(leaves)` may give another value,
-/// and each read by the source may give any of those.
+/// Tries the innermost part that the candidate changes, and then the whole.
+///
+/// Each read by the candidate of a leaf in `repeated(term, leaves)` may give another value, and
+/// each read by the source may give any of those.
 pub(super) fn prove(
     draft: &Draft,
     candidate: &Candidate,
+    repeated: impl Fn(TermId, &[TermId]) -> Vec<TermId>,
+    budget: Budget,
+) -> Option<Method> {
+    let (pairs, inputs) =
+        (inward::pairs(draft, candidate.term), draft.region.inputs().collect_vec());
+    let glance = Budget { diagram_steps: 0, solver_resources: 0, ..budget };
+    let could_hold = |&&pair: &&(TermId, TermId)| {
+        let answer =
+            decide_over(draft, candidate, pair, &inputs, &repeated(pair.1, &inputs), glance);
+        !matches!(answer, Some(Answer::Possible(_)))
+    };
+    let tried = pairs[1..].iter().rev().find(could_hold).into_iter().chain(&pairs[..1]);
+    { tried }.find_map(|&pair| {
+        prove_pair(draft, candidate, pair, |leaves| repeated(pair.1, leaves), budget)
+    })
+}
+
+/// Tries as leaves the nearest values that both sides read, then the products and the values read
+/// twice among them, then the inputs.
+fn prove_pair(
+    draft: &Draft,
+    candidate: &Candidate,
+    pair @ (old, new): (TermId, TermId),
     repeated: impl Fn(&[TermId]) -> Vec<TermId>,
     mut budget: Budget,
 ) -> Option<Method> {
-    let (region, kept) = (draft.region, draft.terms.cone(&[candidate.term]));
-    let mut common = draft.terms.cone(&[region.root]);
+    let (region, kept) = (draft.region, draft.terms.cone(&[new]));
+    let mut common = draft.terms.cone(&[old]);
     common.retain(|id| kept.contains(id) && draft.terms[*id].op().is_some());
     let is_product =
         |id: &TermId| draft.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
@@ -45,9 +68,9 @@ pub(super) fn prove(
         let leaves = region.inputs().chain(cut.iter().copied()).collect_vec();
         let repeated = repeated(&leaves);
         // That would be the proof of the whole region, which the caller makes.
-        let is_whole = cut.is_empty() && !is_strict;
+        let is_whole = cut.is_empty() && !is_strict && old == region.root;
         match (!is_whole)
-            .then(|| decide_over(draft, candidate, &leaves, &repeated, diagrams))
+            .then(|| decide_over(draft, candidate, pair, &leaves, &repeated, diagrams))
             .flatten()
         {
             Some(Answer::Impossible(method)) => return Some(method),
@@ -62,8 +85,14 @@ pub(super) fn prove(
         }
     }
     let (leaves, repeated) = open.filter(|_| budget.solver_resources > 0)?;
-    match decide_over(draft, candidate, &leaves, &repeated, Budget { diagram_steps: 0, ..budget })?
-    {
+    match decide_over(
+        draft,
+        candidate,
+        pair,
+        &leaves,
+        &repeated,
+        Budget { diagram_steps: 0, ..budget },
+    )? {
         Answer::Impossible(method) => Some(method),
         _ => None,
     }
@@ -73,6 +102,7 @@ pub(super) fn prove(
 fn decide_over(
     draft: &Draft,
     candidate: &Candidate,
+    (old, new): (TermId, TermId),
     leaves: &[TermId],
     repeated: &[TermId],
     budget: Budget,
@@ -92,9 +122,9 @@ fn decide_over(
         size: 0,
     };
     let (mut target_ub, mut source_ub) = (never, never);
-    let actual = trees.target(candidate.term, &mut target_ub)?;
+    let actual = trees.target(new, &mut target_ub)?;
     trees.aim = Some(actual.bits);
-    let expected = trees.source(draft.region.root, &mut source_ub)?;
+    let expected = trees.source(old, &mut source_ub)?;
     let possible = trees.facts();
     let formula = &mut trees.formula;
     let care = formula.and_not(possible, source_ub);

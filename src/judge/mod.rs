@@ -3,6 +3,7 @@
 //! Invariant: whatever leaves this module as a `Proof` was proved exactly as it is, with the real
 //! flags of every instruction that it reuses. Nothing is taken from the search but the term.
 
+mod inward;
 mod local;
 mod math_flags;
 mod refine;
@@ -13,7 +14,7 @@ use itertools::Itertools;
 
 use crate::draft::Draft;
 use crate::prove::{Answer, Budget, Method, Prover};
-use crate::samples::{Point, Samples};
+use crate::samples::{ExtraSamples, Point, Samples};
 use crate::semantics::{Flags, Op};
 use crate::target::Cost;
 use crate::term::{Head, Term, TermId};
@@ -59,6 +60,7 @@ pub(crate) enum Finding {
 
 pub(crate) struct Judge {
     source: Source,
+    extra: ExtraSamples,
     budget: Budget,
     /// How many quick checks settled nothing.
     pub(crate) hard_checks: u32,
@@ -66,7 +68,12 @@ pub(crate) struct Judge {
 
 impl Judge {
     pub(crate) fn new(draft: &Draft, budget: Budget) -> Judge {
-        Judge { source: Source::new(draft.region), budget, hard_checks: 0 }
+        Judge {
+            source: Source::new(draft.region),
+            extra: ExtraSamples::default(),
+            budget,
+            hard_checks: 0,
+        }
     }
 
     /// Judges `term`, or a repair of it that costs less than `limit`.
@@ -80,7 +87,7 @@ impl Judge {
                 }
                 Finding::Differs(point) => return Verdict::Differs(point),
                 Finding::Unknown => return Verdict::OutOfBudget,
-                Finding::ReadsUndef(input) => repair::freeze(draft, &candidate, input),
+                Finding::ReadsUndef(input) => repair::freeze_all_reads(draft, &candidate, input),
                 Finding::LessDefined(trace) => repair::remove_poison(draft, &candidate, &trace),
             };
             let Some(repaired) = repaired else { break };
@@ -92,20 +99,23 @@ impl Judge {
     /// Whether `candidate` refines the root just as it is, whatever it costs.
     pub(crate) fn examine(&mut self, draft: &Draft, candidate: &Candidate) -> Finding {
         let mut check = self.quick_check(draft, candidate);
-        if matches!(check.answer, Answer::Unknown) {
-            if let Some(point) = Samples::disagreement(draft.region, &draft.terms, candidate.term) {
+        let is_hard = matches!(check.answer, Answer::Unknown);
+        if is_hard {
+            if let Some(point) = self.extra.disagreement(draft.region, &draft.terms, candidate.term)
+            {
                 return Finding::Differs(point);
             }
             if let Some(value) = undef::hazard(draft, candidate, self.budget) {
                 return Finding::ReadsUndef(value);
             }
-            match local::prove(draft, candidate, |_| Vec::new(), self.budget) {
+            match local::prove(draft, candidate, |_, _| Vec::new(), self.budget) {
                 Some(method) => check.answer = Answer::Impossible(method),
                 None => check = self.source.check(draft, candidate, self.budget),
             }
         }
         match &check.answer {
             Answer::Unknown => Finding::Unknown,
+            &Answer::Impossible(method) if is_hard => Finding::Refines(method),
             &Answer::Impossible(method) => undef::hazard(draft, candidate, self.budget)
                 .map_or(Finding::Refines(method), Finding::ReadsUndef),
             Answer::Possible(model) => {

@@ -68,8 +68,20 @@ pub(super) fn remove_poison(
     )
 }
 
+/// `freeze`, unless an instruction that stays would still read `id` as it is.
+pub(super) fn freeze_all_reads(
+    draft: &mut Draft,
+    candidate: &Candidate,
+    id: TermId,
+) -> Option<Candidate> {
+    let stays_and_reads =
+        |&user: &TermId| draft.paid(user).is_empty() && draft.terms[user].args.contains(&id);
+    let is_hopeless = draft.terms.cone(&[candidate.term]).iter().any(stays_and_reads);
+    if is_hopeless { None } else { freeze(draft, candidate, id) }
+}
+
 /// Makes the candidate read a `freeze` of `id`.
-pub(super) fn freeze(draft: &mut Draft, candidate: &Candidate, id: TermId) -> Option<Candidate> {
+fn freeze(draft: &mut Draft, candidate: &Candidate, id: TermId) -> Option<Candidate> {
     let frozen = draft.operation(Op::Freeze, draft.terms[id].width, &[id]);
     let term = draft.substitute(candidate.term, id, frozen);
     (term != candidate.term).then(|| Candidate { term, ..candidate.clone() })

@@ -21,14 +21,14 @@ pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Op
         // All users of a `freeze` see one value, so its replacement must not be undef at all.
         return unfrozen_input(draft, candidate.term);
     }
-    let repeated = |leaves: &[TermId]| {
-        let reads = count_reads(draft, candidate.term, leaves).into_iter();
+    let repeated = |root: TermId, leaves: &[TermId]| {
+        let reads = count_reads(draft, root, leaves).into_iter();
         reads
             .filter(|&(id, count)| count > 1 && may_be_undef(draft, id))
             .map(|(id, _)| id)
             .collect_vec()
     };
-    repeated(&region.inputs().collect_vec()).first()?;
+    repeated(candidate.term, &region.inputs().collect_vec()).first()?;
     if local::prove(draft, candidate, repeated, budget).is_some() {
         return None;
     }
@@ -37,7 +37,7 @@ pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Op
     let mut needed = Vec::new();
     for id in draft.terms.cone(&[candidate.term]).into_iter().rev() {
         needed.push(id);
-        if !repeated(&needed).contains(&id) {
+        if !repeated(candidate.term, &needed).contains(&id) {
             needed.pop();
         }
     }

@@ -4,8 +4,35 @@
 
 use rustc_hash::FxHashMap;
 
+/// Twice the index of a node, and one more for its opposite. No node has an opposite as `low`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Bdd(u32);
+
+impl Bdd {
+    #[inline]
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    #[inline]
+    fn is_inverted(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    #[inline]
+    fn inverted_if(self, condition: bool) -> Bdd {
+        Bdd(self.0 ^ u32::from(condition))
+    }
+}
+
+impl std::ops::Not for Bdd {
+    type Output = Bdd;
+
+    #[inline]
+    fn not(self) -> Bdd {
+        self.inverted_if(true)
+    }
+}
 
 pub(super) const FALSE: Bdd = Bdd(0);
 pub(super) const TRUE: Bdd = Bdd(1);
@@ -36,7 +63,7 @@ impl Manager {
     pub(super) fn new(steps: u64) -> Manager {
         let terminal = Decision { level: u32::MAX, low: FALSE, high: FALSE };
         Manager {
-            nodes: vec![terminal; 2],
+            nodes: vec![terminal],
             unique: vec![FALSE; 2048],
             computed: vec![[FALSE; 4]; 1024],
             steps_left: steps,
@@ -48,10 +75,6 @@ impl Manager {
         self.node(Decision { level, low: FALSE, high: TRUE })
     }
 
-    pub(super) fn not(&mut self, a: Bdd) -> Built {
-        self.ite(a, FALSE, TRUE)
-    }
-
     pub(super) fn and(&mut self, a: Bdd, b: Bdd) -> Built {
         self.ite(a, b, FALSE)
     }
@@ -61,38 +84,53 @@ impl Manager {
     }
 
     pub(super) fn xor(&mut self, a: Bdd, b: Bdd) -> Built {
-        if a == b {
-            return Ok(FALSE);
-        }
-        // The newer node tends to be the larger one, and is not worth inverting.
-        let (older, newer) = if a.0 < b.0 { (a, b) } else { (b, a) };
-        let inverse = self.not(older)?;
-        self.ite(newer, inverse, older)
+        self.ite(a, !b, b)
     }
 
-    pub(super) fn ite(&mut self, f: Bdd, g: Bdd, h: Bdd) -> Built {
-        let (g, h) = (if g == f { TRUE } else { g }, if h == f { FALSE } else { h });
-        match (f, g, h) {
-            (TRUE, ..) => return Ok(g),
-            (FALSE, ..) => return Ok(h),
-            (_, TRUE, FALSE) => return Ok(f),
-            _ if g == h => return Ok(g),
-            _ => {}
+    pub(super) fn ite(&mut self, f: Bdd, mut g: Bdd, mut h: Bdd) -> Built {
+        if f.0 <= TRUE.0 {
+            return Ok(if f == TRUE { g } else { h });
         }
+        if g.index() == f.index() {
+            g = Bdd(g.0 ^ f.0 ^ 1);
+        }
+        if h.index() == f.index() {
+            h = Bdd(h.0 ^ f.0);
+        }
+        if g == h {
+            return Ok(g);
+        }
+        // All ways to write one call become one triple, so that they share a cache entry.
+        let (f, g, h) = if g.0 <= TRUE.0 { (!f, h, g) } else { (f, g, h) };
+        let (f, g, h, inverts) = if h.0 <= TRUE.0 {
+            let g = g.inverted_if(h == TRUE);
+            if g == TRUE {
+                return Ok(f.inverted_if(h == TRUE));
+            }
+            (Bdd(f.0.min(g.0)), Bdd(f.0.max(g.0)), FALSE, h == TRUE)
+        } else {
+            let (f, g, h) = if g == !h && h.0 < f.0 { (h, !f, f) } else { (f, g, h) };
+            let (f, g, h) = if f.is_inverted() { (!f, h, g) } else { (f, g, h) };
+            (f, g.inverted_if(h.is_inverted()), Bdd(h.0 & !1), h.is_inverted())
+        };
         let key = mix(f.0, g.0, h.0);
         let entry = self.computed[key & (self.computed.len() - 1)];
         if entry[..3] == [f, g, h] {
-            return Ok(entry[3]);
+            return Ok(entry[3].inverted_if(inverts));
         }
         self.steps_left = self.steps_left.checked_sub(1).ok_or(TooLarge)?;
-        let level = self.at(f).level.min(self.at(g).level).min(self.at(h).level);
-        let (fs, gs, hs) = (self.split(f, level), self.split(g, level), self.split(h, level));
+        let nodes = [self.at(f), self.at(g), self.at(h)];
+        let level = nodes[0].level.min(nodes[1].level).min(nodes[2].level);
+        let split = |f: Bdd, node: Decision| {
+            if node.level == level { (node.low, node.high) } else { (f, f) }
+        };
+        let (fs, gs, hs) = (split(f, nodes[0]), split(g, nodes[1]), split(h, nodes[2]));
         let low = self.ite(fs.0, gs.0, hs.0)?;
         let high = self.ite(fs.1, gs.1, hs.1)?;
         let result = self.node(Decision { level, low, high });
         let slot = key & (self.computed.len() - 1);
         self.computed[slot] = [f, g, h, result];
-        Ok(result)
+        Ok(result.inverted_if(inverts))
     }
 
     /// Whether `f` holds for both values of every level that `bound` marks.
@@ -129,36 +167,40 @@ impl Manager {
         }
     }
 
+    #[inline]
     fn at(&self, f: Bdd) -> Decision {
-        self.nodes[f.0 as usize]
-    }
-
-    fn split(&self, f: Bdd, level: u32) -> (Bdd, Bdd) {
-        let node = self.at(f);
-        if node.level == level { (node.low, node.high) } else { (f, f) }
-    }
-
-    fn node(&mut self, node: Decision) -> Bdd {
-        if node.low == node.high {
-            return node.low;
+        let Decision { level, low, high } = self.nodes[f.index()];
+        Decision {
+            level,
+            low: low.inverted_if(f.is_inverted()),
+            high: high.inverted_if(f.is_inverted()),
         }
+    }
+
+    fn node(&mut self, Decision { level, low, high }: Decision) -> Bdd {
+        if low == high {
+            return low;
+        }
+        let inverts = low.is_inverted();
+        let node =
+            Decision { level, low: low.inverted_if(inverts), high: high.inverted_if(inverts) };
         let slot = self.slot_of(node);
         if self.unique[slot] != FALSE {
-            return self.unique[slot];
+            return self.unique[slot].inverted_if(inverts);
         }
-        let new = Bdd(self.nodes.len() as u32);
+        let new = Bdd(2 * self.nodes.len() as u32);
         self.unique[slot] = new;
         self.nodes.push(node);
         if self.nodes.len() * 2 > self.unique.len() {
             self.grow();
         }
-        new
+        new.inverted_if(inverts)
     }
 
     fn slot_of(&self, node: Decision) -> usize {
         let last = self.unique.len() - 1;
         let mut slot = mix(node.level, node.low.0, node.high.0) & last;
-        while self.unique[slot] != FALSE && self.at(self.unique[slot]) != node {
+        while self.unique[slot] != FALSE && self.nodes[self.unique[slot].index()] != node {
             slot = (slot + 1) & last;
         }
         slot
@@ -167,9 +209,9 @@ impl Manager {
     fn grow(&mut self) {
         self.unique = vec![FALSE; self.unique.len() * 4];
         self.computed = vec![[FALSE; 4]; self.unique.len() / 4];
-        for index in 2..self.nodes.len() {
+        for index in 1..self.nodes.len() {
             let slot = self.slot_of(self.nodes[index]);
-            self.unique[slot] = Bdd(index as u32);
+            self.unique[slot] = Bdd(2 * index as u32);
         }
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn binary(m: &mut Manager, prim: Prim, a: &[Bdd], b: &[Bdd]) -> Built
         Prim::Shl | Prim::LShr | Prim::AShr => shift(m, prim, a, b),
         Prim::Eq => {
             let differ = differ(m, TRUE, a, b)?;
-            Ok(vec![m.not(differ)?])
+            Ok(vec![!differ])
         }
         Prim::Ult | Prim::Slt => Ok(vec![less(m, a, b, prim == Prim::Slt)?]),
         Prim::UMulO | Prim::SMulO => {
@@ -108,7 +108,7 @@ fn divide(m: &mut Manager, a: &[Bdd], b: &[Bdd]) -> Built<(Bits, Bits)> {
     for position in (0..a.len()).rev() {
         remainder.insert(0, a[position]);
         let too_small = less(m, &remainder, &divisor, false)?;
-        quotient[position] = m.not(too_small)?;
+        quotient[position] = !too_small;
         remainder.pop();
         let reduced = add(m, &remainder, b, true)?;
         remainder = choose(m, too_small, &remainder, &reduced)?;

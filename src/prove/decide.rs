@@ -114,13 +114,19 @@ impl Attempts<'_> {
         if !roundings.is_empty() {
             return self.with_floats(&roundings);
         }
-        if let Some(answer) = self.exhaustively(self.query, QUICK_STEPS.min(steps)) {
-            return Some(answer);
-        }
-        if self.query.for_all.is_empty()
-            && let Some(model) = guess::model(self.formula, self.query.goal)
-        {
-            return Some(Answer::Possible(model));
+        // A query with a quantifier mostly has a model, and its diagram is large.
+        let (glance, guess) = (QUICK_STEPS.min(steps), || {
+            guess::model(self.formula, self.query.goal, &self.query.for_all).map(Answer::Possible)
+        });
+        let early = match self.query.for_all.is_empty() {
+            true => self.exhaustively(self.query, glance).or_else(guess),
+            false => self
+                .exhaustively(self.query, glance / 16)
+                .or_else(guess)
+                .or_else(|| self.exhaustively(self.query, glance)),
+        };
+        if early.is_some() {
+            return early;
         }
         if let Some(answer) = self.one_by_one(steps.saturating_mul(EVALUATIONS_PER_STEP)) {
             return Some(answer);
@@ -138,7 +144,7 @@ impl Attempts<'_> {
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
         (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
-            .or_else(|| self.exhaustively(self.query, steps))
+            .or_else(|| (steps > glance).then(|| self.exhaustively(self.query, steps))?)
             .or_else(|| self.over_integers(resources / 16))
             .or_else(|| self.over_bits(self.query, resources / 16))
             .or_else(|| {
@@ -155,7 +161,7 @@ impl Attempts<'_> {
         if !self.query.for_all.is_empty() {
             return None;
         }
-        if let Some(model) = guess::model(self.formula, self.query.goal) {
+        if let Some(model) = guess::model(self.formula, self.query.goal, &[]) {
             return Some(Answer::Possible(model));
         }
         let Budget { diagram_steps, solver_resources, .. } = self.budget;
@@ -170,8 +176,11 @@ impl Attempts<'_> {
             }
         }
         let resources = solver_resources.saturating_mul(FLOAT_RESOURCE_FACTOR);
-        let circuits = roundings.iter().map(|&(expr, prim)| floats::circuit_resources(self.formula, expr, prim));
-        (circuits.sum::<Option<u64>>()? <= resources.into()).then(|| self.over_bits(self.query, resources))?
+        let circuits = roundings
+            .iter()
+            .map(|&(expr, prim)| floats::circuit_resources(self.formula, expr, prim));
+        (circuits.sum::<Option<u64>>()? <= resources.into())
+            .then(|| self.over_bits(self.query, resources))?
     }
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {

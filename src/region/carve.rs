@@ -241,7 +241,11 @@ impl<'f> Carver<'f> {
 
     fn find_dying(&mut self, doomed: &[InstId]) {
         let (function, block) = (self.function, self.function[self.root].block);
-        let limit = if self.sees_mixed || is_inner(function, self.root) { MAX_DYING_INSIDE } else { MAX_DYING };
+        let limit = if self.sees_mixed || is_inner(function, self.root) {
+            MAX_DYING_INSIDE
+        } else {
+            MAX_DYING
+        };
         let mut reads = Ids::new();
         self.dying.push(self.root);
         let mut next = 0;

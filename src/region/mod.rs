@@ -121,6 +121,7 @@ impl Region {
     }
 
     /// `step`, where a float operator with several results gives `wish` if it may.
+    #[inline(always)]
     pub(crate) fn step_wishing<D: Domain>(
         &self,
         d: &mut D,

@@ -10,7 +10,7 @@ use crate::semantics::{Column, Flags, Format, LANES, Sort, poison_lanes, value_c
 use crate::term::{Head, TermId, Terms};
 use steer::Sampler;
 
-const EXTRA_ROUNDS: u64 = 8;
+const EXTRA_ROUNDS: usize = 8;
 
 /// The value of each term of a region on one input. Only those of the inputs are read.
 pub(crate) type Point = Vec<u128>;
@@ -53,27 +53,35 @@ impl Likeness {
     }
 }
 
+/// Many more inputs than a fingerprint has, drawn when they are first needed.
+#[derive(Default)]
+pub(crate) struct ExtraSamples(Vec<Samples>);
+
+impl ExtraSamples {
+    /// An input on which `term` differs from the root. `terms` may only grow between calls.
+    pub(crate) fn disagreement(
+        &mut self,
+        region: &Region,
+        terms: &Terms,
+        term: TermId,
+    ) -> Option<Point> {
+        (0..EXTRA_ROUNDS).find_map(|round| {
+            if round == self.0.len() {
+                self.0.push(Samples::seeded(region, round as u64 + 1));
+            }
+            let samples = Some(&mut self.0[round]).filter(|it| !it.is_empty())?;
+            let (expected, likeness) = (*samples.column(terms, region.subject()), samples.likeness);
+            let mut pairs = samples.column(terms, term).iter().zip(expected);
+            let lane = pairs.position(|(&value, it)| !likeness.holds(value, it))?;
+            Some(samples.points[lane % samples.points.len()].clone())
+        })
+    }
+}
+
 impl Samples {
     /// It is empty if no input was found on which the root is defined.
     pub(crate) fn new(region: &Region) -> Samples {
         Samples::seeded(region, 0)
-    }
-
-    /// Tries `term` on many more inputs than a fingerprint has.
-    pub(crate) fn disagreement(region: &Region, terms: &Terms, term: TermId) -> Option<Point> {
-        (1..=EXTRA_ROUNDS)
-            .map(|seed| Samples::seeded(region, seed))
-            .filter(|it| !it.is_empty())
-            .find_map(|mut samples| {
-                let expected = *samples.column(terms, region.subject());
-                let likeness = samples.likeness;
-                let lane = samples
-                    .column(terms, term)
-                    .iter()
-                    .zip(expected)
-                    .position(|(&value, it)| !likeness.holds(value, it))?;
-                Some(samples.points.swap_remove(lane % samples.points.len()))
-            })
     }
 
     fn seeded(region: &Region, seed: u64) -> Samples {

@@ -11,40 +11,52 @@ use crate::semantics::Op;
 pub(super) type Widths = SmallVec<[u32; 6]>;
 
 /// In a set of operators, this stands for a constant.
-pub(super) const CONSTANT: u128 = 1 << 127;
+pub(super) const CONSTANT: u128 = 1 << 126;
+const ANYTHING: u128 = 1 << 127;
 
 pub(crate) struct Book {
     root_to_pages: Vec<Vec<Page>>,
+    /// For each page, the position in a set of operators of what the class of each of the root's
+    /// operands must contain. They lie apart from the pages, since most pages fail on them.
+    root_to_needs: Vec<Vec<[u8; 3]>>,
 }
 
 pub(super) struct Page {
     pub(super) rule: Arc<Rule>,
-    /// What the class of each of the root's operands must contain.
-    pub(super) needs: [u128; 3],
     widths_to_instance: RwLock<FxHashMap<Widths, Option<Arc<Instance>>>>,
 }
 
 impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
         let mut root_to_pages: Vec<Vec<Page>> = Op::EVERY.iter().map(|_| Vec::new()).collect();
+        let mut root_to_needs = vec![Vec::new(); Op::EVERY.len()];
         for rule in rules {
             let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
-            let needs = std::array::from_fn(|position| args.get(position).map_or(0, need));
-            root_to_pages[*root as usize].push(Page {
-                needs,
-                widths_to_instance: RwLock::default(),
-                rule: rule.clone(),
-            });
+            let needs = |position: usize| {
+                (args.get(position).map_or(0, need) | ANYTHING).trailing_zeros() as u8
+            };
+            root_to_needs[*root as usize].push(std::array::from_fn(needs));
+            root_to_pages[*root as usize]
+                .push(Page { widths_to_instance: RwLock::default(), rule: rule.clone() });
         }
-        Book { root_to_pages }
+        Book { root_to_pages, root_to_needs }
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
         self.root_to_pages.iter().flatten().any(|page| page.rule.name == name)
     }
 
-    pub(super) fn with_root(&self, op: Op) -> &[Page] {
-        &self.root_to_pages[op as usize]
+    /// The pages that might match at `op`, where `held` is the contents of each operand.
+    pub(super) fn with_root(&self, op: Op, held: [u128; 3]) -> impl Iterator<Item = &Page> {
+        let [a, b, c] = held.map(|it| it | ANYTHING);
+        let fits = move |&[first, second, third]: &[u8; 3]| {
+            ((a >> first & b >> second) | if op.commutes() { b >> first & a >> second } else { 0 })
+                & c >> third
+                & 1
+                == 1
+        };
+        let pages = self.root_to_needs[op as usize].iter().zip(&self.root_to_pages[op as usize]);
+        pages.filter(move |(needs, _)| fits(needs)).map(|(_, page)| page)
     }
 }
 

@@ -24,13 +24,8 @@ pub(super) fn contents(egraph: &Egraph, id: Id) -> u128 {
     if class.known.constant().is_some() { CONSTANT } else { class.operators }
 }
 
-/// The matches of `page` whose root is `node`. `held` is the contents of each operand.
-pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node, held: [u128; 3]) -> Vec<Match> {
-    let fits =
-        |[a, b, c]: [u128; 3]| page.needs[0] & !a | page.needs[1] & !b | page.needs[2] & !c == 0;
-    if !(fits(held) || page.rule.root().commutes() && fits([held[1], held[0], 0])) {
-        return Vec::new();
-    }
+/// The matches of `page` whose root is `node`.
+pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node) -> Vec<Match> {
     let rule = &page.rule;
     let widths = rule.classes.iter().map(|fixed| fixed.unwrap_or(0)).collect();
     let state = Match { classes: smallvec![None; rule.variables.len()], widths };

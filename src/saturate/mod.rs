@@ -171,11 +171,9 @@ impl<'a> Graph<'a> {
                 let held = std::array::from_fn(|at| {
                     node.children().get(at).map_or(0, |&arg| contents(&self.egraph, arg))
                 });
-                for page in book.with_root(op) {
+                for page in book.with_root(op, held) {
                     found.extend(
-                        matches(&self.egraph, page, node, held)
-                            .into_iter()
-                            .map(|it| (page, id, it)),
+                        matches(&self.egraph, page, node).into_iter().map(|it| (page, id, it)),
                     );
                 }
             }

@@ -22,6 +22,7 @@ pub(crate) struct Range {
 ///
 /// `freeze` of poison gives whatever bits the poison carries. That is one of its allowed
 /// choices; a caller that needs all of them puts its own choice in `bits` first.
+#[inline(always)]
 pub(crate) fn apply<D: Domain>(
     d: &mut D,
     op: Op,
@@ -129,6 +130,7 @@ pub(crate) fn value<D: Domain>(d: &mut D, op: Op, width: u32, args: &[D::Bits]) 
 }
 
 /// Whether `op` gives poison on operands that are not poison.
+#[inline(always)]
 pub(crate) fn creates_poison<D: Domain>(
     d: &mut D,
     op: Op,
@@ -144,7 +146,10 @@ pub(crate) fn creates_poison<D: Domain>(
         let limit = d.constant(width, width.into());
         poison = at_most(d, Prim::Ult, limit, args[1]);
     }
-    for flag in flags {
+    let mut rest = flags.bits();
+    while rest != 0 {
+        let flag = Flags::from_bits_retain(rest & rest.wrapping_neg());
+        rest &= rest - 1;
         let broken = breaks(d, op, flag, width, args[0], args[args.len() - 1]);
         poison = d.or(poison, broken);
     }
@@ -152,6 +157,7 @@ pub(crate) fn creates_poison<D: Domain>(
 }
 
 /// Whether executing `op` on operands that are not poison is undefined.
+#[inline(always)]
 pub(crate) fn undefined<D: Domain>(d: &mut D, op: Op, args: &[D::Bits]) -> D::Bits {
     if !op.divides() {
         return d.truth(false);
