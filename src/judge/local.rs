@@ -160,7 +160,8 @@ impl Trees<'_> {
         }
         let term = &self.draft.terms[id];
         let args = term.args.iter().map(|&arg| self.target(arg, ub)).collect::<Option<_>>()?;
-        let val = target_step(&mut self.formula, self.draft, self.candidate, (id, None), args, ub);
+        let val =
+            target_step(&mut self.formula, self.draft, self.candidate, (id, term, None), args, ub);
         if term.op() == Some(Op::Freeze) {
             self.frozen_to_val.insert(id, val);
         }

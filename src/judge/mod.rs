@@ -98,6 +98,22 @@ impl Judge {
 
     /// Whether `candidate` refines the root just as it is, whatever it costs.
     pub(crate) fn examine(&mut self, draft: &Draft, candidate: &Candidate) -> Finding {
+        let finding = self.examine_by_the_reference(draft, candidate);
+        let is_proved = draft.region.has_floats() && matches!(finding, Finding::Refines(_));
+        let Some(mut older) =
+            is_proved.then(|| Source::with_unordered_zeros(draft, candidate)).flatten()
+        else {
+            return finding;
+        };
+        let check = older.check(draft, candidate, self.budget);
+        match &check.answer {
+            Answer::Impossible(_) => finding,
+            Answer::Possible(model) => Finding::LessDefined(older.trace(&check, model)),
+            Answer::Unknown => Finding::Unknown,
+        }
+    }
+
+    fn examine_by_the_reference(&mut self, draft: &Draft, candidate: &Candidate) -> Finding {
         let mut check = self.quick_check(draft, candidate);
         let is_hard = matches!(check.answer, Answer::Unknown);
         if is_hard {

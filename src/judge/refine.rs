@@ -11,8 +11,8 @@ use crate::draft::Draft;
 use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide_wishes};
 use crate::region::Region;
 use crate::samples::Point;
-use crate::semantics::{Domain, Flags, Format, Op, Val};
-use crate::term::{Head, Term, TermId};
+use crate::semantics::{Domain, Flags, Format, Op, Val, creates_poison};
+use crate::term::{Head, Term, TermId, Terms};
 
 /// A region as formulas.
 pub(super) struct Source {
@@ -22,6 +22,7 @@ pub(super) struct Source {
     possible: Expr,
     /// For each term that may have several results.
     wishes: Vec<Option<Expr>>,
+    orders_zeros: bool,
     queries: u64,
 }
 
@@ -43,7 +44,21 @@ impl Source {
             region.terms.iter().map(|(_, term)| any_wish(&mut formula, term)).collect_vec();
         let input = |formula: &mut Formula, id| any_value(formula, region, id);
         let possible = region.run_wishing(&mut formula, &mut vals, input, &wishes);
-        Source { formula, vals, possible, wishes, queries: 0 }
+        Source { formula, vals, possible, wishes, orders_zeros: true, queries: 0 }
+    }
+
+    /// The region as older LLVMs and many back ends read it, where `minnum` and `maxnum` may
+    /// give either zero. `None` if that makes no difference to it or to `candidate`.
+    pub(super) fn with_unordered_zeros(draft: &Draft, candidate: &Candidate) -> Option<Source> {
+        let ids =
+            draft.region.terms.iter().map(|it| it.0).chain(draft.terms.cone(&[candidate.term]));
+        { ids }.find(|&id| matches!(draft.terms[id].op(), Some(Op::MinNum | Op::MaxNum)))?;
+        let mut terms = Terms::default();
+        draft.region.terms.iter().for_each(|(_, term)| _ = terms.push(with_unordered_zeros(term)));
+        Some(Source {
+            orders_zeros: false,
+            ..Source::new(&Region { terms, ..draft.region.clone() })
+        })
     }
 
     /// Looks for an input on which `candidate` does not refine the root.
@@ -56,9 +71,12 @@ impl Source {
                 self.vals[id.index()]
             } else {
                 let args = draft.terms[id].args.iter().map(|arg| term_to_val[arg]).collect_vec();
+                let term = &draft.terms[id];
+                let term =
+                    if self.orders_zeros { term.clone() } else { with_unordered_zeros(term) };
                 let kept =
                     self.wishes.get(id.index()).copied().flatten().filter(|_| !region.dies(id));
-                target_step(formula, draft, candidate, (id, kept), args, &mut ub)
+                target_step(formula, draft, candidate, (id, &term, kept), args, &mut ub)
             };
             term_to_val.insert(id, val);
         }
@@ -116,32 +134,41 @@ pub(super) fn any_wish(formula: &mut Formula, term: &Term) -> Option<Expr> {
     term.can_vary().then(|| formula.variable(term.width))
 }
 
-/// One term of a candidate, which makes any choice unless it comes with a wish. A reused instruction ran before, so only a new one adds to `ub`.
+/// `term` as a back end reads it that does not order the zeros in `minnum` and `maxnum`.
+fn with_unordered_zeros(term: &Term) -> Term {
+    match term.head {
+        Head::Op(op @ (Op::MinNum | Op::MaxNum), flags) => {
+            Term { head: Head::Op(op, flags | Flags::NSZ), ..term.clone() }
+        }
+        _ => term.clone(),
+    }
+}
+
+/// One term of a candidate, which makes any choice unless it comes with a wish. A reused
+/// instruction ran before, so only a new one adds to `ub`.
 pub(super) fn target_step(
     formula: &mut Formula,
     draft: &Draft,
     candidate: &Candidate,
-    (id, wish): (TermId, Option<Expr>),
+    (id, term, wish): (TermId, &Term, Option<Expr>),
     mut args: Vec<Val<Expr>>,
     ub: &mut Expr,
 ) -> Val<Expr> {
-    let mut term = draft.terms[id].clone();
-    // LLVM 22 orders the zeros in `minnum`, but older ones and many back ends do not. So that
-    // order is not counted on unless the source does.
-    let is_min_or_max = |term: &Term| matches!(term.op(), Some(Op::MinNum | Op::MaxNum));
-    if let Head::Op(op, flags) = term.head
-        && is_min_or_max(&term)
-        && !draft.region.terms.iter().any(|(_, it)| is_min_or_max(it))
-    {
-        term.head = Head::Op(op, flags | Flags::NSZ);
-    }
     if term.op() == Some(Op::Freeze) {
         let choice = formula.variable(term.width);
         args[0].bits = formula.ite(args[0].poison, choice, args[0].bits);
     }
     let (promises, wish) =
-        (!candidate.stripped.contains(&id), wish.or_else(|| any_wish(formula, &term)));
-    let (val, undefined) = draft.region.step_wishing(formula, (id, &term), &args, promises, wish);
+        (!candidate.stripped.contains(&id), wish.or_else(|| any_wish(formula, term)));
+    let (mut val, undefined) =
+        draft.region.step_wishing(formula, (id, term), &args, promises, wish);
+    // Back ends take `nnan` and `ninf` on a `select` to speak of both arms.
+    if term.op() == Some(Op::Select) && !draft.region.contains(id) && !term.flags().is_empty() {
+        for arm in &args[1..] {
+            let broken = creates_poison(formula, Op::FAbs, term.flags(), term.width, &[arm.bits]);
+            val.poison = formula.or(val.poison, broken);
+        }
+    }
     if !draft.region.contains(id) {
         *ub = formula.or(*ub, undefined);
     }

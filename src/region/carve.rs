@@ -241,7 +241,7 @@ impl<'f> Carver<'f> {
 
     fn find_dying(&mut self, doomed: &[InstId]) {
         let (function, block) = (self.function, self.function[self.root].block);
-        let limit = if self.sees_mixed || is_inner(function, self.root) {
+        let limit = if matches!(self.view, View::Mixed) || is_inner(function, self.root) {
             MAX_DYING_INSIDE
         } else {
             MAX_DYING

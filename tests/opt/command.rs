@@ -59,7 +59,8 @@ fn unchanged_text_comes_back_byte_for_byte() {
 
 #[test]
 fn summary_says_why_nothing_changed() {
-    let text = format!("{STAYS}define half @h(half %x) {{\n %y = fneg half %x\n ret half %y\n}}");
+    let text =
+        format!("{STAYS}define fp128 @h(fp128 %x) {{\n %y = fneg fp128 %x\n ret fp128 %y\n}}");
     let run = Folder::with(&[("in.ll", &text)]).succeed("peepsat opt in.ll");
     assert_has(&run.stderr, "no proved change");
     assert_has(&run.stderr, "regions seen 1, candidates 0, refuted 0, out of budget 0, unmodelled");

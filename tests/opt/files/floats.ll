@@ -69,6 +69,26 @@ define float @select_passes_a_nan_that_no_minimum_would(float %x, float %y) {
   ret float %r
 }
 
+; Many back ends give -0 for the maximum of the two zeros.
+; CHECK-LABEL: @maxnum_may_keep_a_minus_zero(
+; CHECK-NOT: ret float %max
+; CHECK: ret
+define float @maxnum_may_keep_a_minus_zero(float %x) {
+  %max = call nnan float @llvm.maxnum.f32(float %x, float 0.0)
+  call void @use(float %max)
+  %r = call float @llvm.fabs.f32(float %max)
+  ret float %r
+}
+
+; CHECK-LABEL: @maximum_orders_the_zeros(
+; CHECK: ret float %max
+define float @maximum_orders_the_zeros(float %x) {
+  %max = call nnan float @llvm.maximum.f32(float %x, float 0.0)
+  call void @use(float %max)
+  %r = call float @llvm.fabs.f32(float %max)
+  ret float %r
+}
+
 ; CHECK-LABEL: @compares_merge(
 ; CHECK-NEXT: fcmp ole float %x, %y
 ; CHECK-NEXT: ret
@@ -184,6 +204,9 @@ define ptr @equal_pointers_are_not_exchanged(ptr %p, ptr %q) {
   ret ptr %r
 }
 
+declare void @use(float)
+declare float @llvm.maxnum.f32(float, float)
+declare float @llvm.maximum.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare double @llvm.sqrt.f64(double)
