@@ -89,6 +89,8 @@ fn read_function<'a>(
         use_list_orders: body.use_list_orders,
         vectors: Default::default(),
         changed: false,
+        revision: 0,
+        first_serial: None,
     };
     function.read_vectors()?;
     validity::check(&function)?;
@@ -137,7 +139,12 @@ impl<'a> Body<'a> {
                 self.check_block_is_closed(first.span)?;
                 let name = self.define(label, Local::Block(BlockId(self.blocks.len() as u32)))?;
                 let start = self.insts.len() as u32;
-                self.blocks.push(Block { name, insts: start..start });
+                self.blocks.push(Block {
+                    name,
+                    insts: start..start,
+                    is_gone: false,
+                    is_relinked: false,
+                });
             }
             terminated = label.is_none() && self.read_instruction(&mut cursor)?;
         }

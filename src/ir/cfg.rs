@@ -66,6 +66,16 @@ impl Cfg {
         ranks.is_some_and(|(above, below)| self.subtree[above].contains(&self.subtree[below].start))
     }
 
+    /// The header of the innermost loop that `block` is in.
+    pub(crate) fn header(&self, block: BlockId) -> Option<BlockId> {
+        Some(self.order[self.innermost_header[self.rank(block)?]?])
+    }
+
+    /// Whether the edge closes a cycle.
+    pub(crate) fn is_backward(&self, from: BlockId, to: BlockId) -> bool {
+        self.rank(from) >= self.rank(to)
+    }
+
     /// Whether `block` is in a loop that its dominator `above` is outside of.
     pub(crate) fn is_deeper(&self, block: BlockId, above: BlockId) -> bool {
         let header = self.rank(block).and_then(|rank| self.innermost_header[rank]);

@@ -2,6 +2,8 @@
 //!
 //! Invariant: use counts are exact, and debug uses are not among them.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bstr::ByteSlice;
 
 use super::cursor::Type;
@@ -13,6 +15,33 @@ impl Function<'_> {
         self.changed
     }
 
+    /// What was inferred of the function's values holds for as long as this stays the same.
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// A copy may later take this function's place, so no revision is ever given out twice.
+    pub(super) fn touch(&mut self) {
+        static LATEST: AtomicU64 = AtomicU64::new(1);
+        (self.changed, self.revision) = (true, LATEST.fetch_add(1, Ordering::Relaxed));
+    }
+
+    /// Calls `look`, which may only insert instructions, and takes those out again.
+    pub(crate) fn tentatively<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let (count, changed) = (self.insts.len(), self.changed);
+        let result = look(self);
+        for id in (count..self.insts.len()).rev().map(|index| InstId(index as u32)) {
+            let inst = self.insts.pop().expect("the loop counts them");
+            self[inst.state.anchor].state.inserted.retain(|&it| it != id);
+            for used in inst.operands.iter().filter_map(Operand::inst) {
+                self[used].state.users.pop();
+                self[used].state.use_count -= 1;
+            }
+        }
+        self.changed = changed;
+        result
+    }
+
     /// Adds a pure instruction just before `point`, with `point`'s debug location.
     pub(crate) fn insert(
         &mut self,
@@ -22,7 +51,7 @@ impl Function<'_> {
         args: &[(Type, Value)],
     ) -> InstId {
         let id = InstId(self.insts.len() as u32);
-        let (anchor, index) = self.position(point);
+        let (serial, (anchor, index)) = (self.next_serial(), self.position(point));
         let operand = |(ty, value): &(Type, Value)| Operand {
             value: *value,
             ty: ty.clone(),
@@ -34,7 +63,7 @@ impl Function<'_> {
             operands: args.iter().map(operand).collect(),
             block: self[point].block,
             location: self[point].location,
-            state: State { anchor, reprint: true, serial: self.next_serial(), ..State::default() },
+            state: State { anchor, reprint: true, serial, ..State::default() },
             ..Inst::new("", kind, ty)
         });
         self[anchor].state.inserted.insert(index, id);
@@ -62,6 +91,7 @@ impl Function<'_> {
         self[old].state.use_count = 0;
         self[old].state.replaced_by = Some(new);
         self.delete_if_dead(old);
+        self.touch();
     }
 
     /// Removes the flags and ranges of a modelled instruction, which makes it poison less often.
@@ -73,18 +103,19 @@ impl Function<'_> {
         }
         self[id].attributes = Default::default();
         self[id].state.reprint = true;
-        self.changed = true;
+        self.touch();
     }
 
-    /// Deletes `id` if it is pure and unused, and then likewise its operands.
+    /// Deletes `id` if it is unused and pure or a phi, and then likewise its operands.
     pub(crate) fn delete_if_dead(&mut self, id: InstId) {
         let mut work = vec![id];
         while let Some(id) = work.pop() {
-            if self[id].use_count() > 0 || self[id].is_deleted() || !self[id].is_pure() {
+            let has_effect = !self[id].is_pure() && self[id].kind != Kind::Phi;
+            if self[id].use_count() > 0 || self[id].is_deleted() || has_effect {
                 continue;
             }
             self[id].state.deleted = true;
-            self.changed = true;
+            self.touch();
             for used in self[id].operands.clone().iter().filter_map(Operand::inst) {
                 self[used].state.use_count -= 1;
                 work.push(used);
@@ -93,9 +124,12 @@ impl Function<'_> {
     }
 
     /// A number above all that stand in a name of the form that new instructions get.
-    fn next_serial(&self) -> u64 {
+    fn next_serial(&mut self) -> u64 {
         if let Some(new) = self.insts.last().filter(|last| last.span == Span::default()) {
             return new.state.serial + 1;
+        }
+        if let Some(first) = self.first_serial {
+            return first;
         }
         let serial = |name: Name| {
             let Name::Spelled(span) = name else { return None };
@@ -103,10 +137,11 @@ impl Function<'_> {
             name.strip_prefix(FRESH_PREFIX.as_bytes())?.to_str().ok()?.parse::<u32>().ok()
         };
         let names = self.insts.iter().map(|it| it.name).chain(self.blocks.iter().map(|it| it.name));
-        names.filter_map(serial).max().map_or(0, |last| u64::from(last) + 1)
+        let first = names.filter_map(serial).max().map_or(0, |last| u64::from(last) + 1);
+        *self.first_serial.insert(first)
     }
 
-    fn add_use(&mut self, value: Value, user: InstId) {
+    pub(super) fn add_use(&mut self, value: Value, user: InstId) {
         if let Value::Inst(used) = value {
             self[used].state.users.push(user);
             self[used].state.use_count += 1;

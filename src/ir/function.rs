@@ -79,6 +79,8 @@ pub(super) struct State {
     pub(super) reprint: bool,
     /// For a new instruction: the number in its name.
     pub(super) serial: u64,
+    /// For a phi whose edges have changed: from the first value to the last label of its text.
+    pub(super) list: Option<Span>,
 }
 
 impl<'a> Inst<'a> {
@@ -109,6 +111,12 @@ impl<'a> Inst<'a> {
     pub(crate) fn use_count(&self) -> u32 {
         self.state.use_count
     }
+
+    /// What a phi takes on the edge from the reachable block `from`.
+    pub(crate) fn input(&self, from: BlockId) -> &Operand {
+        let at = self.labels.iter().rposition(|label| label.0 == from);
+        &self.operands[at.expect("reading a function checks its phis")]
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -117,6 +125,9 @@ pub(crate) struct Block {
     pub(crate) name: Name,
     /// The block's instructions in the text.
     pub(super) insts: Indices<u32>,
+    pub(super) is_gone: bool,
+    /// Its predecessors have changed.
+    pub(super) is_relinked: bool,
 }
 
 #[derive(Clone)]
@@ -132,6 +143,9 @@ pub(crate) struct Function<'a> {
     pub(super) use_list_orders: Vec<Span>,
     pub(super) vectors: super::vector::Vectors,
     pub(super) changed: bool,
+    pub(super) revision: u64,
+    /// The number in the name of the first new instruction, once it is known.
+    pub(super) first_serial: Option<u64>,
 }
 
 impl<'a> Function<'a> {
@@ -144,7 +158,34 @@ impl<'a> Function<'a> {
     }
 
     pub(crate) fn terminator(&self, block: BlockId) -> &Inst<'a> {
-        &self[InstId(self.blocks[block.index()].insts.end - 1)]
+        &self[self.terminator_id(block)]
+    }
+
+    pub(crate) fn terminator_id(&self, block: BlockId) -> InstId {
+        InstId(self.blocks[block.index()].insts.end - 1)
+    }
+
+    pub(crate) fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.instructions(block).take_while(|&id| self[id].kind == Kind::Phi)
+    }
+
+    /// The instructions of `block` but for phis and debug records.
+    pub(crate) fn body(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.instructions(block).filter(|&id| !matches!(self[id].kind, Kind::Phi | Kind::Debug))
+    }
+
+    /// Whether `value` is the same throughout `block` and on every edge into it.
+    pub(crate) fn is_fixed_before(&self, value: Value, block: BlockId) -> bool {
+        match value {
+            // The result of an `invoke` does not exist on every edge out of its block.
+            Value::Inst(id) => {
+                let inst = &self[id];
+                inst.block != block
+                    && self.cfg.dominates(inst.block, block)
+                    && (inst.labels.is_empty() || inst.kind == Kind::Phi)
+            }
+            other => other != Value::Other,
+        }
     }
 
     /// The number of instructions, debug records and debug calls apart.

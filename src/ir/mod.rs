@@ -12,6 +12,7 @@ mod cursor;
 mod dialect;
 mod edit;
 mod float;
+mod flow_text;
 mod function;
 mod instruction;
 mod interface;
@@ -24,6 +25,7 @@ mod outline;
 mod print;
 #[cfg(test)]
 mod reading_tests;
+mod relink;
 mod splice;
 mod statement;
 mod validity;

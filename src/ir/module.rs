@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range as Indices;
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
 use super::lexer::{Span, Tag, Token, lex};
@@ -46,6 +47,8 @@ pub(crate) struct Module<'a> {
     pub(super) global_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
     /// Attribute groups and metadata, by their spelling with its sigil.
     node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
+    /// The functions that a `blockaddress` names.
+    addressed: OnceLock<FxHashSet<String>>,
 }
 
 impl<'a> Module<'a> {
@@ -63,11 +66,22 @@ impl<'a> Module<'a> {
             type_to_tokens: FxHashMap::default(),
             global_to_tokens: FxHashMap::default(),
             node_to_tokens: FxHashMap::default(),
+            addressed: OnceLock::new(),
         };
         module.read_entities(&tokens).map_err(|fault| fault.located(file, text))?;
         module.tokens = tokens;
         module.check_references().map_err(|fault| fault.located(file, text))?;
         Ok(module)
+    }
+
+    pub(super) fn has_addressed_blocks(&self, function: &str) -> bool {
+        let addressed = self.addressed.get_or_init(|| {
+            let addresses = self.tokens.windows(3).filter(|it| {
+                it[2].tag == Tag::Global && it[0].span.of(self.text) == b"blockaddress"
+            });
+            addresses.map(|it| it[2].name(self.text).to_str_lossy().into_owned()).collect()
+        });
+        addressed.contains(function)
     }
 
     pub(crate) fn declares(&self, global: &str) -> bool {

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use bstr::{ByteSlice, ByteVec};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
-use super::function::{Function, Inst, InstId, Kind, Name, Value};
+use super::flow_text::Names;
+use super::function::{BlockId, Function, Inst, InstId, Kind, Name, Value};
 use super::lexer::{Span, Tag};
 use super::module::Module;
 
@@ -38,6 +40,10 @@ pub(crate) fn write_module(module: &Module, edits: Vec<Edits>) -> Vec<u8> {
     let mut output = Vec::with_capacity(text.len());
     let mut copied = 0;
     for (span, replacement) in replacements {
+        // A directive or an address inside text that is gone.
+        if (span.start as usize) < copied {
+            continue;
+        }
         output.push_str(&text[copied..span.start as usize]);
         output.push_str(replacement);
         copied = span.end as usize;
@@ -85,18 +91,39 @@ impl Splicer<'_> {
         let (function, text) = (self.function, self.function.module.text);
         let mut all: Vec<_> =
             function.use_list_orders.iter().map(|&span| removal(text, span)).collect();
-        for block in &function.blocks {
+        for (index, block) in function.blocks.iter().enumerate() {
+            let id = BlockId(index as u32);
+            if block.is_gone {
+                all.push(self.block_removal(id));
+                continue;
+            }
             if let Name::Numbered(_, span) | Name::Spelled(span) = block.name
                 && span != Span::default()
             {
                 all.extend(
                     self.renumbered(block.name).map(|number| (span, number.to_string().into())),
                 );
-                self.update_predecessor_comment(span, &mut all);
+                self.update_predecessor_comment(id, span, &mut all);
             }
             block.insts.clone().for_each(|anchor| self.splice(InstId(anchor), &mut all));
         }
         all
+    }
+
+    /// Removes a block from its label on, with the empty line after it.
+    fn block_removal(&self, id: BlockId) -> (Span, Vec<u8>) {
+        let (function, text) = (self.function, self.function.module.text);
+        let block = &function.blocks[id.index()];
+        let first = match block.name {
+            Name::Numbered(_, span) | Name::Spelled(span) if span != Span::default() => span,
+            _ => function[InstId(block.insts.start)].span,
+        };
+        let (mut span, nothing) = removal(text, first.to(function.terminator(id).span));
+        let newline = newline_of(text).as_bytes();
+        if text[span.end as usize..].starts_with(newline) && span.of(text).ends_with(newline) {
+            span.end += newline.len() as u32;
+        }
+        (span, nothing)
     }
 
     fn splice(&self, anchor: InstId, all: &mut Vec<(Span, Vec<u8>)>) {
@@ -117,17 +144,20 @@ impl Splicer<'_> {
             all.push(removal(text, inst.span));
         }
         if keeps_text {
-            self.update_names(inst, all);
+            self.update_names(anchor, all);
         }
     }
 
-    fn update_names(&self, inst: &Inst, all: &mut Vec<(Span, Vec<u8>)>) {
-        let function = self.function;
+    fn update_names(&self, id: InstId, all: &mut Vec<(Span, Vec<u8>)>) {
+        let (function, inst) = (self.function, &self.function[id]);
         let number = |name: Name| self.renumbered(name).map(|number| format!("%{number}").into());
         if let Name::Numbered(_, span) = inst.name
             && span != Span::default()
         {
             all.extend(number(inst.name).map(|text| (span, text)));
+        }
+        if let Some(list) = inst.state.list {
+            return all.push((list, self.spelled(|names| function.spell_inputs(id, names))));
         }
         for &(block, span) in &inst.labels {
             all.extend(number(function.blocks[block.index()].name).map(|text| (span, text)));
@@ -153,11 +183,24 @@ impl Splicer<'_> {
     }
 
     /// Keeps the `; preds = %1, %2` that LLVM prints after a label true.
-    fn update_predecessor_comment(&self, label: Span, all: &mut Vec<(Span, Vec<u8>)>) {
+    fn update_predecessor_comment(
+        &self,
+        block: BlockId,
+        label: Span,
+        all: &mut Vec<(Span, Vec<u8>)>,
+    ) {
         let rest = &self.function.module.text[label.end as usize + 1..];
         let line = &rest[..rest.find_byteset(b"\r\n").unwrap_or(rest.len())];
         if !line.trim_start().starts_with(b"; preds = ") {
             return;
+        }
+        if self.function.blocks[block.index()].is_relinked {
+            let start = label.end + 1 + (line.len() - line.trim_start().len()) as u32;
+            let comment = self.spelled(|names| {
+                let mut all = self.function.cfg.predecessors(block).map(names.block);
+                format!("; preds = {}", all.join(", "))
+            });
+            return all.push((Span { start, end: label.end + 1 + line.len() as u32 }, comment));
         }
         for percent in line.find_iter("%") {
             let digits = line[percent + 1..].split_str(",").next().unwrap_or_default();
@@ -172,11 +215,31 @@ impl Splicer<'_> {
         }
     }
 
+    /// A quoted name need not be UTF-8, so the bytes of names pass through as characters.
+    fn spelled(&self, spell: impl FnOnce(Names) -> String) -> Vec<u8> {
+        let characters = |bytes: Vec<u8>| bytes.into_iter().map(char::from).collect::<String>();
+        let block = |id: BlockId| match self.renumbered(self.function.blocks[id.index()].name) {
+            Some(number) => format!("%{number}"),
+            None => format!("%{}", characters(self.function.label(id))),
+        };
+        let spelled = spell(Names { value: &|id| characters(self.name(id)), block: &block });
+        spelled.chars().map(|character| character as u8).collect()
+    }
+
     fn line(&self, id: InstId) -> Vec<u8> {
-        // A quoted name need not be UTF-8, so the bytes of names pass through as characters.
-        let name = |id: InstId| self.name(id).into_iter().map(char::from).collect::<String>();
-        let spelled = format!("{} = {}", name(id), self.function.spell(id, &name));
-        let mut line: Vec<u8> = spelled.chars().map(|character| character as u8).collect();
+        let function = self.function;
+        if !function[id].has_result() {
+            let gap = format!("{}  ", newline_of(function.module.text));
+            let line = self.spelled(|names| function.spell_flow(id, names, &gap));
+            return [line, function.kept_attachments(id)].concat();
+        }
+        let mut line = self.spelled(|names| {
+            let right = match function[id].kind {
+                Kind::Phi => function.spell_flow(id, names, ""),
+                _ => function.spell(id, names.value),
+            };
+            format!("{} = {right}", (names.value)(id))
+        });
         if let Some(location) = self.function[id].location {
             line.push_str(", !dbg ");
             line.push_str(location.of(self.function.module.text));
@@ -207,8 +270,8 @@ fn renumber(function: &Function, dialect: Dialect) -> FxHashMap<u32, u32> {
         _ => None,
     };
     let mut numbers: Vec<(u32, bool)> = Vec::new();
-    for (index, block) in function.blocks.iter().enumerate() {
-        let insts = function.instructions(super::BlockId(index as u32)).map(|id| function[id].name);
+    for (index, block) in function.blocks.iter().enumerate().filter(|it| !it.1.is_gone) {
+        let insts = function.instructions(BlockId(index as u32)).map(|id| function[id].name);
         let label = as_number(block.name).map(|(number, implicit)| (number, implicit && index > 0));
         numbers.extend(label.into_iter().chain(insts.filter_map(as_number)));
     }
