@@ -3,17 +3,22 @@
 //! Invariant: every term of a region is executed before the root on every path to it, and the
 //! facts hold there. A region names no value of its function, so equal regions share one search.
 
+mod bounds;
 mod carve;
+mod chains;
+mod claim;
 mod context;
 mod facts;
 mod graft;
+mod hull;
 mod lanes;
 mod sorts;
 
 pub(crate) use carve::{
     carve, carve_mixed, is_inner, is_modelled, mixed_operation, operation, use_of,
 };
-pub(crate) use context::Context;
+pub(crate) use claim::{Claim, is_never_undef};
+pub(crate) use context::{Context, Fact};
 pub(crate) use graft::{Replacement, graft};
 pub(crate) use lanes::{Lane, Spread, carve_lane, carve_vector, lane_operation};
 
@@ -42,6 +47,10 @@ pub(crate) struct Note {
     pub(crate) noundef: bool,
     /// The value is poison unless it lies in one interval of each set.
     pub(crate) ranges: Vec<Vec<Range>>,
+    /// The value is poison unless this many of its lowest bits are zero.
+    pub(crate) low_zeros: u32,
+    /// Compares of this term with another that are true unless one of the two is poison.
+    pub(crate) orders: Vec<(Op, [TermId; 2])>,
     /// How many more instructions go with this one than its operator suggests. The parts of a
     /// `with.overflow` result share one call.
     pub(crate) surplus: i8,
@@ -151,6 +160,12 @@ impl Region {
                 let outside = outside(d, val.bits, ranges);
                 val.poison = d.or(val.poison, outside);
             }
+            if note.low_zeros > 0 {
+                let low = d.with(Prim::And, val.bits, (1 << note.low_zeros) - 1);
+                let is_aligned = d.with(Prim::Eq, low, 0);
+                let misses = d.not(is_aligned);
+                val.poison = d.or(val.poison, misses);
+            }
             if note.noundef {
                 ub = d.or(ub, val.poison);
             }
@@ -195,6 +210,11 @@ impl Region {
             );
             possible = d.and_not(possible, ub);
             vals.push(val);
+        }
+        for &(op, sides) in self.notes.iter().flat_map(|note| &note.orders) {
+            let (order, _) = apply(d, op, Flags::empty(), 1, &sides.map(|id| vals[id.index()]));
+            let holds = d.or(order.bits, order.poison);
+            possible = d.and(possible, holds);
         }
         for &(id, value) in &self.facts {
             let equal = d.with(Prim::Eq, vals[id.index()].bits, value);

@@ -118,7 +118,8 @@ impl<'a> Sampler<'a> {
                 (_, 1..6) if attempt > LANES => self.rng.u32(..width).into(),
                 _ => likely_value(&mut self.rng, width, &self.constants),
             };
-            self.point[id.index()] = value & mask(width);
+            let low_zeros = self.region.notes[id.index()].low_zeros;
+            self.point[id.index()] = (value >> low_zeros << low_zeros) & mask(width);
         }
         self.stale = true;
     }
@@ -146,6 +147,14 @@ impl<'a> Sampler<'a> {
             if self.value(term.args[1]) >= term.width.into() {
                 let amount = self.rng.u32(..term.width);
                 self.steer(term.args[1], amount.into());
+            }
+        }
+        for &(op, sides) in self.region.notes.iter().flat_map(|note| &note.orders) {
+            self.refresh();
+            let args = sides.map(|id| self.vals[id.index()].bits);
+            if evaluate(op, 1, &args) == 0 {
+                self.steer(sides[0], args[1].value);
+                self.steer(sides[1], args[0].value);
             }
         }
         self.region.facts.iter().for_each(|&(id, value)| self.steer(id, value));
