@@ -75,11 +75,17 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
                 .map(|line| format!("@{}: {line}\n", report.name))
                 .join(""),
             None if args.dot => explainer.dot(),
-            None if report.changes.is_empty() && args.options.func.is_empty() => continue,
+            None if report.changes.is_empty()
+                && report.peeling.is_empty()
+                && args.options.func.is_empty() =>
+            {
+                continue;
+            }
             None => {
                 let changes = report.changes.iter().map(|change| format!("\n{change}")).join("");
+                let advice = report.peeling.iter().map(|it| format!("\nadvice: {it}\n")).join("");
                 let FunctionReport { name, cost_model, counts, .. } = &report;
-                format!("@{name} (cost: {cost_model}): {counts}\n{changes}\n")
+                format!("@{name} (cost: {cost_model}): {counts}\n{changes}{advice}\n")
             }
         };
         is_silent &= text.is_empty();

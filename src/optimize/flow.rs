@@ -1,10 +1,41 @@
 //! Changes to phis, branches and loops.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::function::Pass;
+use crate::flow::Flow;
+use crate::region::Region;
+use crate::search::Effort;
+use crate::target::Model;
 
 impl Pass<'_, '_> {
     /// Returns whether anything changed.
     pub(super) fn simplify_flow(&mut self) -> bool {
-        false
+        let (earlier, revision) = (self.changes.len(), self.function.revision());
+        if self.flow_revision.replace(revision) == Some(revision) {
+            return false;
+        }
+        let mut search = |region: Region| {
+            let hash = FxBuildHasher.hash_one(&region);
+            (self.work < self.engine.plan.function_work).then_some(())?;
+            self.engine.with_outcome(
+                &(region, Model::ir(), self.dialect, Effort::Fast),
+                |outcome| {
+                    self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
+                    outcome.improvement.as_ref().map(|it| (it.replacement.clone(), it.method))
+                },
+            )
+        };
+        let mut flow = Flow {
+            function: self.function,
+            context: &mut self.context,
+            model: &self.model,
+            search: &mut search,
+            changes: &mut self.changes,
+        };
+        flow.simplify();
+        self.changes.len() > earlier
     }
 }

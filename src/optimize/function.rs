@@ -35,7 +35,7 @@ pub(super) fn optimize_function(
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
     function.write_for(dialect);
-    let context = Context::of(function);
+    let context = Context::of(function).proving_by(engine.options.prover);
     reachable(function).into_iter().rev().for_each(|id| function.delete_if_dead(id));
     let mut pass = Pass {
         function,
@@ -48,6 +48,7 @@ pub(super) fn optimize_function(
         settled: FxHashSet::default(),
         paid: FxHashSet::default(),
         work: 0,
+        flow_revision: None,
         freezes: Freezes::Deferred,
     };
     for _ in 0..MAX_ROUNDS {
@@ -82,6 +83,8 @@ pub(super) struct Pass<'p, 'a> {
     /// The hashes of the regions whose search is part of `work`.
     pub(super) paid: FxHashSet<u64>,
     pub(super) work: u64,
+    /// The revision of the function whose control flow was last looked at.
+    pub(super) flow_revision: Option<u64>,
     freezes: Freezes,
 }
 

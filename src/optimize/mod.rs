@@ -159,7 +159,7 @@ impl<'a> Job<'a> {
                 cost_model,
                 counts,
                 changes,
-                peeling: Vec::new(),
+                peeling: crate::flow::peeling(&function),
             };
             (report, Edits::of(&function, self.dialect))
         })
