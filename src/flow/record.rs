@@ -82,6 +82,7 @@ impl Flow<'_, '_> {
             cost_after: 0.0,
             verdict: "proved",
             proved_by: method,
+            pair: None,
         }
     }
 

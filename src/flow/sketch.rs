@@ -185,12 +185,14 @@ impl Sketch {
                 (_, Head::Op(op, flags)) if op.form() != Form::Overflow && op != Op::Freeze => {
                     let args: Option<Vec<Part>> =
                         term.args.iter().map(|arg| parts[arg.index()]).collect();
+                    let flags = if new.stripped.contains(&id) { Flags::empty() } else { flags };
                     sketch.add(op, flags, term.width, &args?)
                 }
                 _ => return None,
             });
         }
-        parts[new.root.index()].filter(|_| new.stripped.is_empty()).map(|result| (sketch, result))
+        let strips_only_steps = new.stripped.iter().all(|&id| known(id).is_none());
+        parts[new.root.index()].filter(|_| strips_only_steps).map(|result| (sketch, result))
     }
 }
 

@@ -82,7 +82,7 @@ impl Trips {
         let counters =
             [Op::Ctlz, Op::Cttz].into_iter().cartesian_product([Flags::POISON, Flags::empty()]);
         let counters = counters.chain([(Op::CtPop, Flags::empty())]);
-        let steps = [None, Some(Op::LShr), Some(Op::Shl), Some(Op::And)];
+        let steps = [None, Some(Op::LShr), Some(Op::Shl), Some(Op::And), Some(Op::SMax)];
         let guess = |((op, flags), step, falls): ((Op, Flags), Option<Op>, bool)| {
             let build = |sketch: &mut Sketch, subject: Value, freezes: bool| {
                 let counted = first_step(sketch, Part::Known(width, subject), step, freezes);
@@ -201,7 +201,8 @@ impl Trips {
     }
 }
 
-/// A loop that tests after its first step counts the bits that are left by then.
+/// A loop that tests after its first step counts the bits that are left by then. One that
+/// runs while its subject is positive counts none of a negative one.
 fn first_step(sketch: &mut Sketch, subject: Part, step: Option<Op>, freezes: bool) -> Part {
     let (width, none) = (subject.width(), Flags::empty());
     let number = |number: u128| Part::Known(width, Value::Int(number));
@@ -213,6 +214,7 @@ fn first_step(sketch: &mut Sketch, subject: Part, step: Option<Op>, freezes: boo
             let less = sketch.add(Op::Add, none, width, &[once, number(mask(width))]);
             sketch.add(Op::And, none, width, &[once, less])
         }
+        Some(Op::SMax) => sketch.add(Op::SMax, none, width, &[subject, number(0)]),
         Some(shift) => sketch.add(shift, none, width, &[subject, number(1)]),
     }
 }

@@ -88,7 +88,9 @@ impl Function<'_> {
             }
             let stays = match kind.span.of(text) {
                 b"!dbg" => true,
-                b"!llvm.loop" => inst.kind != Kind::Unreachable,
+                b"!llvm.loop" if inst.operands.is_empty() => {
+                    inst.labels.iter().any(|to| self.cfg.is_backward(inst.block, to.0))
+                }
                 _ => !inst.operands.is_empty(),
             };
             if stays {
