@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bounds::{Bounds, Nesting};
-use super::carve::{Carver, Ids, inputs_of, operation};
+use super::carve::{Carver, Ids, View, inputs_of, operation};
 use super::context::{Context, Fact};
 use super::{Note, Region};
 use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
@@ -61,7 +61,8 @@ impl<'f> Claim<'f> {
         let carver = Carver {
             function,
             root: InstId::default(),
-            sees_mixed: false,
+            view: View::Integers,
+            spread: None,
             dying: Ids::new(),
             opened: Ids::new(),
             terms: Terms::default(),
