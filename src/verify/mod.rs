@@ -54,8 +54,10 @@ impl Options {
 struct Pair<'a> {
     source: &'a Function<'a>,
     target: &'a Function<'a>,
-    interfaces: [Interface<'a>; 2],
+    interfaces: &'a [Interface<'a>; 2],
     comparison: &'a Comparison<'a>,
+    /// How often an exact check lets each loop go round.
+    trips: u32,
 }
 
 /// A verdict, and the SMT-LIB scripts that it rests on if the options keep them.
@@ -77,6 +79,9 @@ fn check(pair: &Pair, options: Options) -> Checked {
         Err(obstacle) => obstacle,
     };
     lockstep::check(pair, options, budget).unwrap_or_else(|failure| {
+        if let Some(checked) = exact::check_unrolled(pair, options, budget) {
+            return checked;
+        }
         let reason = if failure == obstacle {
             failure
         } else {

@@ -106,9 +106,14 @@ fn run(
         }
         let functions = [first, modules[1].function(definitions[1])?];
         let check_one_way = |(&[old, new], comparison): (&[usize; 2], _)| {
-            let interfaces = [old, new].map(|side| modules[side].interface_of(definitions[side]));
-            let pair =
-                Pair { source: &functions[old], target: &functions[new], interfaces, comparison };
+            let interfaces = &[old, new].map(|side| modules[side].interface_of(definitions[side]));
+            let pair = Pair {
+                source: &functions[old],
+                target: &functions[new],
+                interfaces,
+                comparison,
+                trips: 0,
+            };
             let (source, target) = (definitions[old].name.clone(), definitions[new].name.clone());
             if !by_name && !headers::same_types(&pair) {
                 let cause = format!("`@{source}` and `@{target}` have different signatures");

@@ -1,7 +1,9 @@
-//! One function as formulas, over all paths that go round no loop.
+//! One function as formulas, over all paths that go round no loop more than `World::trips` times.
 //!
 //! Invariant: `reach` holds when control gets here and every call so far has returned. It does
 //! not look at earlier undefined behaviour, after which nothing else matters.
+
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,7 +23,7 @@ const MAX_CHOICES: usize = 400;
 /// Everything that a function can do.
 pub(super) struct Run {
     pub(super) ub: Expr,
-    /// An edge that closes a loop is taken. The rest says nothing about such runs.
+    /// A loop goes round too often. The rest says nothing about such runs.
     pub(super) loops: Expr,
     pub(super) returns: Expr,
     pub(super) result: Fields,
@@ -53,9 +55,11 @@ pub(super) struct Encoder<'a> {
     /// The undefined behaviour of the current instruction.
     pub(super) ub: Expr,
     pub(super) tweaks: &'a [Tweak],
-    inst_to_value: FxHashMap<InstId, Fields>,
+    pub(super) inst_to_value: FxHashMap<InstId, Fields>,
     already_read: FxHashSet<InstId>,
-    pub(super) block_to_edges: FxHashMap<BlockId, Vec<Edge>>,
+    /// The edges that are yet to be followed, by the rank of the block that they lead to.
+    pub(super) rank_to_edges: BTreeMap<usize, Vec<Edge>>,
+    pub(super) header_to_trips: FxHashMap<BlockId, u32>,
 }
 
 /// An error names the construct that is not modelled.
@@ -92,10 +96,13 @@ pub(super) fn encode<'a>(
         tweaks,
         inst_to_value: FxHashMap::default(),
         already_read: FxHashSet::default(),
-        block_to_edges: FxHashMap::default(),
+        rank_to_edges: BTreeMap::from([(0, Vec::new())]),
+        header_to_trips: FxHashMap::default(),
     };
     function.parameters().try_for_each(|id| encoder.step(id, &[]))?;
-    function.cfg.order().iter().try_for_each(|&block| encoder.block(block))?;
+    while let Some((_, edges)) = encoder.rank_to_edges.pop_first() {
+        encoder.block(&edges)?;
+    }
     Ok(encoder.run)
 }
 
@@ -172,14 +179,7 @@ impl Encoder<'_> {
         match &inst.kind {
             Kind::Parameter => return Ok(self.received(&self.world.arguments[id.index()].clone())),
             Kind::Call { callee, .. } => return self.call(id, callee),
-            Kind::Phi if !inst.attributes.unmodelled => {
-                let mut merged = self.operand(id, values::incoming(inst, edges[0].from))?;
-                for edge in &edges[1..] {
-                    let value = self.operand(id, values::incoming(inst, edge.from))?;
-                    merged = values::choose(&mut self.world.formula, edge.taken, &value, &merged);
-                }
-                return Ok(merged);
-            }
+            Kind::Phi if !inst.attributes.unmodelled => return self.phi(id, edges),
             Kind::Ret => return self.ret(id),
             Kind::Br | Kind::Switch => self.branch(id)?,
             _ if inst.kind == Kind::Unreachable || self.stores_nowhere(id) => {

@@ -1,4 +1,4 @@
-//! Refinement of functions without loops, decided exactly.
+//! Refinement of functions without loops, or with loops that soon end, decided exactly.
 //!
 //! The target refines the source if, for all inputs and all of its own choices, the source has
 //! choices under which it is undefined or does what the target does.
@@ -12,11 +12,13 @@ mod problem;
 mod quantified;
 mod repair;
 mod trace;
+mod unrolled;
 mod world;
 
 use bstr::ByteSlice;
 
 use self::problem::{Problem, Solution};
+pub(super) use self::unrolled::check_unrolled;
 use super::headers::{self, Bodies, is_among};
 use super::report::{Method, UndefNote, Verdict};
 use super::{Checked, Options, Pair};

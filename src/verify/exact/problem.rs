@@ -37,6 +37,7 @@ pub(super) enum Solution {
 impl Problem {
     pub(super) fn new(pair: &Pair, undef: bool, tweaks: &[Tweak]) -> Result<Problem, String> {
         let mut world = World::new(undef);
+        world.trips = pair.trips;
         for id in pair.source.parameters() {
             let parameter = &pair.source[id];
             let defined = parameter.attributes.noundef || tweaks.contains(&Tweak::Noundef(id));

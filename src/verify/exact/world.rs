@@ -19,6 +19,8 @@ pub(super) struct Input {
 pub(super) struct World {
     pub(super) formula: Formula,
     pub(super) allows_undef: bool,
+    /// How often each loop may go round.
+    pub(super) trips: u32,
     pub(super) arguments: Vec<Vec<Input>>,
     /// For the n-th call of a run and its type: whether it returns, and what.
     call_to_answer: FxHashMap<(usize, Vec<u32>), (Expr, Vec<Input>)>,

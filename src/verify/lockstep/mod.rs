@@ -1,6 +1,6 @@
 //! Refinement of functions with memory, calls and loops, when both sides keep in step.
 //!
-//! Both sides have the same blocks and perform the same effects in the same order. By induction
+//! Both sides have the same blocks, if need be after `align`, and perform the same effects in the same order. By induction
 //! on a run, if every effect so far got refining operands, the target's next load, call result
 //! or loop phi refines the source's. The target can only do worse with the source's value, so
 //! one variable stands for both. What remains to prove is that each operand of an effect, each
@@ -9,6 +9,7 @@
 //! Invariant: facts come only from the source, and only from instructions that it must execute
 //! if it gets to the point of the proof. Variables are free, so a failure refutes nothing.
 
+mod align;
 mod effects;
 mod excerpt;
 mod facts;
@@ -38,11 +39,26 @@ pub(super) fn check(pair: &Pair, options: Options, budget: Budget) -> Result<Che
     if pair.comparison.layout_differs {
         return Err("the data layouts or named types differ".into());
     }
-    if !same_control_flow(pair.source, pair.target) {
-        return Err("the control flow differs".into());
-    }
     let budget = Budget { solver_resources: budget.solver_resources / SHARE, ..budget };
-    let scripts = Lockstep::run(pair, options, budget)?;
+    if same_control_flow(pair.source, pair.target) {
+        return check_in_step(pair, options, budget, Vec::new());
+    }
+    let alone = Pair { target: pair.source, ..*pair };
+    let mut lockstep = Lockstep::new(&alone, options, budget)?;
+    let aligned = align::align(&mut lockstep, pair.source, pair.target);
+    let [source, target] = &aligned.ok_or("the control flow differs")?;
+    let scripts = lockstep.scripts.unwrap_or_default();
+    check_in_step(&Pair { source, target, ..*pair }, options, budget, scripts)
+}
+
+/// `scripts` are those of the proofs so far.
+fn check_in_step(
+    pair: &Pair,
+    options: Options,
+    budget: Budget,
+    mut scripts: Vec<String>,
+) -> Result<Checked, String> {
+    scripts.extend(Lockstep::run(pair, options, budget)?);
     let strict = Options { undef: true, keep_scripts: false, ..options };
     let failure = (!options.undef).then(|| Lockstep::run(pair, strict, budget).err()).flatten();
     let undef_note =
@@ -93,9 +109,15 @@ struct Lockstep<'a> {
 
 impl<'a> Lockstep<'a> {
     fn run(pair: &'a Pair<'a>, options: Options, budget: Budget) -> Result<Vec<String>, String> {
+        let mut lockstep = Lockstep::new(pair, options, budget)?;
+        lockstep.follow()?;
+        Ok(lockstep.scripts.unwrap_or_default())
+    }
+
+    fn new(pair: &'a Pair<'a>, options: Options, budget: Budget) -> Result<Lockstep<'a>, String> {
         let mut symbols = Symbols::default();
         let (source, facts) = Source::encode(&mut symbols, pair, options.undef)?;
-        let mut lockstep = Lockstep {
+        Ok(Lockstep {
             pair,
             symbols,
             source,
@@ -109,8 +131,6 @@ impl<'a> Lockstep<'a> {
             budget,
             timeouts: 0,
             scripts: options.keep_scripts.then(Vec::new),
-        };
-        lockstep.follow()?;
-        Ok(lockstep.scripts.unwrap_or_default())
+        })
     }
 }

@@ -6,7 +6,8 @@ use super::facts::{Facts, Point};
 use super::side::{Role, Side, Symbols};
 use crate::ir::{Attributes, BlockId, InstId, Kind, Type, Value};
 use crate::prove::Expr;
-use crate::semantics::{Domain, Flags, Op, Prim, Val, sign_bit};
+use crate::region::Context;
+use crate::semantics::{Domain, Flags, apply, outside};
 use crate::verify::Pair;
 use crate::verify::values::{self, Fields, Pure, attributes_of};
 
@@ -25,6 +26,7 @@ pub(super) struct Source<'a> {
 struct Encoder<'a, 'b> {
     source: Source<'a>,
     facts: Facts,
+    context: Context,
     symbols: &'b mut Symbols<'a>,
     block: BlockId,
     /// Whether the target has a `freeze` in this block, whose choice the source may need.
@@ -47,9 +49,16 @@ impl<'a> Source<'a> {
             excluded: FxHashMap::default(),
             unknowns: FxHashMap::default(),
         };
-        let facts = Facts::default();
-        let mut encoder =
-            Encoder { source, facts, symbols, block, rival_freezes: false, waiting: Vec::new() };
+        let (facts, context) = (Facts::default(), Context::of(function));
+        let mut encoder = Encoder {
+            source,
+            facts,
+            context,
+            symbols,
+            block,
+            rival_freezes: false,
+            waiting: Vec::new(),
+        };
         function.parameters().for_each(|id| encoder.input(id, &Attributes::default()));
         for &block in function.cfg.order() {
             encoder.block = block;
@@ -92,9 +101,7 @@ impl Encoder<'_, '_> {
         // A value that may be undef and that the target can take over must be a free variable:
         // each read of it is a new one, which a formula over its operands would hide.
         let value = match role {
-            Role::Phi if !loose => {
-                merge(side, self.symbols, &self.facts, id).or_else(|| self.counter(id))
-            }
+            Role::Phi if !loose => merge(side, self.symbols, &self.facts, id),
             Role::Phi => None,
             Role::Pure(Pure::Freeze) if loose => None,
             Role::Pure(Pure::Freeze) if !self.rival_freezes => {
@@ -118,33 +125,31 @@ impl Encoder<'_, '_> {
             }
             Role::Exit => return self.exit(id),
         };
+        let is_free_phi = *role == Role::Phi && value.is_none();
         let value = value.unwrap_or_else(|| self.symbols.fresh(&function[id].ty));
         self.source.side.values.insert(id, value);
+        if is_free_phi && function[id].ty.width().is_some() {
+            self.bound(id);
+        }
         Ok(())
     }
 
-    /// A loop phi that starts at a constant which is not negative, and only grows without
-    /// signed wrapping, is never negative. InstCombine relies on that for most loop counters.
-    fn counter(&mut self, id: InstId) -> Option<Fields> {
-        let function = self.source.side.function;
-        let width = function[id].ty.width()?;
-        let is_natural = |value| matches!(value, Value::Int(number) if number < sign_bit(width));
-        let grows = |next: InstId| {
-            let step = &function[next];
-            matches!(step.kind, Kind::Op(Op::Add, flags) if flags.contains(Flags::NSW))
-                && step.operands[0].value == Value::Inst(id)
-                && is_natural(step.operands[1].value)
-        };
-        if !function[id]
-            .operands
-            .iter()
-            .all(|it| is_natural(it.value) || it.inst().is_some_and(grows))
-        {
-            return None;
+    /// Adds the bounds that are proved of a phi, by induction if it is in a loop. InstCombine
+    /// relies on those of most loop counters.
+    fn bound(&mut self, id: InstId) {
+        let (side, f) = (&self.source.side, &mut self.symbols.formula);
+        let (bounds, phi) = (self.context.bounds(side.function, id), side.values[&id][0]);
+        for ranges in &bounds.ranges {
+            let beyond = outside(f, phi.bits, ranges);
+            let breaks = f.and_not(beyond, phi.poison);
+            self.facts.add(self.block, f.not(breaks));
         }
-        let f = &mut self.symbols.formula;
-        let (poison, any) = (f.variable(1), f.variable(width));
-        Some([Val { bits: f.with(Prim::And, any, sign_bit(width) - 1), poison }].into())
+        for bound in &bounds.orders {
+            let Value::Inst(limit) = bound.limit else { continue };
+            let sides = bound.sides(phi, side.values[&limit][0]);
+            let (order, _) = apply(f, bound.op, Flags::empty(), 1, &sides);
+            self.facts.add(self.block, f.or(order.bits, order.poison));
+        }
     }
 
     fn unknown(&mut self, id: InstId, loose: bool) -> Fields {

@@ -21,7 +21,8 @@ impl Lockstep<'_> {
         }
         let mut loop_phis = Vec::new();
         // The source's order, since facts and arrivals are laid out by it.
-        for &block in source.cfg.order() {
+        // The target has nothing in the blocks of a detour, and those have no effects.
+        for &block in source.cfg.order().iter().filter(|&&it| target.cfg.rank(it).is_some()) {
             let mut effects = self.effects_of(block);
             effects.reverse();
             let own = self.target.block(block);
