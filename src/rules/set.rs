@@ -78,11 +78,18 @@ impl RuleSet {
         refuted.map_or(Ok(set), Err)
     }
 
-    /// Adds the rules of `other`. A name may occur in both only for the very same rule.
+    /// Adds the rules of `other`. A name may occur in both only for the very same rule, or to
+    /// replace a built-in one, so that a new built-in rule never makes a file unusable.
     pub(crate) fn merge(&mut self, other: &RuleSet) -> Result<(), Error> {
         for rule in &other.rules {
-            if self.named(&rule.name).is_none_or(|known| known.text != rule.text) {
-                self.add(rule.clone())?;
+            match self.name_to_index.get(&rule.name).map(|&index| &mut self.rules[index]) {
+                Some(known) if known.text == rule.text => {}
+                Some(known)
+                    if BUILTIN.named(&rule.name).is_some_and(|it| std::ptr::eq(it, &**known)) =>
+                {
+                    *known = rule.clone()
+                }
+                _ => self.add(rule.clone())?,
             }
         }
         Ok(())

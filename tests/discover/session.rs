@@ -146,3 +146,19 @@ fn write_opt(folder: &Folder, script: &str) {
         .open(folder.path("bin/opt"));
     file.unwrap().write_all(script.as_bytes()).unwrap();
 }
+
+#[test]
+fn a_fold_of_floats_becomes_a_rule_for_every_format() {
+    let body = "%a = fneg T %x; %b = fmul T %a, 3.0; %r = fneg T %b";
+    let folder = Folder::with(&[
+        ("a.ll", &function("f", "float", body)),
+        ("b.ll", &function("g", "double", body)),
+    ]);
+    folder.succeed(&format!("{DISCOVER} s a.ll"));
+    let folds = &folder.json("s/catalog.json")["folds"];
+    assert_eq!(folds[0]["family"], "floats");
+    let name = folds[0]["name"].as_str().unwrap();
+    folder.succeed(&format!("peepsat verify s/folds/{name}/proof.ll"));
+    folder.succeed(&format!("opt-22 -disable-output s/folds/{name}/proof.ll"));
+    assert_has(&folder.succeed("peepsat match s/found.rules b.ll").stdout, "b.ll");
+}

@@ -116,3 +116,16 @@ fn opt_rejects_a_refuted_rule_and_accepts_an_open_one() {
     assert_says(&opt("(rule a (sdiv ?x 2) => (ashr ?x 1))"), 2, "a.rules:2:1: rule `a` is wrong");
     assert_says(&opt(HARD), 0, "ret i8 %x");
 }
+
+#[test]
+fn float_rules_answer_for_nans_and_zeros() {
+    for (rule, status, expected) in [
+        ("(rule a (fsub -0.0 ?x) => (fneg ?x))", 0, "a: proved at 16, 32, 64\n"),
+        ("(rule a (fneg ?x) => (fsub -0.0 ?x))", 1, "refuted at 16"),
+        ("(rule a (fsub 0.0 ?x) => (fneg ?x))", 1, "refuted at 16"),
+        ("(rule a (fcmp ogt ?x 1.0e10) => (fcmp olt 1.0e10 (fabs ?x)))", 1, "refuted at 32"),
+        ("(define (floor X) (and X -2)) (rule a (floor (floor ?x)) => (floor ?x))", 0, "at 2-8"),
+    ] {
+        assert_says(&verify(&[], rule), status, expected);
+    }
+}

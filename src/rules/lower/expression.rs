@@ -87,7 +87,10 @@ impl Lowering {
                 Ok(self.push(NodeKind::Resize(extend), class, &[arg], offset))
             }
             "freeze" => Err(Fault::new(offset, "a rule cannot hold `freeze`")),
-            _ if Op::from_name(head).is_none() && place.definitions.contains_key(head) => {
+            // A file may define names such as `floor`, which are also operators on floats.
+            _ if Op::from_name(head).is_none_or(Op::is_float)
+                && place.definitions.contains_key(head) =>
+            {
                 let definition = place.definitions[head];
                 arity(definition.parameters.len())?;
                 let bindings = definition.parameters.iter().map(|it| it.text).zip(rest).collect();
