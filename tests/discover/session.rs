@@ -157,8 +157,8 @@ fn a_fold_of_floats_becomes_a_rule_for_every_format() {
     folder.succeed(&format!("{DISCOVER} s a.ll"));
     let folds = &folder.json("s/catalog.json")["folds"];
     assert_eq!(folds[0]["family"], "floats");
-    let name = folds[0]["name"].as_str().unwrap();
-    folder.succeed(&format!("peepsat verify s/folds/{name}/proof.ll"));
-    folder.succeed(&format!("opt-22 -disable-output s/folds/{name}/proof.ll"));
+    assert_eq!(folds[0]["proof_verdict"], "proved");
+    folder.write("proof.ll", folds[0]["proof"].as_str().unwrap());
+    folder.succeed("opt-22 -disable-output proof.ll");
     assert_has(&folder.succeed("peepsat match s/found.rules b.ll").stdout, "b.ll");
 }

@@ -626,7 +626,7 @@ define void @tgt_stored_undef(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define float @src_float_flag(float %f) {
   %r = fadd float %f, 1.0
   ret float %r
