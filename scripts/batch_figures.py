@@ -27,7 +27,7 @@ from opt_corpus import ROOT
 from opt_figures import PEEPSAT, Document, Usage, describe_setting
 
 KILLS = 20
-SMALL_MODULE_BYTES = 400_000
+SMALL_MODULE_BYTES = 120_000
 PAGE_CHANGES = 100_000
 ESTIMATED_MODULES = 30_000
 PROBE = """<script>{
@@ -238,6 +238,7 @@ def main() -> int:
     add("--corpus", type=Path, metavar="DIR", help="use these folders of .ll files; build none")
     add("--output", type=Path, default=ROOT / "results/batch.md", metavar="FILE")
     add("--keep", type=Path, metavar="DIR", help="copy the cold run here")
+    add("--note", default="", help="a sentence on the build or the machine")
     args = parser.parse_args()
     if "PEEPSAT" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
@@ -250,14 +251,14 @@ def main() -> int:
     if not small:
         parser.error(f"{corpus} has fewer than ten small modules")
     setting = describe_setting().replace("opt_figures", "batch_figures")
-    document = Document(["# Figures for `peepsat batch`", "", setting])
+    document = Document(["# Figures for `peepsat batch`", "", f"{setting} {args.note}".strip()])
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         cold = cache_table(document, modules, corpus, scratch)
         if args.keep:
             shutil.copytree(scratch / "cold", args.keep)
         growth_table(document, small, scratch)
-        kill_table(document, small[: len(small) // 2], scratch)
+        kill_table(document, small[::2], scratch)
         page_table(document, scratch / "cold", scratch)
         estimate_table(document, cold, modules)
     return publish(document, args.output)

@@ -83,9 +83,10 @@ def main() -> int:
     for project in PROJECT_TO_RECIPE:
         parser.add_argument(project, type=Path, help="its source folder")
     parser.add_argument("--output", type=Path, default=ROOT / "results/cc.md", metavar="FILE")
+    parser.add_argument("--note", default="", help="a sentence on the build or the machine")
     args = parser.parse_args()
     setting = describe_setting().replace("opt_figures", "cc_figures")
-    document = Document(["# Figures for `peepsat cc`", "", setting])
+    document = Document(["# Figures for `peepsat cc`", "", f"{setting} {args.note}".strip()])
     document.table(
         "Projects built with their own Makefiles",
         "`CC` is `clang-22` or `peepsat cc`, and no file of a project is changed. zlib then runs"

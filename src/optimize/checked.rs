@@ -42,7 +42,7 @@ pub(super) fn merge_constants(function: &mut Function, call: InstId) -> Option<C
     let (root, before) =
         (function.display_name(call), vec![function.display(inner), function.display(call)]);
     let source = function.source_place(call);
-    let pair = Pair::before(function, call, [inner, call], Vec::new());
+    let pair = Pair::before(function, call, [inner, call]);
     let new = function.insert(call, Kind::Checked(checked), function[call].ty.clone(), &args);
     function.replace(call, Value::Inst(new));
     Some(Change {

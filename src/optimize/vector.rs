@@ -102,7 +102,7 @@ fn apply(function: &mut Function, root: InstId, window: &Window, found: Found) -
     let dying = dying.sorted_by_key(|&id| function.position(id)).collect_vec();
     let before = dying.iter().map(|&id| function.display(id)).collect();
     let (name, source) = (function.display_name(root), function.source_place(root));
-    let pair = Pair::before(function, root, window.instructions().map(|it| it.0), Vec::new());
+    let pair = Pair::before(function, root, window.instructions().map(|it| it.0));
     let (added, value) = found.rewrite.graft(function, root);
     let pair = Some(pair.after(function, &added, value));
     let after = dying.into_iter().chain(added).filter(|&id| !function[id].is_deleted());

@@ -180,6 +180,8 @@ fn a_pair_carries_what_its_proof_knew() {
             "%x",
             "%a = add nsw i8 %x, %y; store i8 %a, ptr null; %r = add i8 %y, %x; ret i8 %r",
         ),
+        body("cases", "%x", "switch i8 %x, label %no [i8 2, label %yes i8 6, label %yes]; yes:; %r = or i8 %x, 2; ret i8 %r; no:; ret i8 %y"),
+        "define float @finite(float nofpclass(ninf nnorm nsub nzero nan) %x) {\n %r = call float @llvm.fabs.f32(float %x)\n ret float %r\n}\n".to_string(),
     ];
     let folder = Folder::with(&[("a.ll", &module.concat())]);
     folder.succeed("peepsat batch a.ll --out out");

@@ -2,19 +2,21 @@
 //!
 //! What the change read becomes parameters, and what was known there becomes `llvm.assume`.
 
+mod known;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Function, InstId, Kind, Operand, Value, spell_constant};
-use crate::region::{Region, Site};
-use crate::semantics::{Op, to_signed};
-use crate::term::TermId;
+use crate::ir::{Function, InstId, Kind, Operand, Value};
+use crate::region::{Note, Region, Site};
+use known::{Condition, attributes, conditions, own_note};
 
 /// The code around a root, taken down before it is changed.
 pub(super) struct Pair {
     root: InstId,
     id_to_line: FxHashMap<InstId, Line>,
-    facts: Vec<(InstId, u128)>,
+    id_to_note: FxHashMap<InstId, Note>,
+    conditions: Vec<Condition>,
 }
 
 struct Line {
@@ -23,16 +25,14 @@ struct Line {
 }
 
 impl Pair {
-    /// `inside` are the pure instructions that the proof saw through, `root` among them. Each fact
-    /// is an integer with the value that it has at the root.
+    /// `inside` are the pure instructions that the proof saw through, `root` among them.
     pub(super) fn before(
         function: &Function,
         root: InstId,
         inside: impl IntoIterator<Item = InstId>,
-        facts: Vec<(InstId, u128)>,
     ) -> Pair {
         let id_to_line = inside.into_iter().map(|id| (id, Line::of(function, id))).collect();
-        Pair { root, id_to_line, facts }
+        Pair { root, id_to_line, id_to_note: FxHashMap::default(), conditions: Vec::new() }
     }
 
     pub(super) fn around(function: &Function, region: &Region, site: &Site) -> Pair {
@@ -46,8 +46,14 @@ impl Pair {
         };
         let operations = region.terms.iter().filter(|(_, term)| term.op().is_some());
         let inside = operations.filter_map(|(id, _)| inst_of(id.index())).flat_map(with_call);
-        let fact = |&(id, value): &(TermId, u128)| Some((inst_of(id.index())?, value));
-        Pair::before(function, site.root, inside, region.facts.iter().filter_map(fact).collect())
+        let notes = region.notes.iter().enumerate();
+        let notes = notes.filter_map(|(index, note)| Some((inst_of(index)?, note.clone())));
+        Pair {
+            // The note on a vector speaks of one lane.
+            id_to_note: notes.filter(|it| function[it.0].ty.scalar().is_some()).collect(),
+            conditions: conditions(function, region, site),
+            ..Pair::before(function, site.root, inside)
+        }
     }
 
     /// The module, once `added` are in `function`. `result` is what the root's users now read.
@@ -56,14 +62,24 @@ impl Pair {
         let now = now.map(|&id| (id, Line::of(function, id))).collect();
         let target = cone(&now, if let Value::Inst(id) = result { vec![id] } else { Vec::new() });
         let reused = target.iter().copied().filter(|id| !added.contains(id));
-        let known = self.facts.iter().map(|fact| fact.0);
+        let known = self.conditions.iter().flat_map(Condition::reads).copied();
         let source = cone(&self.id_to_line, known.chain(reused).chain([self.root]).collect());
         let inputs = source.iter().filter(|id| !self.id_to_line.contains_key(id)).sorted();
-        let parameters = inputs.map(|&id| parameter(function, id)).join(", ");
+        let parameter = |&id: &InstId| {
+            let note = self.id_to_note.get(&id).cloned().unwrap_or_else(|| own_note(function, id));
+            let (ty, name) = (&function[id].ty, function.display_name(id));
+            format!("{ty}{} {name}", attributes(function, id, &note))
+        };
+        let parameters = inputs.map(parameter).join(", ");
         let body = |ids: &[InstId], lines: &FxHashMap<InstId, Line>| {
             ids.iter().filter_map(|id| lines.get(id)).map(|it| format!("  {}\n", it.text)).join("")
         };
-        let assumptions = self.facts.iter().enumerate().map(|it| assumption(function, it)).join("");
+        let assumptions = self
+            .conditions
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| it.assumption(function, index))
+            .join("");
         let (ty, root) = (&function[self.root].ty, function.display_name(self.root));
         let (source, target) = (body(&source, &self.id_to_line), body(&target, &now));
         let spelled = function.display_value(ty, result);
@@ -76,7 +92,7 @@ impl Pair {
 
 impl Line {
     fn of(function: &Function, id: InstId) -> Line {
-        let attributes = format!(" = call{} ", attributes(function, id));
+        let attributes = format!(" = call{} ", attributes(function, id, &own_note(function, id)));
         Line {
             text: function.display(id).replacen(" = call ", &attributes, 1),
             reads: function[id].operands.iter().filter_map(Operand::inst).collect(),
@@ -98,40 +114,6 @@ fn cone(lines: &FxHashMap<InstId, Line>, roots: Vec<InstId>) -> Vec<InstId> {
         }
     }
     order
-}
-
-fn parameter(function: &Function, id: InstId) -> String {
-    let inst = &function[id];
-    let is_frozen = inst.opcode == "freeze" || matches!(inst.kind, Kind::Op(Op::Freeze, _));
-    let frozen = if is_frozen && !inst.attributes.noundef { " noundef" } else { "" };
-    format!("{}{frozen}{} {}", inst.ty, attributes(function, id), function.display_name(id))
-}
-
-/// An attribute holds one interval, so a `!range` of several is left out.
-fn attributes(function: &Function, id: InstId) -> String {
-    let inst = &function[id];
-    let range = inst.attributes.ranges.iter().find_map(|set| {
-        let ([range], Some(width)) = (set.as_slice(), inst.ty.lane_width()) else { return None };
-        let [start, end] = [range.start, range.end].map(|it| to_signed(width, it));
-        Some(format!(" range(i{width} {start}, {end})"))
-    });
-    format!(
-        "{}{}",
-        if inst.attributes.noundef { " noundef" } else { "" },
-        range.unwrap_or_default()
-    )
-}
-
-fn assumption(function: &Function, (index, &(id, value)): (usize, &(InstId, u128))) -> String {
-    let (name, width) = (function.display_name(id), function[id].ty.width().unwrap_or(1));
-    if (width, value) == (1, 1) {
-        return format!("  call void @llvm.assume(i1 {name})\n");
-    }
-    let value = spell_constant(width, value);
-    format!(
-        "  %fact.{index} = icmp eq i{width} {name}, {value}\n  \
-         call void @llvm.assume(i1 %fact.{index})\n"
-    )
 }
 
 /// LLVM wants numbered values in order, so `%7` becomes `%.7`.
