@@ -5,8 +5,8 @@
 use super::Candidate;
 use super::refine::Trace;
 use crate::draft::Draft;
-use crate::semantics::Op;
-use crate::term::TermId;
+use crate::semantics::{Flags, Op};
+use crate::term::{Head, Term, TermId};
 
 /// Stops the poison that `trace` shows, in the cheapest way.
 pub(super) fn remove_poison(
@@ -53,6 +53,15 @@ pub(super) fn remove_poison(
         }
     }
     let origin = *path.last()?;
+    if let Head::Op(op, flags) = draft.terms[origin].head
+        && !flags.is_empty()
+        && !draft.region.contains(origin)
+    {
+        let bare = Term { head: Head::Op(op, Flags::empty()), ..draft.terms[origin].clone() };
+        let bare = draft.add(bare);
+        let term = draft.substitute(candidate.term, origin, bare);
+        return Some(Candidate { term, ..candidate.clone() });
+    }
     let promises =
         draft.region.notes.get(origin.index()).is_some_and(|note| !note.ranges.is_empty())
             || !draft.terms[origin].flags().is_empty();
