@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::check::{Policy, check};
 use super::expand;
 use super::rule::{Rule, Source};
-use crate::error::{Error, Fault};
+use crate::error::Error;
 
 static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
@@ -103,10 +103,9 @@ impl RuleSet {
         self.name_to_index.get(name).map(|&index| &*self.rules[index])
     }
 
-    fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        let text = str::from_utf8(bytes).map_err(|error| {
-            Fault::new(error.valid_up_to(), "invalid UTF-8").located(file, bytes)
-        })?;
+    /// Bytes that are not UTF-8 are replaced: a comment may hold them, and no keyword does.
+    pub(crate) fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
+        let text = &*String::from_utf8_lossy(bytes);
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let source = Arc::new(Source { file: file.to_string(), text: text.to_string(), line_ends });

@@ -45,7 +45,13 @@ fn the_version_comes_first() {
     let check = |text: &[u8]| peepsat(&["verify", "a.rules"], &[("a.rules", text)]);
     assert_says(&check(b""), 2, "a.rules:1:1: a rule file starts with (version 1)");
     assert_says(&check(b"(version 2)"), 2, "a.rules:1:10: expected version 1");
-    assert_says(&check(b"(version 1)\n;\xff"), 2, "a.rules:2:2: invalid UTF-8");
+}
+
+#[test]
+fn only_comments_may_hold_other_bytes_than_utf8() {
+    let check = |text: &[u8]| peepsat(&["verify", "a.rules"], &[("a.rules", text)]);
+    assert_says(&check(b"(version 1) ; caf\xe9\n(rule a (or ?x 0) => ?x)"), 0, "1 proved");
+    assert_says(&check(b"(version 1)\n(rule a (\xffr ?x 0) => ?x)"), 2, "2:9: unknown operator");
 }
 
 #[test]
