@@ -186,8 +186,10 @@ fn report_and_output_give_new_values_the_same_names() {
 #[test]
 fn two_jobs_give_the_bytes_of_one() {
     let mut rng = fastrand::Rng::with_seed(7);
-    let mut text = "@sink = global i128 0\n".to_string();
-    (0..40).for_each(|n| text += &crate::generate::function(&format!("f{n}"), &mut rng).text);
+    let mut text = crate::generate::DECLARATIONS.to_string();
+    for (n, family) in (0..40).zip(crate::generate::FAMILIES.into_iter().cycle()) {
+        text += &crate::generate::function(&format!("f{n}"), family, &mut rng).text;
+    }
     let folder = Folder::with(&[("in.ll", &text)]);
     let [one, two] = [1, 2].map(|jobs| {
         let run = folder.succeed(&format!("peepsat opt in.ll -j{jobs} --report r.json"));

@@ -8,4 +8,5 @@ mod files;
 mod generate;
 mod interpret;
 mod random;
+mod refines;
 mod support;
