@@ -18,6 +18,8 @@ mod explain;
 mod extract;
 mod flow;
 mod fold;
+#[doc(hidden)]
+pub mod fuzz;
 mod generalize;
 mod ir;
 mod joint;
