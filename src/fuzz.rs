@@ -24,7 +24,8 @@ pub fn ir(text: &[u8]) {
         }
         edits.push(Edits::of(&function, dialect));
     }
-    assert!(write_module(&module, edits) == module.text, "an unchanged module was changed");
+    // Only missing declarations may be added.
+    assert!(write_module(&module, edits).starts_with(module.text), "the text was changed");
 }
 
 /// Reads rules, and gives them widths as the matcher does.

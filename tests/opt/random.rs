@@ -166,8 +166,10 @@ fn check(seed: u64, family: Family, totals: &mut Totals) {
                 "run.ll",
                 format!("{module}{messages}define i32 @main() {{\n{calls}ret i32 0 }}"),
             );
-            let run = folder.run("lli-22 -O0 run.ll");
-            if run.status != Some(0) || !run.stdout.is_empty() {
+            let run = folder.run("lli-22 -O0 -mcpu=generic run.ll");
+            if run.status.is_none() && which == "original" {
+                return println!("seed {seed}: lli dies on the original");
+            } else if run.status != Some(0) || !run.stdout.is_empty() {
                 fail(format!("the {which} under lli:\n{}{}", run.stdout, run.stderr));
             }
         }

@@ -189,7 +189,8 @@ fn compare(predicate: &str, x: f64, y: f64) -> bool {
 fn extremum(op: &str, [x, y]: [f64; 2], classes: u128, choices: &mut Choices) -> f64 {
     assert!(op.starts_with("min") || op.starts_with("max"), "cannot run {op}");
     let is_old = matches!(op, "minnum" | "maxnum");
-    choices.is_unportable |= is_old && classes == ZERO || op.ends_with("mumnum") && classes & NAN != 0;
+    choices.is_unportable |=
+        is_old && classes == ZERO || op.ends_with("mumnum") && classes & NAN != 0;
     match classes {
         _ if classes & NAN == 0 && x.total_cmp(&y).is_lt() == op.starts_with("min") => x,
         _ if classes & NAN == 0 => y,
