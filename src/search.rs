@@ -9,6 +9,7 @@ use crate::extract::{extract, keep_bounds};
 use crate::ir::Dialect;
 use crate::prove::{Budget, Method, Prover};
 use crate::region::{Region, Replacement};
+use crate::samples::Samples;
 use crate::saturate::{Book, Graph, Limits};
 use crate::synthesize::{Reach, synthesize, synthesize_floats};
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
@@ -151,7 +152,16 @@ pub(crate) fn search(
             return spread;
         }
     }
-    let mut searcher = Searcher::new(Draft::new(region, model, dialect), book, plan);
+    let draft = Draft::new(region, model, dialect);
+    // Most regions are one cheap instruction, which only a constant or an existing value beats.
+    if model.goal() == Goal::Ir
+        && draft.original_cost() <= INSTRUCTION
+        && draft.paid(region.root).len() == 1
+        && Samples::set_root_apart(region)
+    {
+        return Outcome { improvement: None, tally: Tally::default(), work: REGION_WORK };
+    }
+    let mut searcher = Searcher::new(draft, book, plan);
     while searcher.attempt() == Break(Stop::Learned) {}
     searcher.finish()
 }

@@ -7,7 +7,7 @@ mod steer;
 
 use crate::region::Region;
 use crate::semantics::{Column, Flags, Format, LANES, Sort, poison_lanes, value_column};
-use crate::term::{Head, TermId, Terms};
+use crate::term::{Head, Term, TermId, Terms};
 use steer::Sampler;
 
 const EXTRA_ROUNDS: usize = 8;
@@ -84,8 +84,24 @@ impl Samples {
         Samples::seeded(region, 0)
     }
 
+    /// Whether the samples show that the root is no constant and no other term of the region. It
+    /// draws only as many as that takes.
+    pub(crate) fn set_root_apart(region: &Region) -> bool {
+        let (root, likeness) = (region.root, Likeness::of(region));
+        let is_rival =
+            |(id, term): &(TermId, &Term)| *id != root && term.width == region.terms[root].width;
+        let is_apart = |points: &[Point]| {
+            let differs = |other: &dyn Fn(&Point) -> u128| {
+                points.iter().any(|it| !likeness.holds(it[root.index()], other(it)))
+            };
+            differs(&|_| points[0][root.index()])
+                && region.terms.iter().filter(is_rival).all(|(id, _)| differs(&|it| it[id.index()]))
+        };
+        is_apart(&Sampler::new(region, 0).points(None, is_apart))
+    }
+
     fn seeded(region: &Region, seed: u64) -> Samples {
-        let points = Sampler::new(region, seed).points(None);
+        let points = Sampler::new(region, seed).points(None, |_| false);
         Samples {
             distinct: points.len(),
             points,
@@ -102,7 +118,7 @@ impl Samples {
     /// Gives a counterexample a lane.
     pub(crate) fn learn(&mut self, region: &Region, point: Point) {
         if self.points.is_empty() {
-            self.points = Sampler::new(region, 0).points(Some(point));
+            self.points = Sampler::new(region, 0).points(Some(point), |_| false);
             self.distinct = self.points.len();
         } else if self.distinct < LANES {
             self.points.push(point);

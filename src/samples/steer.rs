@@ -56,7 +56,11 @@ impl<'a> Sampler<'a> {
     }
 
     /// At most `LANES` usable points, with the value of every term.
-    pub(super) fn points(mut self, seed: Option<Point>) -> Vec<Point> {
+    pub(super) fn points(
+        mut self,
+        seed: Option<Point>,
+        are_enough: impl Fn(&[Point]) -> bool,
+    ) -> Vec<Point> {
         let mut points: Vec<Point> = Vec::with_capacity(LANES);
         if let Some(seed) = seed {
             self.load(&seed);
@@ -81,6 +85,9 @@ impl<'a> Sampler<'a> {
             self.satisfy_facts();
             if self.usable {
                 points.push(self.snapshot());
+                if are_enough(&points) {
+                    return points;
+                }
             }
         }
         if is_test {
