@@ -87,7 +87,10 @@ fn median(code: &Code, root: &Term, math: Flags) -> Candidates {
     let is_cheap = !code.settings.for_machines
         || code.subtarget.ieee == Some(false)
         || math.contains(Flags::NNAN);
-    if let [a, b] = variables[..]
+    let format = Format::of(root.width());
+    let is_finite =
+        |it: &&Term| it.constant().is_none_or(|bits| bits & !format.sign() < format.infinity());
+    if let [a, b] = root.args.iter().filter(is_finite).collect_vec()[..]
         && is_cheap
     {
         let ops = [Op::MinNum, Op::MinimumNum, Op::MaxNum]

@@ -215,7 +215,7 @@ impl Builder<'_> {
             (self.lines.value(&first.ty, &text), next)
         };
         let ((so_far, total), (left, rest)) = (phi(&identity), phi(active));
-        let earlier = is_read.then(|| phi(&Argument::number(ty, 0)));
+        let earlier = is_read.then(|| phi(&Argument::new(ty, "undef".to_string())));
         let lane =
             self.lines.operation(Op::Cttz, Flags::POISON, mask_type, std::slice::from_ref(&left));
         let index = self.resized(&lane, &WORD);

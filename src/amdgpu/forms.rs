@@ -21,7 +21,6 @@ pub(super) fn form(code: &Code, id: InstId) -> Option<Rewrite> {
     let inst = &code.function[id];
     let (Kind::Op(op, _) | Kind::Mixed(op, _)) = inst.kind else { return None };
     let lift = || Lifted::operator(code, id, DEPTH);
-    let has_legacy = code.subtarget.newest < 8;
     match (op, &inst.ty) {
         (Op::And | Op::AShr | Op::SExt, Type::Int(32)) => {
             let lifted = lift()?;
@@ -30,15 +29,15 @@ pub(super) fn form(code: &Code, id: InstId) -> Option<Rewrite> {
                 field(&lifted.root).filter(|_| !code.is_uniform(Value::Inst(id), id))?;
             lifted.first_proved([("form-bfe", candidate)])
         }
-        (Op::Select, Type::Int(32)) if has_legacy => legacy_extreme(&lift()?),
-        (_, Type::Float(width)) if op == Op::Select || EXTREMES.contains(&op) => {
-            let (lifted, has_median) =
-                (lift()?, *width == 32 || (*width == 16 && code.subtarget.oldest >= 9));
-            let median = has_median.then(|| median(&lifted)).flatten();
-            median.or_else(|| (has_legacy && *width == 32).then(|| legacy_extreme(&lifted))?)
+        (Op::Select, Type::Int(32) | Type::Float(32)) if code.subtarget.newest < 8 => {
+            legacy_extreme(&lift()?)
         }
         _ => None,
     }
+}
+
+fn chooses(op: Op) -> bool {
+    op == Op::Select || EXTREMES.contains(&op)
 }
 
 /// A field at an offset, with a variable size or a sign.
@@ -67,9 +66,16 @@ fn field(root: &Term) -> Option<Term> {
 }
 
 /// Minimums, maximums and selects of three values.
-fn median(lifted: &Lifted) -> Option<Rewrite> {
-    let Lifted { code, root, .. } = lifted;
-    let is_inner = |it: &Term| matches!(it.head, Head::Op(op, _) if op == Op::Select || EXTREMES.contains(&op));
+pub(super) fn median(code: &Code, id: InstId) -> Option<Rewrite> {
+    let (Kind::Mixed(op, _), Type::Float(width)) = (&code.function[id].kind, &code.function[id].ty)
+    else {
+        return None;
+    };
+    let exists = *width == 32 || (*width == 16 && code.subtarget.oldest >= 9);
+    let is_wanted = code.settings.for_machines && exists && chooses(*op);
+    let lifted = is_wanted.then(|| Lifted::operator(code, id, DEPTH))??;
+    let root = &lifted.root;
+    let is_inner = |it: &Term| matches!(it.head, Head::Op(op, _) if chooses(op));
     let (mut leaves, mut work, mut has_select) = (Vec::<&Term>::new(), vec![root], false);
     while let Some(term) = work.pop() {
         if is_inner(term) {
@@ -119,17 +125,18 @@ fn is_inline(format: Format, bits: u128) -> bool {
 /// A select between the very floats that its condition compares.
 fn legacy_extreme(lifted: &Lifted) -> Option<Rewrite> {
     let (root, float) = (&lifted.root, Type::Float(32));
-    let [condition, arms @ ..] = root.operands_of(Op::Select)? else { return None };
-    let is_compare = matches!(condition.head, Head::Op(op, _) if op.float_outcomes().is_some());
+    let (compare, arms) = root.args.split_first()?;
     let as_float = |arm: &Term| match arm.constant() {
         _ if arm.ty == float => Some(arm.clone()),
         Some(bits) => Some(Term::number(&float, bits)),
         None => Some(arm.operands_of(Op::ToBits)?[0].clone()),
     };
     let [a, b] = [as_float(&arms[0])?, as_float(&arms[1])?];
-    let is_formed =
-        root.ty == float && [&a, &b].iter().all(|arm| condition.args.iter().any(|it| it.is(arm)));
-    if !is_compare || !condition.dies() || is_formed {
+    let is_compared = |arm: &Term| compare.args.iter().any(|it| it.is(arm));
+    let is_formed = root.ty == float && is_compared(&a) && is_compared(&b);
+    let is_fcmp = matches!(compare.head, Head::Op(op, _) if op.float_outcomes().is_some());
+    // With a constant arm, `llc` makes an IEEE minimum of it.
+    if is_formed || !is_fcmp || !compare.dies() || a.constant().or(b.constant()).is_some() {
         return None;
     }
     let select = |outcomes: u8| {

@@ -13,8 +13,8 @@ use crate::semantics::{Domain, Flags, Format, Op, Prim, Val, convert_nan, mask, 
 
 /// The masks of `llvm.is.fpclass`.
 const SIGNALLING: u128 = 0x1;
-const NAN: u128 = 0x3;
-const INFINITE: u128 = 0x204;
+pub(super) const NAN: u128 = 0x3;
+pub(super) const INFINITE: u128 = 0x204;
 const ZERO: u128 = 0x60;
 
 pub(super) struct Lane<'f> {
@@ -22,6 +22,9 @@ pub(super) struct Lane<'f> {
     pub(super) subtarget: Subtarget,
     /// Whether a signalling NaN makes a minimum a NaN.
     pub(super) signals: Expr,
+    /// Whether to write a product of factors other than zero as `fma(a, b, +0)`. Both round the
+    /// exact product once, and a proof is quick only if both of its sides agree on the form.
+    pub(super) fuses: bool,
 }
 
 pub(super) fn is_nan(f: &mut Formula, a: Expr) -> Expr {
@@ -203,6 +206,7 @@ impl Lane<'_> {
         let (has_zero, zero) = (self.f.or(first, second), self.f.constant(32, 0));
         let (by_zero, usual) = match args.get(2) {
             Some(&addend) => (self.op(Op::FAdd, &[addend, zero]), self.op(Op::Fma, args)),
+            None if self.fuses => (zero, self.op(Op::Fma, &[args[0], args[1], zero])),
             None => (zero, self.op(Op::FMul, args)),
         };
         self.f.ite(has_zero, by_zero, usual)

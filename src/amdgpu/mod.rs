@@ -49,9 +49,9 @@ pub(crate) struct Settings<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stage {
-    /// Simplifies calls of intrinsics.
+    /// Simplifies calls of intrinsics, and takes the clamps that a search would disguise.
     Fold,
-    /// Makes new calls, which would hide their operands from the search.
+    /// Makes the forms that would hide from the search, or that it would undo.
     Form,
     Atomics,
 }
@@ -69,7 +69,9 @@ pub(crate) fn round(
     }
     let code = Code::new(function, settings);
     let rewrites = match stage? {
-        Stage::Fold => independent(&code, |id| fold(&code, id)),
+        Stage::Fold => {
+            independent(&code, |id| fold(&code, id).or_else(|| forms::median(&code, id)))
+        }
         Stage::Form => {
             independent(&code, |id| msaa::merge(&code, id).or_else(|| forms::form(&code, id)))
         }

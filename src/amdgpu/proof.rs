@@ -97,6 +97,8 @@ struct Encoder {
     wave: Wave,
     /// The hardware's IEEE mode.
     ieee: Expr,
+    /// The target is a fused multiply-add.
+    fuses: bool,
     index_to_lanes: FxHashMap<usize, Lanes>,
     /// The known values that the target reads.
     kept: Vec<usize>,
@@ -116,6 +118,7 @@ impl Encoder {
             formula,
             subtarget,
             ieee,
+            fuses: target.operands_of(Op::Fma).is_some(),
             index_to_lanes: FxHashMap::default(),
             kept: target
                 .subterms()
@@ -251,7 +254,7 @@ impl Encoder {
                 }
                 Head::Op(op, flags) => return operator(f, op, flags, width, &args, wish),
                 Head::Call(intrinsic, flags) => {
-                    return Lane { f, subtarget: self.subtarget, signals }
+                    return Lane { f, subtarget: self.subtarget, signals, fuses: self.fuses }
                         .call(intrinsic, flags, &term.ty, &args);
                 }
             };

@@ -26,6 +26,8 @@ pub(super) struct Replacement {
     id: InstId,
     lines: Vec<String>,
     copy: Option<Argument>,
+    /// The old name is defined again.
+    keeps_name: bool,
     declarations: Vec<(String, String)>,
 }
 
@@ -53,6 +55,7 @@ impl<'c> Lines<'c> {
                 id,
                 lines: Vec::new(),
                 copy: None,
+                keeps_name: false,
                 declarations: Vec::new(),
             },
             location: node.map(|node| format!(", !dbg {node}")).unwrap_or_default(),
@@ -173,6 +176,7 @@ impl<'c> Lines<'c> {
         let Some(name) = self.code.function.value_name(self.replacement.id) else {
             return self.replacement;
         };
+        self.replacement.keeps_name = true;
         if !self.rename(&value, &Argument::new(&value.ty, name)) {
             self.replacement.copy = Some(value);
         }
@@ -216,7 +220,10 @@ impl Rewrite {
 
     pub(super) fn apply(self, function: &Function, edits: &mut Edits) -> Change {
         let change = self.describe(function);
-        for Replacement { id, mut lines, copy, declarations } in self.replacements {
+        for Replacement { id, mut lines, copy, keeps_name, declarations } in self.replacements {
+            // Only debug records still name a value whose users were all replaced.
+            let is_lost = function[id].has_result() && !keeps_name;
+            let copy = copy.or_else(|| is_lost.then(|| Argument::poison(&function[id].ty)));
             lines.extend(copy.map(|value| tidy::copy(function, id, &value)));
             edits.set_lines(function, id, &lines);
             declarations.into_iter().for_each(|it| edits.declare(function, it));

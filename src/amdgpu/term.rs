@@ -7,9 +7,17 @@ use itertools::Itertools;
 use super::call::{Argument, Call};
 use super::code::Code;
 use super::intrinsic::Intrinsic;
+use super::meaning::{INFINITE, NAN};
 use super::rewrite::{Evidence, Lines, Rewrite};
 use crate::ir::{InstId, Kind, Type, Value};
-use crate::semantics::{Flags, Format, Op, Range, mask};
+use crate::semantics::{Flags, Format, Op, Range, class_ranges, mask};
+
+/// Proofs through these are slow and rarely succeed, so of their results only the flags count.
+#[rustfmt::skip]
+const DEAR: [Op; 13] = [
+    Op::Mul, Op::UDiv, Op::SDiv, Op::URem, Op::SRem,
+    Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::Fma, Op::FMulAdd, Op::Sqrt,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Head {
@@ -214,10 +222,22 @@ impl<'c> Lifted<'c> {
             (depth > 0 && is_scalar).then(|| code.definition(argument.value)).flatten()
         {
             known.ranges = code.function[id].attributes.ranges.clone();
+            known.is_defined =
+                code.function[id].attributes.noundef || code.function[id].opcode == "freeze";
             known.dies = user_dies && code.function[id].use_count() == 1;
-            if let Some((head, args)) = parts(code, id) {
-                term.head = head;
-                term.args = args.iter().map(|arg| self.lift(arg, depth - 1, known.dies)).collect();
+            match parts(code, id) {
+                Some((Head::Op(op, flags), _)) if DEAR.contains(&op) => {
+                    let excluded = [(Flags::NNAN, NAN), (Flags::NINF, INFINITE)];
+                    for (_, classes) in excluded.iter().filter(|it| flags.contains(it.0)) {
+                        known.ranges.push(class_ranges(term.width(), !*classes as u16));
+                    }
+                }
+                Some((Head::Call(Intrinsic::LegacyMul | Intrinsic::LegacyFma, _), _)) | None => {}
+                Some((head, args)) => {
+                    term.head = head;
+                    term.args =
+                        args.iter().map(|arg| self.lift(arg, depth - 1, known.dies)).collect();
+                }
             }
         }
         Term { known: Some(known), ..term }
@@ -316,10 +336,13 @@ fn parts(code: &Code, id: InstId) -> Option<(Head, Vec<Argument>)> {
     }
 }
 
-/// Whether `term` reads no value more often than `root` does. Each read of undef may differ.
+/// Whether `term` reads no input more often than `root` does, unless that input is well defined.
+/// Each read of undef may differ.
 fn reads_once(term: &Term, root: &Term) -> bool {
-    let reads =
-        |it: &Term| it.subterms().iter().filter_map(|it| Some(it.known.as_ref()?.index)).counts();
+    let reads = |term: &Term| {
+        let inputs = term.subterms().into_iter().filter(|it| it.head == Head::Input);
+        inputs.flat_map(|it| &it.known).filter(|it| !it.is_defined).map(|it| it.index).counts()
+    };
     let before = reads(root);
     reads(term).iter().all(|(index, count)| before.get(index).is_some_and(|old| count <= old))
 }
