@@ -237,6 +237,18 @@ impl<'f> Carver<'f> {
     fn could_die(&self, id: InstId) -> bool {
         self.operation(id).is_some_and(|(op, ..)| op != Op::Freeze)
             && !has_ranged_argument(self.function, id)
+            && self.has_same_licence(id)
+    }
+
+    /// Whether later passes may rewrite `id` just as they may the arithmetic that dies. A proof
+    /// ignores those flags, so it could put an approximate result in the place of an exact one.
+    fn has_same_licence(&self, id: InstId) -> bool {
+        let licence = |id: InstId| {
+            let (op, flags, _) = self.operation(id)?;
+            op.is_float_math().then_some(flags & Flags::REWRITE)
+        };
+        licence(id)
+            .is_none_or(|own| self.dying.iter().filter_map(|&it| licence(it)).all(|it| it == own))
     }
 
     fn find_dying(&mut self, doomed: &[InstId]) {

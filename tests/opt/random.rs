@@ -147,7 +147,7 @@ fn check(seed: u64, family: Family, totals: &mut Totals) {
         totals.changed += usize::from(report["functions"][at]["counts"]["changes"] != 0);
         let (old, new) = (Function::read(&function.text), Function::read(text));
         // These flags let `lli` compute other numbers.
-        if uses_lli && !["fast", "reassoc"].iter().any(|flag| function.text.contains(flag)) {
+        if uses_lli && !["fast", "arcp"].iter().any(|flag| function.text.contains(flag)) {
             (0..INPUTS_FOR_LLI).for_each(|_| checks.add(&format!("f{at}"), &old, &mut rng));
         }
         let must_hang = !function.runs_long && !text.contains("mustprogress");

@@ -20,7 +20,8 @@ pub fn usual_flags(rng: &mut Rng) -> Vec<&'static str> {
     match rng.u8(..16) {
         0 => vec!["fast"],
         1 => vec!["reassoc", "nsz", "arcp", "contract"],
-        2..=8 => EXACT_FLAGS.into_iter().filter(|_| rng.bool()).collect(),
+        2 => vec!["arcp"],
+        3..=9 => EXACT_FLAGS.into_iter().filter(|_| rng.bool()).collect(),
         _ => Vec::new(),
     }
 }

@@ -8,6 +8,7 @@ mod floats;
 mod integers;
 mod loops;
 mod numbers;
+mod selects;
 mod vectors;
 
 use fastrand::Rng;
@@ -252,6 +253,7 @@ impl Builder<'_> {
                 self.define(ty, format!("freeze {ty} {value}"))
             }
             24..=29 => self.select(ty, depth),
+            30 | 31 => self.twins(ty, depth),
             _ if ty.is_float() => self.float(ty, depth),
             _ if self.family.floats && self.rng.bool() => self.about_floats(ty, depth),
             _ => self.integer(ty, depth),
@@ -260,48 +262,6 @@ impl Builder<'_> {
             self.show(ty, &name);
         }
         name
-    }
-
-    fn compare(&mut self, ty: Type, [a, b]: &[String; 2]) -> String {
-        self.pairs.push((ty, [a.clone(), b.clone()]));
-        let head = match ty.is_float() {
-            true => format!("fcmp{} {}", self.math_flags(ty), self.pick(&floats::PREDICATES)),
-            false => {
-                format!("icmp{} {}", self.flags(&["samesign"]), self.pick(&integers::PREDICATES))
-            }
-        };
-        self.define(ty.integers(1), format!("{head} {ty} {a}, {b}"))
-    }
-
-    fn select(&mut self, ty: Type, depth: u32) -> String {
-        let mut arms = self.operands(ty, depth);
-        let mut test = ty.integers(1);
-        let condition = if self.rng.bool() {
-            let condition = self.compare(ty, &arms);
-            if self.one_in(3) {
-                let at = self.rng.usize(..2);
-                arms[at] = self.relative(ty, &arms[0].clone());
-            }
-            condition
-        } else {
-            test = if self.one_in(6) { Type::BOOL } else { test };
-            self.value(test, depth.max(1))
-        };
-        let ([a, b], flags) = (arms, self.math_flags(ty));
-        self.define(ty, format!("select{flags} {test} {condition}, {ty} {a}, {ty} {b}"))
-    }
-
-    /// A constant, or one instruction on `value`.
-    fn relative(&mut self, ty: Type, value: &str) -> String {
-        let (constant, flags) = (self.constant(ty), self.math_flags(ty));
-        let text = match (self.rng.u8(..4), ty.is_float()) {
-            (0, _) => return constant,
-            (1, true) => format!("fsub{flags} {ty} {constant}, {value}"),
-            (_, true) => format!("fneg{flags} {ty} {value}"),
-            (1, false) => format!("sub{} {ty} zeroinitializer, {value}", self.flags(&["nsw"])),
-            (_, false) => format!("add{} {ty} {value}, {constant}", self.flags(integers::WRAPS)),
-        };
-        self.define(ty, text)
     }
 
     /// A call of `llvm.{op}`, whose name ends in the types `named`.

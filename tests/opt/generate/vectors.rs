@@ -102,6 +102,11 @@ impl Builder<'_> {
         (0..lanes).map(lane).collect()
     }
 
+    pub(super) fn blend(&mut self, ty: Type, sources: [&str; 2], lanes: u32) -> String {
+        let mask = self.mask(lanes, 2 * lanes, lanes);
+        self.shuffle(ty, sources, &mask)
+    }
+
     fn shuffle(&mut self, from: Type, [a, b]: [&str; 2], mask: &[Lane]) -> String {
         let ty = from.times(mask.len() as u32);
         let (indices, mask) = (ty.integers(32), ty.integers(32).spell(mask));

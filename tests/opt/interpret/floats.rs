@@ -19,13 +19,14 @@ pub const CLASSES: [(&str, u128); 15] = [
     ("pinf", 0x200),
     ("nan", NAN),
     ("inf", INFINITE),
-    ("norm", 0x108),
+    ("norm", NORMAL),
     ("sub", 0x090),
     ("zero", ZERO),
 ];
 const SIGNALLING: u128 = 0x001;
 const NAN: u128 = 0x003;
 const INFINITE: u128 = 0x204;
+const NORMAL: u128 = 0x108;
 const ZERO: u128 = 0x060;
 
 pub fn fraction(width: u32) -> u32 {
@@ -137,6 +138,7 @@ pub fn operate(
         b = flagged(it, from, b, choices)?;
     }
     let [x, y, z] = [a, b, c].map(|bits| decode(from, bits));
+    let is_loose = it.has("arcp") || it.has("fast");
     let number = match op {
         "fneg" => return flagged(it, to, a ^ sign, choices),
         "fabs" => return flagged(it, to, a & !sign, choices),
@@ -152,6 +154,10 @@ pub fn operate(
         "fadd" => x + y,
         "fsub" => x - y,
         "fmul" => x * y,
+        "fdiv" if is_loose && class(to, encode(to, x / y)) & NORMAL != 0 => {
+            // Stands for whatever a later pass makes of it.
+            decode(to, encode(to, x / y) ^ choices.pick(&[0, 1]))
+        }
         "fdiv" => x / y,
         "frem" => x % y,
         "fma" | "fmuladd" => {
