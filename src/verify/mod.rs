@@ -5,6 +5,7 @@
 
 mod exact;
 mod headers;
+mod licence;
 mod lockstep;
 mod pairing;
 mod render;
@@ -64,6 +65,16 @@ struct Pair<'a> {
 type Checked = (Verdict, Vec<String>);
 
 fn check(pair: &Pair, options: Options) -> Checked {
+    match (check_values(pair, options), licence::gained(pair.source, pair.target)) {
+        ((Verdict::Proved { .. }, _), Some(flag)) => {
+            let reason = format!("the target may have{} where the source has not", flag.spelled());
+            (Verdict::Unknown { reason }, Vec::new())
+        }
+        (checked, _) => checked,
+    }
+}
+
+fn check_values(pair: &Pair, options: Options) -> Checked {
     if !headers::same_types(pair) {
         return (Verdict::Unknown { reason: "the signatures differ".into() }, Vec::new());
     }

@@ -48,6 +48,38 @@ define half @tgt_reassoc_is_not_refuted(half noundef %x, half noundef %y) {
   ret half %x
 }
 
+; expect: unknown unknown
+define half @src_new_licence_is_not_proved(half noundef %x, half noundef %y) {
+  %r = fdiv half %x, %y
+  ret half %r
+}
+define half @tgt_new_licence_is_not_proved(half noundef %x, half noundef %y) {
+  %r = fdiv arcp half %x, %y
+  ret half %r
+}
+
+; expect: unknown unknown
+define half @src_rough_twin_is_not_proved(half noundef %x, half noundef %y, i1 noundef %c) {
+  %rough = fdiv arcp half %x, %y
+  %exact = fdiv half %x, %y
+  %r = select i1 %c, half %rough, half %exact
+  ret half %r
+}
+define half @tgt_rough_twin_is_not_proved(half noundef %x, half noundef %y, i1 noundef %c) {
+  %r = fdiv arcp half %x, %y
+  ret half %r
+}
+
+; expect: proved proved
+define half @src_licence_may_be_dropped(half noundef %x, half noundef %y) {
+  %r = fdiv arcp afn half %x, %y
+  ret half %r
+}
+define half @tgt_licence_may_be_dropped(half noundef %x, half noundef %y) {
+  %r = fdiv arcp half %x, %y
+  ret half %r
+}
+
 ; expect: refuted refuted
 define half @src_minnum_may_give_a_nan(half noundef %x) {
   %r = call half @llvm.minimumnum.f16(half %x, half 1.0)
