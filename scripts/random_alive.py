@@ -16,7 +16,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FUNCTION = re.compile(r"^define .*?^}\n", re.MULTILINE | re.DOTALL)
-ALIVE = "prlimit --cpu=4 alive-tv --smt-to=700 --src-unroll=3 --tgt-unroll=3"
+# Alive2's own timeout counts wall time, which a busy machine would use up.
+ALIVE = "prlimit --cpu=2 alive-tv --smt-to=600000 --src-unroll=3 --tgt-unroll=3"
 
 
 def pairs(folder: Path) -> list[tuple[Path, str]]:
@@ -57,7 +58,7 @@ def main() -> int:
         if verdict == "refuted":
             print(f"; {file}\n{pair}{said[said.index('ERROR') :]}", flush=True)
     print(f"of {len(found)} changed functions:", dict(verdicts))
-    return int(verdicts["refuted"] > 0)
+    return int(verdicts["refuted"] > 0 or verdicts["proved"] == 0)
 
 
 if __name__ == "__main__":
