@@ -21,6 +21,7 @@ mod fold;
 #[doc(hidden)]
 pub mod fuzz;
 mod generalize;
+mod input;
 mod ir;
 mod joint;
 mod judge;

@@ -16,6 +16,7 @@ use super::inputs::Input;
 use super::{Request, key_before_text};
 use crate::cache::{Failure, Key, Optimizer, Product};
 use crate::error::Error;
+use crate::input::{MAX_MODULE_BYTES, read_file};
 use crate::llvm::Tools;
 
 /// How often the progress and the memory are looked at.
@@ -127,7 +128,7 @@ fn optimize(
     let mut last = Instant::now();
     let mut lap = || std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f32();
     let (folder, name) = (Folder(request.out.clone()), input.path().display().to_string());
-    let bytes = std::fs::read(input.path()).map_err(Error::io(input.path()));
+    let bytes = read_file(input.path(), MAX_MODULE_BYTES);
     let bytes = bytes.map_err(Failure::OfModule)?;
     let key = key.and(&bytes);
     let (text, input_note) = tools.text_of(&name, bytes).map_err(Failure::OfModule)?;

@@ -1,9 +1,10 @@
 //! The files that a command reads and writes. `-` is standard input or output.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use crate::error::Error;
+use crate::input::{MAX_MODULE_BYTES, read_at_most, read_file};
 use crate::llvm::Tools;
 
 /// The name of an input in messages.
@@ -18,11 +19,9 @@ pub(super) fn read_module(path: &Path, tools: &Tools) -> Result<Vec<u8>, Error> 
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     if path != "-" {
-        return std::fs::read(path).map_err(Error::io(path));
+        return read_file(path, MAX_MODULE_BYTES);
     }
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).map_err(Error::io(path))?;
-    Ok(bytes)
+    read_at_most(std::io::stdin(), 0, MAX_MODULE_BYTES).map_err(Error::io(path))
 }
 
 /// Whether two outputs, or an output and an input, would take each other's place.

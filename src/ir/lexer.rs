@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::error::Fault;
-
-/// Offsets are 32 bits wide.
-const MAX_BYTES: usize = 1 << 31;
+use crate::input::MAX_MODULE_BYTES;
 
 /// A stretch of the module's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +86,7 @@ impl Token {
 
 /// The tokens of `text`. Every bracket in them is closed by one of its own kind.
 pub(super) fn lex(text: &[u8]) -> Result<Vec<Token>, Fault> {
-    if text.len() > MAX_BYTES {
+    if text.len() > MAX_MODULE_BYTES {
         return Err(Fault::new(0, "the module is larger than the limit of 2 GiB"));
     }
     let mut tokens = Vec::with_capacity(text.len() / 4);

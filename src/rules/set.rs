@@ -15,6 +15,7 @@ use super::check::{Policy, check};
 use super::expand;
 use super::rule::{Rule, Source};
 use crate::error::Error;
+use crate::input::{MAX_RULE_FILE_BYTES, read_file};
 
 static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
@@ -59,10 +60,7 @@ impl RuleSet {
             return Err(Error::Usage(format!("{}: no .rules file", path.display())));
         }
         for file in files {
-            set.read(
-                &file.display().to_string(),
-                &std::fs::read(&file).map_err(Error::io(&file))?,
-            )?;
+            set.read(&file.display().to_string(), &read_file(&file, MAX_RULE_FILE_BYTES)?)?;
         }
         Ok(set)
     }

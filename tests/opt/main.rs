@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod generate;
 mod interpret;
+mod limits;
 mod random;
 mod refines;
 mod support;

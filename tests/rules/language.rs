@@ -55,16 +55,6 @@ fn only_comments_may_hold_other_bytes_than_utf8() {
 }
 
 #[test]
-fn huge_input_is_refused() {
-    assert_says(&verify(&[], &"(".repeat(1_000_000)), 2, "more than 100 nested lists");
-    let doubled = format!("{}?x{}", "(twice ".repeat(30), ")".repeat(30));
-    let rules = format!("(define (twice X) (add X X)) (rule a {doubled} => ?x)");
-    assert_says(&verify(&[], &rules), 2, "too large");
-    let rules = format!("{}(rule a (add ?x 0) => ?x){}", "(for signs ".repeat(40), ")".repeat(40));
-    assert_says(&verify(&[], &rules), 2, "more than 100000 rules");
-}
-
-#[test]
 fn line_ends_tabs_and_a_byte_order_mark_change_nothing() {
     let clean = "(version 1)\n;; Why.\n(rule a\n  (icmp ugt ?x ?y) => (ult ?y (add ?x 1)))\n";
     let odd = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace(' ', "\t"));
