@@ -71,17 +71,21 @@ impl<'a> Corpus<'a> {
 
     /// Calls `visit`, in parallel, with the pattern of each root, and `gather` with the results in
     /// order. Returns the errors of the files that could not be read; those add nothing.
+    /// `with_conditions` adds the pattern of each root under the nearest compare known there.
     pub(crate) fn scan<T: Send>(
         &self,
         progress: &ProgressBar,
+        with_conditions: bool,
         visit: impl Fn(Region) -> Option<T> + Sync,
         mut gather: impl FnMut(T, Place),
     ) -> Vec<Error> {
         progress.set_length(self.files.len() as u64);
         let mut errors = Vec::new();
         for chunk in self.files.chunks(4 * rayon::current_num_threads()) {
-            let scanned: Vec<_> =
-                chunk.par_iter().map(|path| self.scan_file(path, &visit)).collect();
+            let scanned: Vec<_> = chunk
+                .par_iter()
+                .map(|path| self.scan_file(path, with_conditions, &visit))
+                .collect();
             for result in scanned {
                 match result {
                     Ok(found) => found.into_iter().for_each(|(value, place)| gather(value, place)),
@@ -96,6 +100,7 @@ impl<'a> Corpus<'a> {
     fn scan_file<T: Send>(
         &self,
         path: &Path,
+        with_conditions: bool,
         visit: &(impl Fn(Region) -> Option<T> + Sync),
     ) -> Result<Vec<(T, Place)>, Error> {
         let (file, project) = (path.display().to_string(), project_of(path));
@@ -120,9 +125,13 @@ impl<'a> Corpus<'a> {
                     { others }.find_map(|carve| carve(&function, &context, root, false))
                 })
             };
-            let found =
-                |root| Some((visit(region(root)?.0.into_pattern())?, place(&function, root)));
-            Ok(reachable(&function).into_iter().filter_map(found).collect_vec())
+            let mut found = Vec::new();
+            for (region, site) in reachable(&function).into_iter().filter_map(region) {
+                let guarded = with_conditions.then(|| region.under_condition()).flatten();
+                let visited = [region.into_pattern()].into_iter().chain(guarded).filter_map(visit);
+                found.extend(visited.map(|it| (it, place(&function, site.root))));
+            }
+            Ok(found)
         };
         let found: Vec<Result<Vec<_>, Error>> =
             module.definitions.par_iter().map(in_function).collect();

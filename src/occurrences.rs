@@ -44,7 +44,7 @@ pub(crate) fn find(
     };
     let mut name_to_places: BTreeMap<_, _> =
         rules.iter().map(|rule| (rule.name.clone(), Occurrences::default())).collect();
-    let errors = corpus.scan(progress, visit, |matches, place| {
+    let errors = corpus.scan(progress, false, visit, |matches, place| {
         for (name, progress) in matches {
             let (places, place) = (name_to_places.entry(name).or_default(), place.clone());
             match progress {

@@ -64,6 +64,7 @@ pub(crate) fn harvest(
     };
     let errors = corpus.scan(
         progress,
+        true,
         |region| is_wanted(&region).then(|| Pattern::new(region)),
         |seen, place| {
             let pattern = key_to_pattern.entry(seen.key.clone()).or_insert(seen);

@@ -7,6 +7,7 @@ mod bounds;
 mod carve;
 mod chains;
 mod claim;
+mod condition;
 mod context;
 mod facts;
 mod graft;
