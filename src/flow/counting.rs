@@ -19,6 +19,8 @@ use crate::target::{Cost, Goal, INSTRUCTION};
 const DIAGRAM_STEPS: u64 = 6_000_000;
 /// For speed, the new code must cost less than this many trips of the loop.
 const FEW_TRIPS: Cost = 2;
+/// The number of trips is a guess, so a smaller gain in speed does not count.
+const MARGIN: Cost = 3 * INSTRUCTION;
 
 impl Flow<'_, '_> {
     pub(super) fn replace_counting_loops(&mut self) {
@@ -94,11 +96,12 @@ impl Flow<'_, '_> {
         depth: u32,
     ) -> Option<(Sketch, Vec<Part>, Method)> {
         let mut trips = Trips::of(self.function, self.context, ring, subject, depth)?;
+        let margin = if self.model.goal() == Goal::Speed { MARGIN } else { 0 };
         let priced = |mut count: Count| {
             let result = |&id: &InstId| trips.result(self.function, ring, &mut count, id);
             let results: Vec<Part> = outputs.iter().map(result).collect::<Option<_>>()?;
             let price = count.sketch.price(self.model, &results)?;
-            (price < self.loop_price(ring)).then_some((price, count, results))
+            (price + margin < self.loop_price(ring)).then_some((price, count, results))
         };
         let counts = trips.guesses(self.function);
         let candidates =

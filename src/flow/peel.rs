@@ -18,7 +18,10 @@ const MAX_STEPS: usize = 3;
 pub(crate) fn peeling(function: &Function) -> Vec<Peeling> {
     let looping = function.cfg.order().iter().filter(|&&it| function.cfg.header(it).is_some());
     let is_extremum = |id: &InstId| {
-        matches!(function[*id].kind, Kind::Op(Op::SMin | Op::SMax | Op::UMin | Op::UMax, _))
+        matches!(
+            function[*id].kind,
+            Kind::Op(Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::USubSat, _)
+        )
     };
     let roots = looping.flat_map(|&block| function.instructions(block)).filter(is_extremum);
     let sides = roots.cartesian_product([0, 1]);
@@ -83,14 +86,23 @@ impl<'r> Race<'r> {
         let is_past = |trips: &u32| self.is_past_after(context, *trips).is_some();
         let iterations = is_past(&MAX_PEELED).then(|| (0..=MAX_PEELED).find(is_past))??;
         self.stays_past(context).filter(|()| iterations > 0)?;
-        let is_maximum = matches!(function[self.root].kind, Kind::Op(Op::SMax | Op::UMax, _));
-        let result = if is_maximum == self.rises() { self.runner } else { self.bound };
+        let [runner, bound] =
+            [self.runner, self.bound].map(|it| function.display_value(&it.ty, it.value));
+        let (greater, less) = if self.rises() { (runner, bound) } else { (bound, runner) };
+        let runs_first = std::ptr::eq(self.runner, &function[self.root].operands[0]);
+        let result = match function[self.root].kind {
+            Kind::Op(Op::SMax | Op::UMax, _) => greater,
+            // This is what becomes of a maximum of a difference and zero.
+            Kind::Op(Op::USubSat, _) if runs_first == self.rises() => format!("{greater} - {less}"),
+            Kind::Op(Op::USubSat, _) => "0".to_string(),
+            _ => less,
+        };
         Some(Peeling {
             root: function.display_name(self.root),
             source: function.source_place(self.root),
             header: function.display_label(function[self.phi].block),
             iterations,
-            result: function.display_value(&result.ty, result.value),
+            result,
         })
     }
 

@@ -5,12 +5,13 @@
 //! the same value on the edge as at the expression.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Flow;
 use super::phis::{MAX_EDGES, has_plain_edges};
 use super::record::{Ids, dying};
 use super::sketch::{Leaf, Part, Place, Sketch};
-use crate::ir::{BlockId, Function, InstId, Kind, Type, Value};
+use crate::ir::{BlockId, Function, InstId, Kind, Operand, Type, Value};
 use crate::prove::Method;
 use crate::semantics::Op;
 
@@ -52,6 +53,13 @@ impl Flow<'_, '_> {
             edges.push((from, sketch, result));
         }
         edges.iter().filter(|edge| edge.1.len() > 0).nth(MAX_SEARCHES).is_none().then_some(())?;
+        // With nothing but opaque inputs on every edge there is nothing to fold, and the step of
+        // a counter would only go round its loop.
+        let is_promising = |it: &Operand| it.inst().is_none_or(|id| doomed.contains(&id));
+        let mut phis =
+            doomed.iter().map(|&id| &self.function[id]).filter(|it| it.kind == Kind::Phi);
+        let is_step = self.function[phi].operands.iter().any(|it| it.inst() == Some(root));
+        (!is_step && phis.any(|it| it.operands.iter().any(is_promising))).then_some(())?;
         let (mut kept, mut added, mut method) = (Ids::new(), 1, Method::Exhaustive);
         for (from, sketch, result) in &mut edges {
             let point = self.function.terminator_id(*from);
@@ -66,7 +74,7 @@ impl Flow<'_, '_> {
         }
         let change =
             self.open("operation-into-phi", root, &dying(self.function, root, &kept), method);
-        let (mut after, mut from_to_input) = (Vec::new(), rustc_hash::FxHashMap::default());
+        let (mut after, mut from_to_input) = (Vec::new(), FxHashMap::default());
         for (from, sketch, result) in edges {
             let placed = sketch.place(self.function, self.function.terminator_id(from));
             from_to_input.insert(from, placed.value(result));
@@ -130,11 +138,11 @@ impl Flow<'_, '_> {
         };
         let &[index] = &path[..] else { return None };
         fields.iter().all(|field| field.width().is_some()).then_some(())?;
-        let field = |(from, input): (&(BlockId, _), &crate::ir::Operand)| {
+        let field = |(from, input): (&(BlockId, _), &Operand)| {
             input.inst().is_none().then_some(())?;
             Some((from.0, function.constant_fields(input)?[index as usize]))
         };
-        let from_to_input: rustc_hash::FxHashMap<BlockId, Value> =
+        let from_to_input: FxHashMap<BlockId, Value> =
             inst.labels.iter().zip(&inst.operands).map(field).collect::<Option<_>>()?;
         let change = self.open("operation-into-phi", root, &[phi, root], Method::Exhaustive);
         let ty = function[root].ty.clone();

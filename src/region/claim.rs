@@ -18,7 +18,7 @@ use crate::semantics::{Domain, Flags, Op, Prim, Val, mask};
 use crate::target::Use;
 use crate::term::{Head, Term, TermId, Terms};
 
-const DIAGRAM_STEPS: u64 = 25_000;
+const DIAGRAM_STEPS: u64 = 15_000;
 /// Only where the user asks that Z3 prove everything.
 const SOLVER_RESOURCES: u32 = 300_000;
 /// How many instructions one claim sees through.

@@ -76,6 +76,16 @@ impl Context {
         self.block_to_assumes[block.index()].iter().map(|it| it.0)
     }
 
+    /// What the operand bundles of `call` say, if it is an assumption.
+    pub(crate) fn bundled(&self, function: &Function, call: InstId) -> impl Iterator<Item = Fact> {
+        let assumes = &self.block_to_assumes[function[call].block.index()];
+        let found = assumes.binary_search_by_key(&call, |it| it.0).ok();
+        let fact = move |&(at, fact, number): &Bundle| {
+            Some(fact(function[call].operands[at].inst()?, number))
+        };
+        found.into_iter().flat_map(|at| &assumes[at].1).filter_map(fact)
+    }
+
     /// What holds just before `point`.
     pub(crate) fn facts_at(&self, function: &Function, point: InstId) -> Facts {
         let mut facts = Facts::new();
@@ -110,12 +120,9 @@ impl Context {
             let passed =
                 assumes.partition_point(|it| block != start || function.dominates(it.0, point));
             let calls = assumes[..passed].iter().rev().take(MAX_FACTS);
-            for (call, bundles) in calls.filter(|it| !function[it.0].is_deleted()) {
-                let operand = |at: usize| function[*call].operands[at].inst();
-                split(function, operand(0).map(|id| Fact::Is(id, 1)), facts);
-                for &(at, fact, number) in bundles {
-                    split(function, operand(at).map(|id| fact(id, number)), facts);
-                }
+            for &(call, _) in calls.filter(|it| !function[it.0].is_deleted()) {
+                split(function, function[call].operands[0].inst().map(|id| Fact::Is(id, 1)), facts);
+                self.bundled(function, call).for_each(|fact| split(function, Some(fact), facts));
             }
             split(function, on_entry(function, block), facts);
         }

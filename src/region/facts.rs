@@ -14,14 +14,30 @@ const MAX_PHIS: usize = 3;
 impl Carver<'_> {
     pub(super) fn add_facts(&mut self, context: &Context) -> Vec<(TermId, u128)> {
         let facts = context.facts_toward(self.function, self.root, context.edge);
-        // Arithmetic that wraps is the same in any interval.
-        let wraps = |op| matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Xor);
-        let sees_order = self.terms.iter().filter_map(|it| it.1.op()).any(|op| !wraps(op));
+        let sees_order = self.could_use_bounds();
         let kept = self.tell(&facts);
         if sees_order {
             self.bound_phis(context, Nesting::OUTERMOST, None);
         }
         kept
+    }
+
+    /// Bounds cost proofs, so they are not sought for what every loop has and none gains by:
+    /// arithmetic that wraps, a lone extension, and the test that ends the loop.
+    fn could_use_bounds(&self) -> bool {
+        let (function, block) = (self.function, self.function[self.root].block);
+        let jump = function.terminator(block);
+        let ends_loop = jump.operands.first().is_some_and(|it| it.inst() == Some(self.root))
+            && jump.labels.iter().any(|to| function.cfg.is_backward(block, to.0));
+        self.terms.iter().any(|(id, term)| match term.op() {
+            None | Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Xor | Op::Or | Op::Trunc) => {
+                false
+            }
+            Some(Op::ZExt | Op::SExt) => {
+                self.terms[term.args[0]].op().is_some() || id.index() + 1 < self.terms.len()
+            }
+            Some(_) => !ends_loop || self.values[id.index()] != Value::Inst(self.root),
+        })
     }
 
     /// Keeps the facts that speak of the region's values: directly, through two operations, or

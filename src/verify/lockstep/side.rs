@@ -80,7 +80,20 @@ pub(super) struct Symbols<'a> {
     handle_to_address: FxHashMap<Expr, Expr>,
 }
 
-impl Symbols<'_> {
+impl<'a> Symbols<'a> {
+    pub(super) fn constant(&mut self, text: &'a [u8], ty: &Type) -> Fields {
+        let key = (text, layout(ty).to_vec());
+        if !self.constants.contains_key(&key) {
+            let mut value = self.fresh(ty);
+            // Only an expression or an aggregate can hide poison.
+            if !text.iter().any(|byte| b"([{<".contains(byte)) {
+                value.iter_mut().for_each(|field| field.poison = self.formula.truth(false));
+            }
+            self.constants.insert(key.clone(), value);
+        }
+        self.constants[&key].clone()
+    }
+
     pub(super) fn fresh(&mut self, ty: &Type) -> Fields {
         let f = &mut self.formula;
         layout(ty)
@@ -148,16 +161,7 @@ impl<'a> Side<'a> {
             };
             return numbers.into_iter().zip(widths).map(field).collect();
         }
-        let key = (operand.span.of(self.function.module.text), widths.to_vec());
-        if !symbols.constants.contains_key(&key) {
-            let mut value = symbols.fresh(&operand.ty);
-            // Only an expression or an aggregate can hide poison.
-            if !key.0.iter().any(|byte| b"([{<".contains(byte)) {
-                value.iter_mut().for_each(|field| field.poison = symbols.formula.truth(false));
-            }
-            symbols.constants.insert(key.clone(), value);
-        }
-        symbols.constants[&key].clone()
+        symbols.constant(operand.span.of(self.function.module.text), &operand.ty)
     }
 
     /// An operand of `id`, poison outside its `range`.

@@ -6,8 +6,8 @@ use super::facts::{Facts, Point};
 use super::side::{Role, Side, Symbols};
 use crate::ir::{Attributes, BlockId, InstId, Kind, Type, Value};
 use crate::prove::Expr;
-use crate::region::Context;
-use crate::semantics::{Domain, Flags, apply, outside};
+use crate::region::{Context, Fact};
+use crate::semantics::{Domain, Flags, Op, Prim, Val, apply, outside};
 use crate::verify::Pair;
 use crate::verify::values::{self, Fields, Pure, attributes_of};
 
@@ -121,6 +121,8 @@ impl Encoder<'_, '_> {
             Role::Unknown { .. } => Some(self.unknown(id, loose)),
             &Role::Effect { quiet, .. } => {
                 self.effect(id, quiet);
+                let bundled: Vec<Fact> = self.context.bundled(function, id).collect();
+                bundled.into_iter().for_each(|fact| self.note_bundle(fact, id));
                 return Ok(());
             }
             Role::Exit => return self.exit(id),
@@ -128,10 +130,46 @@ impl Encoder<'_, '_> {
         let is_free_phi = *role == Role::Phi && value.is_none();
         let value = value.unwrap_or_else(|| self.symbols.fresh(&function[id].ty));
         self.source.side.values.insert(id, value);
+        if function[id].opcode == "ptrtoint" {
+            let facts = self.context.facts_at(function, id).into_iter();
+            facts
+                .filter(|it| matches!(it, Fact::Aligned(..)))
+                .for_each(|it| self.note_bundle(it, id));
+        }
         if is_free_phi && function[id].ty.width().is_some() {
             self.bound(id);
         }
         Ok(())
+    }
+
+    /// Adds what an operand bundle says of the values up to `point`.
+    fn note_bundle(&mut self, fact: Fact, point: InstId) {
+        let side = &self.source.side;
+        let (function, mut truths) = (side.function, Vec::new());
+        match fact {
+            Fact::Defined(id) => return self.require_defined(&side.values[&id].clone()),
+            Fact::NonNull(id) => {
+                let sides =
+                    [side.values[&id].clone(), self.symbols.constant(b"null", &Type::Pointer)];
+                truths.extend(self.symbols.compare_addresses(Op::Ne, false, &sides));
+            }
+            Fact::Aligned(id, zeros) => {
+                let is_address = |&it: &InstId| {
+                    function[it].opcode == "ptrtoint"
+                        && function[it].ty.width().is_some()
+                        && (it == point || function.dominates(it, point))
+                };
+                for user in function.users(id).filter(is_address) {
+                    let (f, address) = (&mut self.symbols.formula, side.values[&user][0]);
+                    let low = f.with(Prim::And, address.bits, (1 << zeros) - 1);
+                    truths.push(Val { bits: f.with(Prim::Eq, low, 0), ..address });
+                }
+            }
+            Fact::Is(..) | Fact::Case(..) => {}
+        }
+        for truth in truths {
+            self.facts.add(self.block, self.symbols.formula.or(truth.bits, truth.poison));
+        }
     }
 
     /// Adds the bounds that are proved of a phi, by induction if it is in a loop. InstCombine
