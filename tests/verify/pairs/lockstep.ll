@@ -348,7 +348,7 @@ loop:
   store i8 %i, ptr %p, align 1
   %n = add i8 %i, 1
   %c = icmp slt i8 %i, 0
-  br i1 %c, label %loop, label %done
+  br i1 %c, label %done, label %loop
 done:
   ret void
 }
@@ -359,7 +359,7 @@ loop:
   store i8 %i, ptr %p, align 1
   %n = add i8 %i, 1
   %c = icmp ne i8 0, 0
-  br i1 %c, label %loop, label %done
+  br i1 %c, label %done, label %loop
 done:
   ret void
 }
