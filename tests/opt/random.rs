@@ -142,7 +142,7 @@ fn check(seed: u64, family: Family, totals: &mut Totals) {
         .map(|(start, _)| &optimized[start..start + optimized[start..].find("\n}\n").unwrap() + 3]);
     let mut checks = Checks::default();
     // The first seeds and a sample of the others, since `lli` takes longer than all the rest.
-    let uses_lli = !is_big_endian && seed % 97 < 12;
+    let uses_lli = !is_big_endian && !optimized.contains("@llvm.amdgcn.") && seed % 97 < 12;
     for (at, (function, text)) in functions.iter().zip(texts).enumerate() {
         totals.changed += usize::from(report["functions"][at]["counts"]["changes"] != 0);
         let (old, new) = (Function::read(&function.text), Function::read(text));

@@ -56,7 +56,7 @@ pub fn function(name: &str, mut family: Family, rng: &mut Rng) -> Generated {
     }
     let choices = if family.vectors || rng.bool() { &COMMON_WIDTHS[..] } else { &WIDTHS };
     let mut widths = [(); 2].map(|()| *rng.choice(choices).unwrap());
-    let floats = [(); 2].map(|()| rng.choice([16, 16, 32, 32, 64]).unwrap());
+    let floats = [(); 2].map(|()| rng.choice([16, 16, 16, 32, 32, 32, 32, 64]).unwrap());
     let lanes = rng.choice([1, 2, 2, 2, 3, 4, 4, 4, 8, 16]).filter(|_| family.vectors);
     let shape = Type { lanes, ..Type::BOOL };
     let mut main = shape.integers(widths[0]);
@@ -253,6 +253,7 @@ impl Builder<'_> {
                 self.define(ty, format!("freeze {ty} {value}"))
             }
             24..=29 => self.select(ty, depth),
+            32 | 33 if ty.width > 1 => self.clamp(ty, depth),
             30 | 31 => self.twins(ty, depth),
             _ if ty.is_float() => self.float(ty, depth),
             _ if self.family.floats && self.rng.bool() => self.about_floats(ty, depth),

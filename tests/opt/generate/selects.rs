@@ -27,6 +27,29 @@ impl Builder<'_> {
         }
     }
 
+    /// Keeps a value between two bounds, by selects or by minimums and maximums.
+    pub(super) fn clamp(&mut self, ty: Type, depth: u32) -> String {
+        let mut value = self.value(ty, depth);
+        for _ in 0..2 {
+            let bound = if self.one_in(4) { self.value(ty, 0) } else { self.constant(ty) };
+            let mut pair = [value, bound];
+            value = if self.rng.bool() {
+                let op = self.pick(if ty.is_float() {
+                    &floats::MIN_MAX[..]
+                } else {
+                    &integers::MIN_MAX
+                });
+                self.call(ty, op, &[ty], &pair.map(|it| format!("{ty} {it}")))
+            } else {
+                let (condition, flags) = (self.compare(ty, &pair), self.math_flags(ty));
+                self.rng.shuffle(&mut pair);
+                let ([a, b], test) = (pair, ty.integers(1));
+                self.define(ty, format!("select{flags} {test} {condition}, {ty} {a}, {ty} {b}"))
+            };
+        }
+        value
+    }
+
     pub(super) fn compare(&mut self, ty: Type, [a, b]: &[String; 2]) -> String {
         self.pairs.push((ty, [a.clone(), b.clone()]));
         let head = match ty.is_float() {

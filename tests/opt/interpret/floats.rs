@@ -23,8 +23,8 @@ pub const CLASSES: [(&str, u128); 15] = [
     ("sub", 0x090),
     ("zero", ZERO),
 ];
-const SIGNALLING: u128 = 0x001;
-const NAN: u128 = 0x003;
+pub const SIGNALLING: u128 = 0x001;
+pub const NAN: u128 = 0x003;
 const INFINITE: u128 = 0x204;
 const NORMAL: u128 = 0x108;
 const ZERO: u128 = 0x060;
@@ -208,7 +208,7 @@ fn extremum(op: &str, [x, y]: [f64; 2], classes: u128, choices: &mut Choices) ->
 }
 
 /// The preferred NaN or that of an operand, quieted or not, with either sign.
-fn some_nan(op: &str, from: u32, to: u32, args: &[u128], choices: &mut Choices) -> u128 {
+pub fn some_nan(op: &str, from: u32, to: u32, args: &[u128], choices: &mut Choices) -> u128 {
     let quiet = 1 << (fraction(to) - 1);
     let mut options = vec![infinity(to) | quiet];
     for &arg in args.iter().filter(|&&arg| class(from, arg) & NAN != 0) {

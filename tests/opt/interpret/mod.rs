@@ -3,6 +3,7 @@
 //!
 //! It shares no code with peepsat, and `lli` checks the numbers that it returns.
 
+mod amdgpu;
 mod choices;
 pub mod floats;
 mod integers;
@@ -185,6 +186,9 @@ impl Machine<'_> {
     fn operate(&mut self, it: &Instruction, op: &str, from: Type, args: &[u128]) -> Lane {
         match op {
             "sitofp" | "uitofp" => floats::from_integer(it, from.width, args[0]),
+            _ if op.starts_with("amdgcn.") => {
+                Some(amdgpu::operate(&op["amdgcn.".len()..], from.width, args, self.choices))
+            }
             _ if from.is_float() => floats::operate(it, op, from.width, args, self.choices),
             _ => integers::operate(it, op, from.width, args),
         }
