@@ -93,6 +93,7 @@ fn read_function<'a>(
         first_serial: None,
     };
     function.read_vectors()?;
+    function.keep_bits_apart();
     validity::check(&function)?;
     Ok(function)
 }

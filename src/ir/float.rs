@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Type};
 use super::function::Function;
 use super::lexer::Tag;
 use crate::error::Fault;
@@ -22,6 +22,21 @@ impl Function<'_> {
             }
             _ => true,
         })
+    }
+
+    /// Hides the casts between floats and their bits where integer code must not become float
+    /// code. Under `-ffast-math` it is how a program looks at a NaN, which `llc` then lets a float
+    /// compare get wrong.
+    pub(super) fn keep_bits_apart(&mut self) {
+        let promises = ["no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"];
+        let is_lax = promises.iter().any(|name| self.attribute(name) == Some(b"true"));
+        if is_lax || self.attribute("noimplicitfloat").is_some() {
+            let is_float = |ty: &Type| matches!(ty.element(), Type::Float(_));
+            for inst in self.insts.iter_mut().filter(|it| it.opcode == "bitcast") {
+                inst.attributes.unmodelled |=
+                    is_float(&inst.ty) || inst.operands.iter().any(|it| is_float(&it.ty));
+            }
+        }
     }
 }
 
