@@ -69,11 +69,10 @@ def whole(peepsat: str, path: Path) -> None:
         "| Processor | Cost | Changes | Machine instructions | Functions smaller | larger |\n|---|---|---|---|---|---|"
     )
     for cpu in CPUS:
-        # llc lets a function's own processor win over its flag.
-        module = re.sub(r'"target-cpu"="\w+"', f'"target-cpu"="{cpu}"', path.read_text())
+        module = path.read_text()
         before = sizes(module, f"--mcpu={cpu}")
-        for cost in ["ir", "size", "speed"]:
-            done = run([peepsat, "opt", "-", f"--cost={cost}"], module)
+        for cost in ["size", "speed"]:
+            done = run([peepsat, "opt", "-", f"--cost={cost}", f"--mcpu={cpu}"], module)
             after = sizes(done.stdout, f"--mcpu={cpu}")
             changes = re.findall(r"<stdin>: (.*?);", done.stderr)[0]
             gains = [old - new for old, new in zip(before, after, strict=True)]

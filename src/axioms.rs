@@ -31,18 +31,18 @@ axioms! {
         "rcp, rsq, sqrt, log and exp2 give the IEEE result on zeros, infinities and NaNs, and may \
          give any other result that needs no rounding. In single precision, log and exp2 read a \
          denormal as zero."
-        "AMD RDNA 3.5 ISA: V_RCP_F32, V_RSQ_F32, V_SQRT_F32, V_LOG_F32 and V_EXP_F32, with their \
+        "AMD RDNA ISA: V_RCP_F32, V_RSQ_F32, V_SQRT_F32, V_LOG_F32 and V_EXP_F32, with their \
          examples";
     RSQ "rcp-of-sqrt"
         "rsq approximates the reciprocal of a square root, so `contract` lets it stand for both."
-        "AMD RDNA 3.5 ISA: V_RSQ_F32 and V_RSQ_F64";
+        "AMD RDNA ISA: V_RSQ_F32 and V_RSQ_F64";
     HALF_SQRT "half-sqrt"
         "In half precision, llvm.amdgcn.sqrt and llvm.sqrt are the same instruction."
         "LLVM 22 AMDGPUUsage, LLVM IR Intrinsics: llvm.amdgcn.sqrt and llvm.sqrt";
     LEGACY_ZERO "fma-legacy-zero-sign"
         "fma.legacy may give either zero for a zero factor and an addend of -0. One source adds \
          +0 to the addend, and the other returns the addend."
-        "LLVM 22 IntrinsicsAMDGPU.td: int_amdgcn_fma_legacy; AMD RDNA 3.5 ISA: V_FMAC_DX9_ZERO_F32";
+        "LLVM 22 IntrinsicsAMDGPU.td: int_amdgcn_fma_legacy; AMD RDNA ISA: V_FMAC_DX9_ZERO_F32";
     EXEC "exec-in-64-bits"
         "In a wave of 32 lanes, the 64-bit exec register holds the mask of the active lanes."
         "LLVM 22 AMDGPUUsage, LLVM IR Intrinsics: llvm.amdgcn.ballot";
@@ -51,13 +51,13 @@ axioms! {
         "LLVM 22 AMDGPUUsage, Address Spaces: the table of null values, and Generic";
     LEVEL "image-level-zero"
         "Sampling with a level of detail of zero is what the lz variant does."
-        "AMD RDNA 3 ISA: IMAGE_SAMPLE_L and IMAGE_SAMPLE_LZ";
+        "AMD RDNA ISA: IMAGE_SAMPLE_L and IMAGE_SAMPLE_LZ";
     MIP "image-mip-zero"
         "A load or a store without a mip level uses level zero."
         "AMD RDNA 3.5 ISA, 10.1: IMAGE_LOAD and IMAGE_LOAD_MIP, IMAGE_STORE and IMAGE_STORE_MIP";
     BIAS "image-bias-zero"
         "The b variant differs only in adding its bias to the level of detail."
-        "AMD RDNA 3 ISA: IMAGE_SAMPLE_B";
+        "AMD RDNA ISA: IMAGE_SAMPLE_B";
     OFFSET "image-offset-zero"
         "The o variant differs only in adding its texel offsets to the address."
         "AMD RDNA 3.5 ISA, 10.1: the field A16, on texel offsets; LLVM 22 IntrinsicsAMDGPU.td: \
@@ -80,7 +80,7 @@ axioms! {
     IMAGE_STORE "image-store-channels"
         "A store reads one element for each bit of dmask. The other channels get zero, or from \
          gfx12 on the value of the first."
-        "AMD RDNA 3.5 ISA, MIMG fields, and AMD RDNA 4 ISA, 10.1: the field DMASK";
+        "AMD RDNA ISA, MIMG fields, and AMD RDNA 4 ISA, 10.1: the field DMASK";
     MSAA "image-msaa-load"
         "image.msaa.load gives one channel of four samples in a row."
         "AMD RDNA 3.5 ISA, 10.1: IMAGE_MSAA_LOAD";
@@ -99,7 +99,7 @@ axioms! {
         "AMD RDNA 3.5 ISA, 9.4.1 and 9.4.2";
     EXPORT "export-disabled-channel"
         "An export does not read a source whose enable bits are clear."
-        "AMD RDNA 3.5 ISA, export fields: EN";
+        "AMD RDNA ISA, export fields: EN";
 }
 
 impl Axiom {

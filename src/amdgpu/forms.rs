@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::code::Code;
 use super::intrinsic::Intrinsic;
+use super::lifted::Lifted;
 use super::rewrite::Rewrite;
-use super::term::{Head, Lifted, Term};
+use super::term::{Head, Term};
 use crate::ir::{InstId, Kind, Type, Value};
 use crate::semantics::{Format, Op, mask};
 
