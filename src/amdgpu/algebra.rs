@@ -120,3 +120,17 @@ impl Atomic {
         claims.iter().map(prove).collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Atomic, Op, Proofs, Prover};
+
+    #[test]
+    fn an_operation_without_this_algebra_is_not_proved() {
+        let proofs = Proofs::new(Prover::Z3);
+        // Zero leaves memory as it is under both, but their values do not combine so.
+        for op in [Op::USubSat, Op::UAddSat] {
+            assert_eq!(Atomic { op, word: "", rule: "" }.prove(&proofs, 32), None, "{op:?}");
+        }
+    }
+}

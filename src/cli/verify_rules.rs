@@ -175,3 +175,16 @@ impl<'a> Answer<'a> {
         widths.into_iter().chain(flaws).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Algebra, Itertools, axioms, gpu_text, prove_atomics};
+
+    #[test]
+    fn atomics_are_proved_and_axioms_only_listed() {
+        let atomics = prove_atomics().into_iter().map(Algebra::new).collect_vec();
+        let text = gpu_text(&atomics, axioms::ALL);
+        assert_eq!(text.matches(": proved").count(), 9, "{text}");
+        assert_eq!(text.matches(": axiom\n  assumes: ").count(), axioms::ALL.len(), "{text}");
+    }
+}

@@ -51,17 +51,3 @@ fn proved_only_leaves_out_the_axioms() {
         ],
     );
 }
-
-/// The built-in rules are checked first, which is most of the time that this takes.
-#[test]
-fn verify_lists_the_axioms_and_proves_the_atomics() {
-    let report: Value =
-        serde_json::from_str(&run("peepsat verify --builtin --json", "").0).unwrap();
-    let (atomics, axioms) =
-        (report["atomics"].as_array().unwrap(), report["axioms"].as_array().unwrap());
-    assert_eq!(atomics.iter().filter(|it| it["outcome"] == "proved").count(), 9);
-    assert!(axioms.iter().any(|it| it["name"] == "image-level-zero"));
-    assert!(axioms.iter().all(
-        |it| it["outcome"].is_null() && it["source"].as_str().is_some_and(|it| !it.is_empty())
-    ));
-}
