@@ -39,9 +39,9 @@ def judge(pair: str, flags: list[str]) -> tuple[str, str]:
         file.flush()
         command = [*ALIVE.split(), *flags, file.name]
         said = subprocess.run(command, check=False, capture_output=True, text=True).stdout
-    if "1 incorrect transformations" in said:
+    if "Transformation doesn't verify!" in said:
         return "refuted", said
-    return "proved" if "1 correct transformations" in said else "undecided", said
+    return "proved" if "Transformation seems to be correct!" in said else "undecided", said
 
 
 def main() -> int:
