@@ -61,7 +61,13 @@ impl<'a> Function<'a> {
             name_to_slot: HashMap::from([("", 0)]),
             tokens: Vec::new(),
         };
-        let mut lines = text.lines().map(str::trim).filter(|it| !it.is_empty() && *it != "}");
+        // The cases of a `switch` may have lines of their own.
+        let mut in_brackets = false;
+        let lines = text.split(|c| {
+            in_brackets ^= c == '[' || c == ']';
+            c == '\n' && !in_brackets
+        });
+        let mut lines = lines.map(str::trim).filter(|it| !it.is_empty() && *it != "}");
         let header = reader.instruction(lines.next().unwrap().trim_end_matches('{'));
         let mut blocks: Vec<Vec<Instruction>> = Vec::new();
         for line in lines {
@@ -103,7 +109,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn instruction(&mut self, line: &'a str) -> Instruction<'a> {
         let (name, rest) = line.split_once(" = ").unwrap_or(("", line));
-        let pieces = rest.split([' ', ',', '(', '[', ']', '{', '}', '>']);
+        let pieces = rest.split([' ', '\n', ',', '(', '[', ']', '{', '}', '>']);
         let pieces = pieces.flat_map(|piece| piece.split_inclusive([')', '<']));
         let pieces = pieces.flat_map(|it| it.strip_suffix(')').map_or([it, ""], |it| [it, ")"]));
         self.tokens = pieces.filter(|it| !it.is_empty()).rev().collect();
