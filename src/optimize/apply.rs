@@ -4,11 +4,10 @@ use itertools::Itertools;
 
 use super::pair::Pair;
 use crate::ir::{Function, InstId, Kind, Value};
-use crate::region::{Region, Site, graft};
+use crate::region::{Column, Region, Site, graft};
 use crate::report::{Change, Origin};
 use crate::search::Improvement;
 use crate::target::{Cost, INSTRUCTION};
-use crate::term::TermId;
 
 pub(super) fn apply(
     function: &mut Function,
@@ -25,7 +24,7 @@ pub(super) fn apply_spread(
     region: &Region,
     site: &Site,
     improvement: &Improvement,
-    columns: &[(TermId, Vec<u128>)],
+    columns: &[Column],
 ) -> Change {
     let inst_of =
         |index: usize| if let Value::Inst(id) = site.values[index] { Some(id) } else { None };

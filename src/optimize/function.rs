@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::apply::apply;
 use super::checked;
 use super::engine::{Engine, Key};
+use super::vector::moves_for_one_user;
 use crate::ir::{Dialect, Function, InstId, Kind, Type};
 use crate::region::{
     Context, Region, Site, carve, carve_mixed, is_inner, is_modelled, mixed_operation,
@@ -93,8 +94,9 @@ impl Pass<'_, '_> {
     fn round(&mut self) -> bool {
         let earlier = self.changes.len();
         // A small gain inside an expression could spoil a larger one of the whole.
-        let (inner, outer): (Vec<_>, Vec<_>) =
-            reachable(self.function).into_iter().partition(|&id| is_inner(self.function, id));
+        let (inner, outer): (Vec<_>, Vec<_>) = reachable(self.function)
+            .into_iter()
+            .partition(|&id| is_inner(self.function, id) || moves_for_one_user(self.function, id));
         for root in outer.into_iter().chain(inner) {
             self.changes.extend(checked::merge_constants(self.function, root));
             self.visit(root);

@@ -97,6 +97,13 @@ impl Pass<'_, '_> {
     }
 }
 
+/// Whether `id` crosses lanes inside the window of its only user.
+pub(super) fn moves_for_one_user(function: &Function, id: InstId) -> bool {
+    matches!(function[id].kind, Kind::Cross(_))
+        && function[id].use_count() == 1
+        && function.users(id).any(|user| function[user].is_pure())
+}
+
 fn apply(function: &mut Function, root: InstId, window: &Window, found: Found) -> Change {
     let dying = window.instructions().filter_map(|(id, dies)| dies.then_some(id));
     let dying = dying.sorted_by_key(|&id| function.position(id)).collect_vec();

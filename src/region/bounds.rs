@@ -9,10 +9,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::carve::operation;
 use super::claim::{Claim, is_never_undef};
 use super::context::{Context, Fact, Facts};
 use super::hull::{Guesser, Hull};
+use super::operations::operation;
 use crate::ir::{Function, InstId, Operand, Value};
 use crate::semantics::{Form, Op, Range, mask, sign_bit};
 

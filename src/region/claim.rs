@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bounds::{Bounds, Nesting};
-use super::carve::{Carver, Ids, View, inputs_of, operation};
+use super::carve::{Carver, Ids, View};
 use super::context::{Context, Fact};
+use super::operations::{inputs_of, operation};
 use super::{Note, Region};
 use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
 use crate::prove::{Answer, Budget, Expr, Formula, Method, Prover, Query, decide};

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::bounds::Memo;
-use super::carve::operation;
+use super::operations::operation;
 use crate::ir::{BlockId, Function, InstId, Kind, Value};
 use crate::prove::Prover;
 use crate::semantics::{Op, Range, mask};

@@ -1,8 +1,9 @@
 //! Chooses the facts that a region is told.
 
 use super::bounds::{Bounds, Nesting};
-use super::carve::{Carver, Ids, inputs_of};
+use super::carve::{Carver, Ids};
 use super::context::{Context, Fact, case_ranges};
+use super::operations::inputs_of;
 use crate::ir::{InstId, Kind, Value};
 use crate::semantics::{Op, Range};
 use crate::term::TermId;

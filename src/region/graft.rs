@@ -15,6 +15,9 @@ pub(crate) struct Replacement {
     pub(crate) stripped: Vec<TermId>,
 }
 
+/// A constant of a replacement, and its number in each lane.
+pub(crate) type Column = (TermId, Vec<u128>);
+
 /// Returns the new instructions, and the value that the root's users now read. In vector code a
 /// constant is a splat, unless `columns` has its lanes.
 pub(crate) fn graft(
@@ -22,7 +25,7 @@ pub(crate) fn graft(
     region: &Region,
     site: &Site,
     new: &Replacement,
-    columns: &[(TermId, Vec<u128>)],
+    columns: &[Column],
 ) -> (Vec<InstId>, Value) {
     let first = region.terms.len();
     let term_of = |id: TermId| {

@@ -3,8 +3,8 @@
 //! Invariant: nothing rests on a guess. `bounds` proves each one that it keeps.
 
 use super::bounds::Nesting;
-use super::carve::operation;
 use super::context::{Context, Fact, case_ranges};
+use super::operations::operation;
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::semantics::{Flags, Op, Range, mask, sign_bit, to_signed};
 

@@ -3,7 +3,8 @@
 //! Invariant: the regions of all lanes of a root hold the same instructions, and differ only in
 //! their constants. A scalar in them is the condition of a `select`, and is opaque.
 
-use super::carve::{Carver, View, carve_seeing, checked_call, part_of};
+use super::carve::{Carver, View, carve_seeing};
+use super::operations::{checked_call, part_of};
 use super::{Context, Region, Site};
 use crate::ir::{Function, InstId, Kind, Operand, Value};
 use crate::semantics::{Flags, Form, Op};

@@ -13,15 +13,15 @@ mod facts;
 mod graft;
 mod hull;
 mod lanes;
+mod operations;
 mod sorts;
 
-pub(crate) use carve::{
-    carve, carve_mixed, is_inner, is_modelled, mixed_operation, operation, use_of,
-};
+pub(crate) use carve::{carve, carve_mixed};
 pub(crate) use claim::{Claim, is_never_undef};
 pub(crate) use context::{Context, Fact};
-pub(crate) use graft::{Replacement, graft};
+pub(crate) use graft::{Column, Replacement, graft};
 pub(crate) use lanes::{Lane, Spread, carve_lane, carve_vector, lane_operation};
+pub(crate) use operations::{is_inner, is_modelled, mixed_operation, operation, use_of};
 
 use crate::ir::{InstId, Value};
 use crate::semantics::{Domain, Flags, Op, Prim, Range, Sort, Val, apply, can_vary, outside, vary};

@@ -97,6 +97,11 @@ impl Algebra {
         self.term_to_flags.get(&id).copied().unwrap_or_default()
     }
 
+    /// Whether an operator of the window gives `id`, and does more than cut bits out.
+    pub(super) fn is_computed(&self, id: TermId) -> bool {
+        self.term_to_flags.contains_key(&id) && self.terms[id].op() != Some(Op::Trunc)
+    }
+
     pub(super) fn constant(&mut self, width: u32, value: u128) -> TermId {
         self.intern(Head::Const(value & mask(width)), width, &[])
     }

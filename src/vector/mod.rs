@@ -5,7 +5,9 @@
 
 mod algebra;
 mod cover;
+mod cut;
 mod fit;
+mod lane_region;
 mod meaning;
 mod proof;
 mod search;

@@ -88,7 +88,8 @@ fn is_safe_for_undef(sketch: &mut Sketch, candidate: NodeId) -> bool {
     };
     sketch.known(window.root).iter().zip(new).all(|pair| match pair {
         (&Some(old), Some(new)) if old != new => {
-            let op = algebra.terms[new].op().filter(|&op| is_associative(op));
+            let op =
+                algebra.terms[new].op().filter(|&op| is_associative(op) || is_float_extremum(op));
             reads_once(new)
                 || op.is_some_and(|op| {
                     operands(old, op).is_some_and(|it| Some(it) == operands(new, op))
@@ -100,6 +101,10 @@ fn is_safe_for_undef(sketch: &mut Sketch, candidate: NodeId) -> bool {
 
 fn is_associative(op: Op) -> bool {
     Cross::reduces(op) && !op.is_float()
+}
+
+fn is_float_extremum(op: Op) -> bool {
+    matches!(op, Op::MinNum | Op::MaxNum | Op::Minimum | Op::Maximum)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,7 +164,10 @@ impl Encoder<'_> {
             Val { bits, poison: no }
         };
         let mut pick = |f: &mut Formula, op: Op, flags: Flags, args: &[Expr], usual: Expr| {
-            if is_associative(op) {
+            // The source may keep the sign of a zero. Where there is a NaN, the result is poison.
+            let is_exact = flags.contains(Flags::NNAN)
+                && (side == Side::Source || !flags.contains(Flags::NSZ));
+            if is_associative(op) || (is_exact && is_float_extremum(op)) {
                 return in_order(f, sum_to_operands, op, args);
             }
             if !can_vary(op, flags) {

@@ -8,23 +8,22 @@ use rustc_hash::FxHashMap;
 
 use super::algebra::Lane;
 use super::cover::Coverer;
+use super::lane_region::region_of;
 use super::proof::{Outcome, prove};
 use super::sketch::{Rewrite, Sketch};
 use super::window::{What, Window};
 use crate::draft::UNUSABLE;
 use crate::ir::Cross;
 use crate::prove::{Budget, Method};
-use crate::region::{Note, Region};
+use crate::region::Region;
 use crate::search::Improvement;
 use crate::semantics::Sort;
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
-use crate::term::{Head, Term, TermId, Terms};
+use crate::term::Head;
 use crate::trial::Tally;
 
 /// The lanes that the covers of one window may look at.
 const FUEL: usize = 1_500;
-/// A larger lane is not searched as a region.
-const MAX_TERMS: usize = 48;
 /// The lanes that may be searched in vain before the rest are left as they are.
 const MAX_MISSES: usize = 2;
 /// What a lane looked at and a proof count for, in the unit of a search's work.
@@ -77,6 +76,9 @@ impl Searcher<'_> {
             let after = sketch.cost(cover);
             if !Searcher::pays(self.model, before, after, self.usage) {
                 break;
+            }
+            if self.model.goal() != Goal::Ir && !sketch.is_predictable(cover) {
+                continue;
             }
             for candidate in [cover, sketch.without_flags(cover)].into_iter().dedup() {
                 self.tally.candidates += 1;
@@ -140,55 +142,4 @@ impl Searcher<'_> {
         let new = lanes.iter().map(|&lane| old_to_new.get(&lane?).copied().unwrap_or(lane));
         (new.collect(), rules.into_iter().unique().collect())
     }
-}
-
-/// The lane `root` as a region, and the lane for each of its terms. What some instruction that
-/// stays computes is free.
-fn region_of(sketch: &Sketch, root: TermId, sort: Sort) -> Option<(Region, Vec<Lane>)> {
-    let (algebra, window) = (&sketch.algebra, sketch.window);
-    let cone = algebra.terms.cone(&[root]);
-    let staying = (0..window.nodes.len()).filter(|&id| !window.notes[id].dies);
-    let staying = staying.flat_map(|id| sketch.known(id)).flatten().copied();
-    let free =
-        algebra.terms.cone(&staying.filter(|it| cone.binary_search(it).is_ok()).collect_vec());
-    (cone.len() <= MAX_TERMS && algebra.terms[root].op().is_some() && !free.contains(&root))
-        .then_some(())?;
-    let mut region = Region {
-        terms: Terms::default(),
-        notes: Vec::new(),
-        root,
-        root_use: Use::Value,
-        facts: Vec::new(),
-    };
-    let (mut ids, mut work): (Vec<Lane>, _) = (Vec::new(), vec![(root, sort, false)]);
-    while let Some((id, sort, is_ready)) = work.pop() {
-        let term = &algebra.terms[id];
-        let place =
-            |id: &TermId| ids.iter().position(|&it| it == Some(*id)).map(|it| TermId(it as u32));
-        if place(&id).is_some() {
-            continue;
-        }
-        if let Some(op) = term.op().filter(|_| !is_ready) {
-            work.push((id, sort, true));
-            let args = term.args.iter().enumerate().rev();
-            work.extend(args.map(|(at, &arg)| (arg, op.operand_sort(at, sort), false)));
-            continue;
-        }
-        let mut note =
-            Note { sort, dies: term.op().is_some() && !free.contains(&id), ..Note::default() };
-        let head = match term.head {
-            Head::Input(input) => {
-                let leaf = &window.notes[algebra.input_to_leaf[input as usize]];
-                (note.noundef, note.ranges) = (leaf.noundef, leaf.ranges.clone());
-                Head::Input(ids.len() as u32)
-            }
-            Head::Op(op, _) => Head::Op(op, algebra.flags(id)),
-            constant => constant,
-        };
-        let args = term.args.iter().filter_map(place).collect();
-        region.root = region.terms.push(Term { head, width: term.width, args });
-        region.notes.push(note);
-        ids.push(Some(id));
-    }
-    Some((region, ids))
 }

@@ -108,6 +108,32 @@ impl<'a> Sketch<'a> {
         cone
     }
 
+    /// Whether the prices of `root` can be trusted on a machine. A back end merges moves between
+    /// lanes itself, and knows which masks are cheap. So there may be no new move, or else one
+    /// simple move that saves an operator.
+    pub(super) fn is_predictable(&self, root: NodeId) -> bool {
+        let computes = |id: &&NodeId| {
+            matches!(self.nodes[**id].what, What::Op(..) | What::Cross(Cross::Reduce(..)))
+        };
+        let [old, new] = [self.window.root, root].map(|id| &self.prices[id].1);
+        let moves = new.iter().filter(|id| **id >= self.window.nodes.len() && !computes(id));
+        let is_simple = |node: &Node| match &node.what {
+            What::Cross(Cross::Shuffle(mask)) => {
+                let kind = ShuffleKind::of(mask, self.nodes[node.args[0]].lanes() as u32);
+                !matches!(kind, ShuffleKind::Permute | ShuffleKind::Mix)
+            }
+            what => *what == What::Cross(Cross::Extract),
+        };
+        match moves.collect_vec()[..] {
+            [] => true,
+            [&only] => {
+                is_simple(&self.nodes[only])
+                    && new.iter().filter(computes).count() < old.iter().filter(computes).count()
+            }
+            _ => false,
+        }
+    }
+
     /// `root` with no flags on its new instructions.
     pub(super) fn without_flags(&mut self, root: NodeId) -> NodeId {
         let mut old_to_new = FxHashMap::default();
@@ -135,7 +161,13 @@ impl<'a> Sketch<'a> {
         }
         let below = node.args.iter().flat_map(|&arg| &self.prices[arg].1).copied();
         let paid = below.chain([id]).sorted_unstable().dedup().collect();
-        self.prices.push((self.own_price(node).unwrap_or(UNUSABLE), paid));
+        let mut own = self.own_price(node).unwrap_or(UNUSABLE);
+        // A row stands for the worst mask of its kind. One that is there may well be a cheap one.
+        if id < self.window.nodes.len() && matches!(node.what, What::Cross(Cross::Shuffle(_))) {
+            let cheap = Crossing::Shuffle(ShuffleKind::Interleave);
+            own = own.min(self.model.crossing(cheap, &self.in_register(node)).unwrap_or(UNUSABLE));
+        }
+        self.prices.push((own, paid));
     }
 
     fn own_price(&self, node: &Node) -> Option<Cost> {

@@ -7,7 +7,7 @@ use super::fit::Fit;
 use crate::draft::Draft;
 use crate::ir::Value;
 use crate::judge::Candidate;
-use crate::region::{Region, Replacement, Site};
+use crate::region::{Column, Region, Replacement, Site};
 use crate::semantics::{Flags, Form, Op, Sort};
 use crate::target::{Goal, Model};
 use crate::term::{Head, Term, TermId};
@@ -204,7 +204,7 @@ impl Template {
         &self,
         site: &Site,
         lane_to_constants: &[Vec<u128>],
-    ) -> Option<(Replacement, Vec<(TermId, Vec<u128>)>)> {
+    ) -> Option<(Replacement, Vec<Column>)> {
         let (mut terms, mut columns) = (Vec::new(), Vec::new());
         let root = self.build(site, &lane_to_constants[0], |term| {
             let id = TermId((site.values.len() + terms.len()) as u32);

@@ -8,6 +8,7 @@ mod files;
 mod generate;
 mod interpret;
 mod limits;
+mod lanes;
 mod random;
 mod refines;
 mod support;

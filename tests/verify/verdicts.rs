@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{fixture, verify};
 
-const FILES: [&str; 5] = ["calls", "choices", "control", "floats", "lockstep"];
+const FILES: [&str; 6] = ["calls", "choices", "control", "floats", "lockstep", "vectors"];
 
 #[test]
 fn every_pair_gets_its_verdict() {

@@ -19,12 +19,15 @@ use crate::term::TermId;
 /// The longest chain of new instructions. This bounds the recursion.
 const MAX_DEPTH: u32 = 24;
 
+/// Lanes, their type, and whether a shuffle may give them.
+type Want = (Vec<Lane>, Type, bool);
+
 pub(super) struct Coverer<'s, 'a> {
     sketch: &'s mut Sketch<'a>,
     /// The nodes of the window, the root apart, that have each term, and in which lane.
     term_to_holders: FxHashMap<TermId, Vec<(NodeId, usize)>>,
-    /// With the depth to which it was searched, and whether shuffles were among the options.
-    want_to_cover: FxHashMap<(Vec<Lane>, Type, bool), (u32, Option<NodeId>)>,
+    /// With the depth to which it was searched.
+    want_to_cover: FxHashMap<Want, (u32, Option<NodeId>)>,
     /// How many more lanes may be looked at.
     pub(super) fuel: usize,
 }

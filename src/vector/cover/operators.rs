@@ -19,7 +19,8 @@ impl Coverer<'_, '_> {
     pub(super) fn by_operators(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<NodeId> {
         let (terms, dialect) = (&self.sketch.algebra.terms, self.sketch.window.dialect);
         let mut ops = want.iter().flatten().filter_map(|&it| terms[it].op()).unique().collect_vec();
-        if ops.len() > MAX_OPERATORS {
+        let pieces = &self.sketch.algebra.term_to_pieces;
+        if ops.len() > MAX_OPERATORS || want.iter().flatten().any(|it| pieces.contains_key(it)) {
             return Vec::new();
         }
         ops.retain(|&op| op != Op::Freeze && op.form() != Form::Overflow && dialect.has(op));

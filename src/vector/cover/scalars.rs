@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Coverer;
 use crate::ir::{Cross, MAX_LANES, Type};
 use crate::semantics::{Flags, Op, mask};
+use crate::target::Goal;
 use crate::term::TermId;
 use crate::vector::algebra::{Home, Lane};
 use crate::vector::window::{NodeId, What};
@@ -66,7 +67,11 @@ impl Coverer<'_, '_> {
         for lane in lanes.iter().flatten() {
             rest.remove(rest.iter().position(|it| it == lane)?);
         }
-        let flags = if op.is_float() { algebra.flags(term) } else { Flags::empty() };
+        // Without NaNs and free signs the order of floats does not matter. Else few can be proved.
+        let flags = if op.is_float() { algebra.flags(term) - Flags::NSZ } else { Flags::empty() };
+        (!op.is_float() || flags.contains(Flags::NNAN) || lanes.len() == 2).then_some(())?;
+        // A machine gains nothing by two reductions in the place of one.
+        (rest.len() <= 1 || self.sketch.model.goal() == Goal::Ir).then_some(())?;
         let vector = self.cover(&lanes, &ty.with_lanes(Some(lanes.len() as u32)), depth)?;
         let reduced = self.sketch.add(What::Cross(Cross::Reduce(op, flags)), ty.clone(), &[vector]);
         let Some(rest) = self.chain(op, ty.lane_width()?, &rest) else { return Some(reduced) };
