@@ -117,6 +117,9 @@ fn open(function: &Function, id: InstId) -> Option<Node> {
 
 fn dying(function: &Function, root: InstId, doomed: Option<InstId>, limit: usize) -> Vec<InstId> {
     let (mut dying, mut reads, mut next) = (vec![root], Vec::new(), 0);
+    // A proof ignores the flags that let later passes approximate, so it could put an approximate
+    // result in the place of an exact one. All float arithmetic in a window has the same.
+    let mut licence = open(function, root).and_then(|it| it.licence());
     while let Some(&user) = dying.get(next) {
         next += 1;
         for used in function[user].operands.iter().filter_map(Operand::inst) {
@@ -125,7 +128,9 @@ fn dying(function: &Function, root: InstId, doomed: Option<InstId>, limit: usize
             let unshared = count == function[used].use_count() as usize;
             // The source makes the choices of what dies, so that must really die.
             let may_die = |node: Node| {
-                (unshared || doomed == Some(used)) && (doomed.is_none() || !node.can_vary())
+                (unshared || doomed == Some(used))
+                    && (doomed.is_none() || !node.can_vary())
+                    && node.licence().is_none_or(|own| *licence.get_or_insert(own) == own)
             };
             if dying.len() < limit
                 && !dying.contains(&used)

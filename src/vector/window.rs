@@ -60,6 +60,14 @@ impl Node {
         self.ty.lane_width().expect("a window holds numbers")
     }
 
+    /// For float arithmetic, the flags that let later passes change its result.
+    pub(super) fn licence(&self) -> Option<Flags> {
+        let (What::Op(op, flags) | What::Cross(Cross::Reduce(op, flags))) = self.what else {
+            return None;
+        };
+        op.is_float_math().then_some(flags & Flags::REWRITE)
+    }
+
     pub(super) fn can_vary(&self) -> bool {
         matches!(self.what, What::Op(op, flags) | What::Cross(Cross::Reduce(op, flags)) if can_vary(op, flags))
     }

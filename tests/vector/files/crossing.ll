@@ -159,3 +159,24 @@ define i8 @an_index_past_the_end_is_poison(<4 x i8> %x) {
   %r = extractelement <4 x i8> %x, i32 4
   ret i8 %r
 }
+
+; CHECK-LABEL: @an_exact_lane_does_not_become_approximate(
+; CHECK-NEXT: %a = fdiv arcp afn
+; CHECK-NEXT: %b = fdiv <2 x float>
+; CHECK-NEXT: shufflevector
+define <2 x float> @an_exact_lane_does_not_become_approximate(<2 x float> %x, <2 x float> %y) {
+  %a = fdiv arcp afn <2 x float> %x, %y
+  %b = fdiv <2 x float> %x, %y
+  %r = shufflevector <2 x float> %a, <2 x float> %b, <2 x i32> <i32 0, i32 3>
+  ret <2 x float> %r
+}
+
+; CHECK-LABEL: @approximate_lanes_merge(
+; CHECK-NEXT: fdiv arcp
+; CHECK-NEXT: ret
+define <2 x float> @approximate_lanes_merge(<2 x float> %x, <2 x float> %y) {
+  %a = fdiv arcp <2 x float> %x, %y
+  %b = fdiv arcp <2 x float> %x, %y
+  %r = shufflevector <2 x float> %a, <2 x float> %b, <2 x i32> <i32 0, i32 3>
+  ret <2 x float> %r
+}
