@@ -156,7 +156,8 @@ def growth_table(document: Document, small: list[Path], scratch: Path) -> None:
     )
 
 
-def kill_table(document: Document, modules: list[Path], scratch: Path) -> None:
+def kill_row(document: Document, name: str, modules: list[Path], scratch: Path) -> list[object]:
+    scratch /= name
     calm_seconds = batch(scratch / "calm", *modules).wall
     calm, out, draw = tree(scratch / "calm"), scratch / "killed", random.Random(1)
     landed, is_whole = 0, True
@@ -171,13 +172,21 @@ def kill_table(document: Document, modules: list[Path], scratch: Path) -> None:
         is_whole &= tree(out).items() <= calm.items()
     finished = len(list(out.glob(".peepsat/done/*")))
     batch(out, *modules)
+    verdicts = [document.verdict(is_whole), document.verdict(tree(out) == calm)]
+    return [f"{name}: {len(modules):,}", landed, finished, *verdicts]
+
+
+def kill_table(document: Document, real: list[Path], scratch: Path) -> None:
+    generate(scratch / "victims", 1_000)
+    name_to_modules = {"real": real, "generated": sorted((scratch / "victims").iterdir())}
     document.table(
         "Kills",
         f"`kill -9` of the run or of its whole group, {KILLS} times, each after a random part of"
-        f" the time, and then a resume. The run has two jobs and {len(modules)} of the real modules"
-        " above. The bytes are those of the outputs and all three reports, with `--no-times`.",
-        "kills that met a live run | modules done by then | every file whole after each | same bytes",
-        [[landed, finished, document.verdict(is_whole), document.verdict(tree(out) == calm)]],
+        " the time, and then a resume. The run has two jobs, and modules of the kinds above."
+        " The bytes are those of the outputs and all three reports, with `--no-times`.",
+        "modules | kills that met a live run | modules done by then | every file whole after each"
+        " | same bytes",
+        (kill_row(document, name, it, scratch) for name, it in name_to_modules.items()),
     )
 
 

@@ -118,7 +118,7 @@ fn patterns_can_be_enumerated_and_measured() {
     );
     assert_has(&folder.refuse(&format!("{DISCOVER} s --ops umin")), "was searched with the cost");
     assert_has(
-        &folder.refuse(&format!("{DISCOVER} t --ops fadd")),
+        &folder.refuse(&format!("{DISCOVER} t --ops load")),
         "`fadd` is not a modelled operator",
     );
 }
