@@ -119,7 +119,7 @@ fn patterns_can_be_enumerated_and_measured() {
     assert_has(&folder.refuse(&format!("{DISCOVER} s --ops umin")), "was searched with the cost");
     assert_has(
         &folder.refuse(&format!("{DISCOVER} t --ops load")),
-        "`fadd` is not a modelled operator",
+        "`load` is not a modelled operator",
     );
 }
 
