@@ -52,8 +52,8 @@ VARIANTS = [
     Variant("bpf-v4", BPF, "v4", needs=("v4",)),
 ]
 
-# These get the default number of probes, and the others a third.
 MAIN_VARIANTS = {"x86-64", "x86-64-v3", "aarch64", "arm32-hwdiv", "riscv64", "gfx1030", "bpf-v3"}
+MAIN_PROBES, OTHER_PROBES = 100_000, 30_000
 
 # Operations whose machine code differs between the variants of some architecture.
 TELLTALES = [
@@ -128,9 +128,9 @@ def main() -> None:
             print(variant.name, end=": ", flush=True)
             timing = [f"--timing-cpu={variant.timing}"] if variant.timing else []
             path = TABLES / f"{variant.name}.costs"
-            probes = [] if variant.name in MAIN_VARIANTS else ["--probes=20000"]
-            work = [f"--extend={path}"] if args.extend else probes
-            flags = [*variant.flags(), *timing, *work, *args.flag]
+            probes = MAIN_PROBES if variant.name in MAIN_VARIANTS else OTHER_PROBES
+            work = f"--extend={path}" if args.extend else f"--probes={probes}"
+            flags = [*variant.flags(), *timing, work, *args.flag]
             subprocess.run([args.peepsat, "calibrate", *flags, f"--output={path}"], check=True)
     if "index" in args.names or not args.names:
         write_index()

@@ -217,7 +217,7 @@ impl<'a> Draft<'a> {
         let outputs = self.staying().chain(uses).collect_vec();
         let surplus = paid.iter().map(|&part| self.surplus(part)).sum();
         let price = self.model.program_as_given(&self.terms, &outputs)?;
-        Some(price.saturating_add_signed(surplus) + PROLONGED * self.prolonged(&paid))
+        Some(price.saturating_add_signed(surplus) + PROLONGED * self.prolonged(roots, &paid))
     }
 
     pub(crate) fn roots(&self) -> impl Iterator<Item = TermId> {
@@ -229,8 +229,8 @@ impl<'a> Draft<'a> {
         self.outputs.iter().map(|output| output.1).all_equal_value().unwrap_or(Use::Value)
     }
 
-    /// How many values `paid` reads that the original does not. Each holds a register for longer.
-    fn prolonged(&self, paid: &[TermId]) -> u32 {
+    /// How many values `roots` need that the original does not. Each holds a register for longer.
+    fn prolonged(&self, roots: &[TermId], paid: &[TermId]) -> u32 {
         if self.model.goal() == Goal::Ir || self.usage() == Use::Result {
             return 0;
         }
@@ -240,7 +240,9 @@ impl<'a> Draft<'a> {
                 && self.terms[*id].constant().is_none()
                 && !self.roots().flat_map(|root| self.paid(root)).flat_map(reads).contains(id)
         };
-        paid.iter().flat_map(reads).filter(is_new).sorted().dedup().count() as u32
+        let read = paid.iter().flat_map(reads).filter(is_new).sorted().dedup().count();
+        // A value that stands in for a root is held for all its users, or else computed again.
+        (read + 2 * roots.iter().copied().filter(is_new).count()) as u32
     }
 
     fn staying(&self) -> impl Iterator<Item = (TermId, Use)> {

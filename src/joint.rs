@@ -4,11 +4,12 @@
 //! proposes. Each of its steps is proved later, against the function as it then stands.
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use crate::draft::Draft;
 use crate::extract::{Classes, Roots, extract_jointly};
 use crate::ir::{Dialect, Value};
-use crate::region::{Region, Site};
+use crate::region::{Note, Region, Site};
 use crate::samples::Samples;
 use crate::saturate::{Book, Graph};
 use crate::search::Plan;
@@ -48,14 +49,20 @@ pub(crate) fn plan(
         *work += graph.work;
         let mut own = Draft::new(part, model, dialect);
         let Classes { mut choices, ready } = graph.classes(&mut own);
-        let first = classes.choices.len();
-        choices.iter_mut().flatten().flat_map(|it| &mut it.args).for_each(|arg| *arg += first);
-        classes.choices.extend(choices);
         let mut image = |id: TermId| match own.terms[id].constant() {
             Some(value) => draft.constant(own.terms[id].width, value),
             None => images[id.index()],
         };
-        classes.ready.extend(ready.into_iter().map(|id| id.map(&mut image)));
+        let (first, ready) =
+            (classes.choices.len(), ready.into_iter().map(|id| id.map(&mut image)));
+        classes.ready.extend(ready);
+        for arg in choices.iter_mut().flatten().flat_map(|it| &mut it.args) {
+            // To read an earlier root is to read whatever it becomes.
+            let mut earlier = outputs.iter().zip(&roots);
+            let root = earlier.find(|(output, _)| classes.ready[first + *arg] == Some(output.0));
+            *arg = root.map_or(first + *arg, |it| *it.1);
+        }
+        classes.choices.extend(choices);
         roots.push(first);
     }
     let best = extract_jointly(&mut draft, &classes, &roots, plan.extraction_steps)?;
@@ -101,7 +108,7 @@ impl Joint {
 /// The regions as one, the value of each of its terms, and where the terms of each part went.
 /// `None` if a value that one part takes apart is an input to an earlier one.
 fn merge(parts: &[(Region, Site)]) -> Option<(Region, Vec<Value>, Vec<Vec<TermId>>)> {
-    let (mut terms, mut notes, mut values) = (Terms::default(), Vec::new(), Vec::new());
+    let (mut terms, mut notes, mut values) = (Terms::default(), Vec::<Note>::new(), Vec::new());
     let mut all_images: Vec<Vec<TermId>> = Vec::new();
     for (part, site) in parts {
         let mut images: Vec<TermId> = Vec::new();
@@ -113,10 +120,14 @@ fn merge(parts: &[(Region, Site)]) -> Option<(Region, Vec<Value>, Vec<Vec<TermId
             if known.is_some_and(|known| part.dies(id) && terms[known].op().is_none()) {
                 return None;
             }
-            let args = term.args.iter().map(|arg| images[arg.index()]).collect();
+            let mut args: SmallVec<_> = term.args.iter().map(|arg| images[arg.index()]).collect();
             images.push(known.unwrap_or_else(|| {
-                let is_input = matches!(term.head, Head::Input(_));
-                let head = if is_input { Head::Input(values.len() as u32) } else { term.head };
+                // What stays must not keep alive the old form of a root that it reads.
+                let reads_dying = args.iter().any(|arg: &TermId| notes[arg.index()].dies);
+                let mut head = term.head;
+                if matches!(head, Head::Input(_)) || (reads_dying && !part.dies(id)) {
+                    (head, args) = (Head::Input(values.len() as u32), SmallVec::new());
+                }
                 notes.push(part.notes[id.index()].clone());
                 values.push(value);
                 terms.push(Term { head, args, width: term.width })

@@ -25,6 +25,9 @@ const TENTH: Cost = 100;
 /// be wrong, and a search finds those chances.
 const DOUBT: Cost = 100;
 
+/// What each added instruction must gain in the middle of a function.
+const GROWTH: Cost = 500;
+
 /// What BPF pays for a compare whose bounds the kernel's verifier would lose: more than any
 /// way around it.
 const LOST_BOUNDS: i64 = 50_000;
@@ -183,7 +186,10 @@ impl Model {
         };
         let is_shorter = after % TENTH < before % TENTH;
         let gain = (before / TENTH).saturating_sub(after / TENTH) * TENTH;
-        after < before && (is_shorter || may_grow) && gain >= margin(usage, is_shorter)
+        // Each added instruction is one more that the code around it can make dearer.
+        let added = (after % TENTH).saturating_sub(before % TENTH);
+        let growth = if usage == Use::Result { 0 } else { GROWTH * added };
+        after < before && (is_shorter || may_grow) && gain >= margin(usage, is_shorter) + growth
     }
 
     /// The least that a program must cost for a longer one to have a chance.

@@ -40,10 +40,17 @@ pub(super) fn offers(dag: &Dag, op: Op, node: &Node, lanes: u32) -> SmallVec<[Of
     let test = first.op.filter(|it| op == Op::Select && it.form() == Form::FloatPredicate);
     if let Some(test) = test.filter(|_| node.is_float) {
         let (row, arms) = (pattern![base, Word::X, test], &node.args[1..]);
-        if arms.iter().eq(&first.args) {
-            offer(row.then(Word::Same), node.flags, true);
-        } else if arms.iter().rev().eq(&first.args) {
-            offer(row.then(Word::Reverse), node.flags, true);
+        let orders = [
+            (arms.iter().eq(&first.args), Word::Same),
+            (arms.iter().rev().eq(&first.args), Word::Reverse),
+        ];
+        if let Some((_, order)) = orders.into_iter().find(|it| it.0) {
+            let constant = first.args.iter().position(|&arg| dag.node(arg).constant.is_some());
+            offer(
+                pattern![row, order, constant.map(|at| [Word::XConst, Word::YConst][at])],
+                node.flags,
+                true,
+            );
         }
         offer(row, Flags::empty(), true);
     }

@@ -103,8 +103,8 @@ fn fit_tiles(
     // A small program may come twice, which is how the common ones get their weight.
     let mut random = Random::new(1);
     let programs = (0..).filter_map(|turn| random.lively_program(turn));
-    evidence.add(programs.take(count / 6).map(|probe| vec![probe]).collect())?;
-    evidence.add(idioms::pairs(2).take(count / 12).map(Vec::from).collect())?;
+    evidence.add(programs.take(count / 8).map(|probe| vec![probe]).collect())?;
+    evidence.add(idioms::pairs(2).take(count / 5).map(Vec::from).collect())?;
     evidence.fit();
     for round in 0..ROUNDS {
         let model = evidence.model();
@@ -113,7 +113,7 @@ fn fit_tiles(
             group.extend(entrants(others, round << 32 | turn as u64));
             group
         };
-        let seeds = seeds(round, count * 2 / 3 / ROUNDS as usize / (WINNERS + OUTSIDERS + 1));
+        let seeds = seeds(round, count / 2 / ROUNDS as usize / (WINNERS + OUTSIDERS + 1));
         evidence.add(seeds.into_par_iter().enumerate().map(contest).collect())?;
         evidence.fit();
     }

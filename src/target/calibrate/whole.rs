@@ -112,27 +112,34 @@ fn is_measured(op: Op, lanes: u32) -> bool {
 
 /// The last operands to try: a variable, and constants where they change the code.
 fn constants(op: Op, width: u32) -> Vec<Option<u128>> {
-    // Bits that are an ordinary number in every float format.
-    let ordinary = 0x3c5 << width.saturating_sub(12);
     match op {
         Op::IsFPClass => vec![Some(0x204)],
         Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => vec![None, Some(4), Some(107)],
         Op::Shl | Op::LShr | Op::AShr | Op::FShl | Op::FShr => vec![None, Some(3)],
-        _ if op.is_float() && op.arity() == 2 => vec![None, Some(ordinary)],
+        _ if op.is_float() && op.arity() == 2 => vec![None, Some(ordinary(width))],
         _ => vec![None],
     }
+}
+
+/// Bits that are an ordinary number in the float format of `width` bits.
+fn ordinary(width: u32) -> u128 {
+    0x3c5 << (width - 12)
 }
 
 /// A choice of floats: by a given condition, by a compare of others, and by one of its own arms.
 fn float_selects(lanes: u32, width: u32) -> Vec<Experiment> {
     let orders = [Op::FOlt, Op::FOle, Op::FUlt, Op::FUle];
     let tests = Op::EVERY.iter().filter(|op| op.form() == Form::FloatPredicate);
-    let of_others = tests.map(|&test| (Some(test), [2, 3], Flags::empty()));
-    let of_arms = iproduct!(orders.map(Some), [[0, 1], [1, 0]], PROMISES);
-    let select = |(test, arms, flags): (Option<Op>, [usize; 2], Flags)| {
+    let of_others = tests.map(|&test| (Some(test), [2, 3], Flags::empty(), None));
+    let of_arms = iproduct!(orders.map(Some), [[0, 1], [1, 0]], PROMISES, [None, Some(0), Some(1)]);
+    let select = |(test, arms, flags, constant): (Option<Op>, [usize; 2], Flags, Option<usize>)| {
         let mut program = Program::new(lanes, width);
         let count = arms[0].max(arms[1]) + 1;
-        let values = (0..count).map(|_| program.input(Sort::Float, width)).collect_vec();
+        let value = |at: usize| match constant == Some(at) {
+            true => program.constant(Sort::Float, width, ordinary(width)),
+            false => program.input(Sort::Float, width),
+        };
+        let values = (0..count).map(value).collect_vec();
         let condition = match test {
             Some(test) => program.operation(test, flags, (Sort::Integer, 1), &values[..2]),
             None => program.input(Sort::Integer, 1),
@@ -141,7 +148,11 @@ fn float_selects(lanes: u32, width: u32) -> Vec<Experiment> {
         let root = program.operation(Op::Select, flags, (Sort::Float, width), &args);
         program.finish(root)
     };
-    of_others.chain(of_arms).chain([(None, [0, 1], Flags::empty())]).filter_map(select).collect()
+    of_others
+        .chain(of_arms)
+        .chain([(None, [0, 1], Flags::empty(), None)])
+        .filter_map(select)
+        .collect()
 }
 
 /// One program, both as terms, which name its row, and as text.
