@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds zlib, Lua and three kernels with and without peepsat, and writes results/targets.md.
+"""Builds zlib, Lua and three kernels with and without peepsat, and prints a table of both.
 
 Cross builds use --cost size and run under qemu-user. Native x86-64 builds use --cost speed and
 are timed. Needs Debian's clang-22, lld-22, qemu-user, and libc6-dev-ARCH-cross and
@@ -87,13 +87,13 @@ def size_cells(before: Build, after: Build) -> list[object]:
 
 
 def time_change(before: list[str], after: list[str]) -> str:
-    """The change in CPU time over runs in alternating order, with its 95% interval."""
+    """The change in user CPU time over runs in alternating order, with its 95% interval."""
 
     def seconds(command: list[str]) -> float:
         start = resource.getrusage(resource.RUSAGE_CHILDREN)
         output(*command)
         end = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return end.ru_utime + end.ru_stime - start.ru_utime - start.ru_stime
+        return end.ru_utime - start.ru_utime
 
     logs = []
     for run in range(RUNS):
@@ -125,24 +125,18 @@ def main() -> int:
     parser.add_argument("--flag", action="append", default=[], help="one more flag for opt")
     parser.add_argument("--triples", nargs="+", choices=triples, default=triples)
     parser.add_argument("--projects", nargs="+", choices=projects, default=projects)
-    parser.add_argument("--output", type=Path, default=ROOT / "results/targets.md")
     args = parser.parse_args()
-    lines = [
-        "# Machine code of real programs\n",
-        "Written by `scripts/target_programs.py`. Each program is `clang-22 -O3`, then `peepsat opt`",
-        "or nothing, then `llc-22 -O3`. x86-64 uses `--cost speed` and runs natively; the others use",
-        f"`--cost size` and run under qemu-user. Time is CPU time over {RUNS} interleaved pairs of runs,",
-        "with its 95% interval. The three kernels are one program, so their rows share its sizes.\n",
-        "| target | program | instructions | saved | functions smaller | larger | output | time |",
-        "|---|---|---|---|---|---|---|---|",
-    ]
-    args.output.parent.mkdir(exist_ok=True)
+    print(
+        "| target | program | instructions | saved | functions smaller | larger | output | time |"
+    )
+    print("|---|---|---|---|---|---|---|---|")
+    differs = False
     for project in args.projects:
         for triple in [it for it in args.triples if project != "kernels" or it == NATIVE]:
             for row in rows(project, triple, [args.peepsat, "opt", *args.flag]):
-                lines.append("| " + " | ".join(map(str, row)) + " |")
-            args.output.write_text("\n".join(lines) + "\n")
-    return int(any("DIFFERENT" in line for line in lines))
+                print("| " + " | ".join(map(str, row)) + " |", flush=True)
+                differs |= "DIFFERENT" in row
+    return int(differs)
 
 
 if __name__ == "__main__":

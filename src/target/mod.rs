@@ -10,6 +10,8 @@ mod machine;
 mod model;
 mod pattern;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod whole;
 

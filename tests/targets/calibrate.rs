@@ -45,6 +45,21 @@ fn the_shipped_operator_rows_are_what_llc_gives() {
 }
 
 #[test]
+fn a_table_of_the_first_version_gets_floats_and_vectors() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("old.costs");
+    std::fs::write(&path, "peepsat-costs 1\nop 7 7 7 add i32\ntile -1 add x: mul\nend\n").unwrap();
+    let done =
+        peepsat(&format!("calibrate --mtriple=aarch64-linux-gnu --extend {}", path.display()), "");
+    assert_eq!(row(&done.stdout, "add i32"), Some(vec![7.0; 3]), "{}", done.stderr);
+    assert!(done.stdout.contains("tile -1 add x: mul\n"));
+    for pattern in ["fadd f64", "minnum f32 nnan nsz", "mul i16 x8", "reduce add i32 x4"] {
+        assert!(row(&done.stdout, pattern).is_some_and(|it| it[0] >= 1.0), "{pattern}");
+        assert_eq!(row(&done.stdout, pattern), row(&shipped("aarch64"), pattern));
+    }
+}
+
+#[test]
 fn a_target_that_llc_lacks_is_an_error() {
     let done = peepsat("calibrate --mtriple=nonsense", "");
     assert!(done.status == 2 && done.stderr.contains("nonsense"), "{}", done.stderr);

@@ -74,6 +74,44 @@ fn bpf_compares_the_operands_of_an_extremum() {
 }
 
 #[test]
+fn bpf_spreads_a_compare_in_another_order_or_of_a_chain() {
+    let bodies = [
+        "%m = call i32 @llvm.umin.i32(i32 %x, i32 %y); %r = icmp slt i32 %m, %z",
+        "%m = call i32 @llvm.smax.i32(i32 %x, i32 %y); %w = zext i32 %m to i64; %r = icmp ult i64 %w, %l",
+        "%m = call i32 @llvm.umax.i32(i32 %x, i32 %y); %w = sext i32 %m to i64; %r = icmp sgt i64 %w, 5",
+        "%m = call i32 @llvm.umin.i32(i32 %x, i32 %y); %r = icmp ult i32 %m, 16",
+        "%k = call i32 @llvm.smin.i32(i32 %x, i32 %y); %m = call i32 @llvm.smax.i32(i32 %k, i32 0); %r = icmp slt i32 %m, %z",
+        "%c = icmp ult i32 %x, %y; %m = select i1 %c, i32 %x, i32 %y; %r = icmp ugt i32 %m, %z",
+    ];
+    let allowed = ["icmp", "and i1", "or i1", "or disjoint i1", "select i1", "ext ", "freeze"];
+    for body in bodies {
+        let after = for_size(BPF, &function("i1 i32 %x, i32 %y, i32 %z, i64 %l", body));
+        let is_allowed =
+            |line: &str| allowed.iter().any(|it| line.contains(it)) && !line.contains(", i32 ");
+        assert!(after.lines().filter(|line| line.contains(" = ")).all(is_allowed), "{after}");
+    }
+}
+
+#[test]
+fn an_exact_quotient_does_not_become_another_division() {
+    let module = function("i32 i32 %x", "%r = sdiv exact i32 %x, -8");
+    let after = optimize(&format!("--cost=speed {X86}"), &module);
+    assert!(after == module || !after.contains("sdiv"), "{after}");
+}
+
+#[test]
+fn a_float_minimum_takes_the_form_that_is_cheap_there() {
+    let body = "%r = call nnan float @llvm.minimum.f32(float %x, float %y)";
+    let before = function(
+        "float float %a, float %b",
+        &format!("%x = fadd float %a, 0.0; %y = fadd float %b, 0.0; {body}"),
+    );
+    let sizes = [&before, &for_size(X86, &before)].map(|it| machine_instructions(X86, it));
+    assert!(sizes[1] < sizes[0], "{sizes:?}");
+    assert_eq!(for_size(AARCH64, &before), before);
+}
+
+#[test]
 fn bpf_gets_no_signed_division_before_v4() {
     let body = "%a = lshr i32 %x, 1; %b = lshr i32 %y, 1; %r = sdiv i32 %a, %b";
     let after = for_size(BPF, &function("i32 i32 %x, i32 %y", body));

@@ -3,6 +3,8 @@
 mod calibrate;
 mod choice;
 mod forms;
+mod measure;
+mod roots;
 mod tables;
 
 use assert_cmd::Command;
