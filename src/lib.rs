@@ -37,6 +37,9 @@ mod samples;
 mod saturate;
 mod search;
 mod semantics;
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod stages;
 mod synthesize;
 mod target;
 mod term;

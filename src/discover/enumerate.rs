@@ -28,7 +28,7 @@ pub(crate) fn operators_named(names: &[String]) -> Result<u128, Error> {
                 || (name == "icmp" && op.form() == Form::Predicate)
                 || (name == "fcmp" && op.form() == Form::FloatPredicate)
         };
-        let set = Op::EVERY.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
+        let set = Op::ALL.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
         set.ok_or_else(|| Error::Usage(format!("`{name}` is not a modelled operator")))
     };
     names.iter().map(named).fold_ok(0, |all, set| all | set)
@@ -99,7 +99,7 @@ pub(crate) fn enumerate(operators: u128, size: usize) -> Result<Vec<Pattern>, Er
 
 /// Each operator and flag, with each way to share `size - 1` instructions among its operands.
 fn steps(operators: u128, size: usize) -> Vec<(Op, Flags, Vec<usize>)> {
-    let chosen = Op::ALL.iter().filter(|op| operators & op.bit() != 0);
+    let chosen = Op::ON_INTEGERS.iter().filter(|op| operators & op.bit() != 0);
     let flagged = chosen.flat_map(|&op| {
         (op.allowed_flags() - Flags::SAMESIGN)
             .into_iter()

@@ -31,7 +31,7 @@ impl Sample {
         let mut pool: Vec<(Val<Expr>, Val<Int>)> = Vec::new();
         let mut results = Vec::new();
         for _ in 0..steps {
-            let op = Op::ALL[rng.usize(..Op::ALL.len())];
+            let op = Op::ON_INTEGERS[rng.usize(..Op::ON_INTEGERS.len())];
             let [from, other] = [(); 2].map(|()| widths[rng.usize(..widths.len())]);
             let to = match op.shape() {
                 Shape::Test => 1,

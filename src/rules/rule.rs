@@ -149,13 +149,6 @@ impl Variable {
 }
 
 impl Rule {
-    pub(crate) fn root(&self) -> Op {
-        match self.pattern.kind {
-            PatternKind::Op(op, ..) => op,
-            _ => unreachable!("the root of a pattern is an operator"),
-        }
-    }
-
     pub(crate) fn file(&self) -> &str {
         &self.source.file
     }

@@ -28,8 +28,8 @@ pub(super) struct Page {
 
 impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
-        let mut root_to_pages: Vec<Vec<Page>> = Op::EVERY.iter().map(|_| Vec::new()).collect();
-        let mut root_to_needs = vec![Vec::new(); Op::EVERY.len()];
+        let mut root_to_pages: Vec<Vec<Page>> = Op::ALL.iter().map(|_| Vec::new()).collect();
+        let mut root_to_needs = vec![Vec::new(); Op::ALL.len()];
         for rule in rules {
             let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
             let needs = |position: usize| {

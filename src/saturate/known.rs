@@ -328,7 +328,7 @@ mod tests {
     #[test]
     fn every_operator_keeps_every_member_of_its_operands() {
         let mut rng = fastrand::Rng::with_seed(7);
-        for (&op, _) in itertools::iproduct!(Op::ALL, 0..3000) {
+        for (&op, _) in itertools::iproduct!(Op::ON_INTEGERS, 0..3000) {
             let [from, other] = [(); 2].map(|()| [1, 2, 3, 4, 5, 16, 64, 128][rng.usize(..8)]);
             let width = match op.shape() {
                 Shape::Test => 1,

@@ -88,9 +88,8 @@ macro_rules! operators {
         pub(crate) enum Op { $($op),* }
 
         impl Op {
-            pub(crate) const EVERY: &[Op] = &[$(Op::$op),*];
-            /// The operators on integers.
-            pub(crate) const ALL: &[Op] = Op::EVERY.split_at(Op::FAdd as usize).0;
+            pub(crate) const ALL: &[Op] = &[$(Op::$op),*];
+            pub(crate) const ON_INTEGERS: &[Op] = Op::ALL.split_at(Op::FAdd as usize).0;
 
             /// The name in rules and cost tables.
             pub(crate) fn name(self) -> &'static str {
@@ -257,7 +256,7 @@ impl Op {
 
     /// Reads an `icmp` predicate as an operator, and whether its operands are swapped.
     pub(crate) fn from_predicate(name: &str) -> Option<(Op, bool)> {
-        Op::ALL.iter().filter(|op| op.form() == Form::Predicate).find_map(|&op| {
+        Op::ON_INTEGERS.iter().filter(|op| op.form() == Form::Predicate).find_map(|&op| {
             (op.name() == name || op.swapped_name() == name).then(|| (op, op.name() != name))
         })
     }

@@ -68,7 +68,7 @@ impl Op {
     pub(crate) fn from_float_outcomes(outcomes: u8) -> (Op, bool) {
         let swapped = outcomes & 6 == 2;
         let own = if swapped { outcomes ^ 6 } else { outcomes };
-        let op = Op::EVERY.iter().find(|op| op.float_outcomes() == Some(own));
+        let op = Op::ALL.iter().find(|op| op.float_outcomes() == Some(own));
         (*op.expect("every predicate or its mirror is an operator"), swapped)
     }
 

@@ -74,7 +74,7 @@ impl Case {
 fn cases(widths: &[u32], each: usize) -> Vec<Case> {
     let mut rng = Rng::with_seed(1);
     let mut cases = Vec::new();
-    for (&op, &from) in Op::ALL.iter().cartesian_product(widths) {
+    for (&op, &from) in Op::ON_INTEGERS.iter().cartesian_product(widths) {
         let width = match op.shape() {
             Shape::Test => 1,
             Shape::Widen => rng.u32(from..=widths[widths.len() - 1]),

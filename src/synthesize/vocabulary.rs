@@ -120,7 +120,7 @@ impl Vocabulary {
         };
         let constants = || pool.constants.iter().map(|&value| Const(width, value));
         let partners = || partners.iter().map(|&partner| Entry(partner));
-        for &op in Op::ALL.iter().filter(|&&op| self.has(op) && op != Op::Freeze) {
+        for &op in Op::ON_INTEGERS.iter().filter(|&&op| self.has(op) && op != Op::Freeze) {
             let result = if op.shape() == Shape::Test { 1 } else { width };
             let mut both_ways = |b: Part, forward: bool, backward: bool| {
                 forward.then(|| emit(op, result, &[a, b]));

@@ -118,7 +118,7 @@ impl Template {
                     .into_iter()
                     .for_each(|op| add(op, &[1, 0], own));
             }
-            for &op in Op::EVERY.iter().filter(|op| width == 1 && op.form() == Form::Predicate) {
+            for &op in Op::ALL.iter().filter(|op| width == 1 && op.form() == Form::Predicate) {
                 add(op, &[0, 1], own);
                 if !op.commutes() {
                     add(op, &[1, 0], own);

@@ -67,7 +67,7 @@ fn mutate(rule: &Rule, rng: &mut fastrand::Rng) -> Option<(&'static str, Rule)> 
     let node = &mut mutant.nodes[rng.usize(..=rule.rhs)];
     let NodeKind::Op(op, flags) = &mut node.kind else { return None };
     if op.form() == Form::Predicate {
-        let others = Op::ALL.iter().filter(|it| it.form() == Form::Predicate && *it != op);
+        let others = Op::ON_INTEGERS.iter().filter(|it| it.form() == Form::Predicate && *it != op);
         *op = *rng.choice(others.collect_vec())?;
         return Some(("swapped predicate", mutant));
     }

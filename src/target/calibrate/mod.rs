@@ -15,7 +15,6 @@ mod sheet;
 mod timing;
 mod whole;
 
-use itertools::Itertools;
 use rayon::prelude::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 use self::agreement::Agreement;

@@ -127,7 +127,7 @@ pub(super) fn lone_operations() -> impl Iterator<Item = Probe> {
 
 fn probes() -> Vec<Probe> {
     let mut probes = Vec::new();
-    for (&op, from) in iproduct!(Op::ALL, WIDTHS) {
+    for (&op, from) in iproduct!(Op::ON_INTEGERS, WIDTHS) {
         let widths = match op.shape() {
             // A cast can stay within a class of widths.
             Shape::Widen | Shape::Narrow => {

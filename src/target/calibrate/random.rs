@@ -139,7 +139,7 @@ impl Random {
 
     fn operation(&mut self, width: u32, operations: u32) -> TermId {
         let (op, from) = loop {
-            let op = self.weighted(Op::ALL.iter().map(|&op| (op, frequency(op, width))));
+            let op = self.weighted(Op::ON_INTEGERS.iter().map(|&op| (op, frequency(op, width))));
             let from = match op.shape() {
                 Shape::Widen if self.chance(35) => 1,
                 Shape::Test | Shape::ThreeWay | Shape::Widen | Shape::Narrow => self.width(),
