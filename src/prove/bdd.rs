@@ -59,6 +59,29 @@ pub(super) struct Manager {
     steps_left: u64,
 }
 
+/// The steps that the turns of a loop take.
+pub(super) struct Pace {
+    steps_left: u64,
+    last_turn: u64,
+    turns_left: u64,
+}
+
+impl Pace {
+    pub(super) fn new(manager: &Manager, turns: usize) -> Pace {
+        Pace { steps_left: manager.steps_left, last_turn: 0, turns_left: turns as u64 }
+    }
+
+    /// Ends a turn. Later bits are rarely much cheaper than earlier ones, so this gives up if the
+    /// budget would not last at half the cost of the last two.
+    pub(super) fn turn(&mut self, manager: &Manager) -> Built<()> {
+        let spent = self.steps_left - manager.steps_left;
+        self.turns_left = self.turns_left.saturating_sub(1);
+        let ahead = spent.min(self.last_turn).saturating_mul(self.turns_left) / 2;
+        (self.steps_left, self.last_turn) = (manager.steps_left, spent);
+        if ahead > self.steps_left { Err(TooLarge) } else { Ok(()) }
+    }
+}
+
 impl Manager {
     pub(super) fn new(steps: u64) -> Manager {
         let terminal = Decision { level: u32::MAX, low: FALSE, high: FALSE };

@@ -1,6 +1,6 @@
 //! The bit-vector primitives as circuits over decision diagrams. Bit 0 is the lowest.
 
-use super::bdd::{Bdd, Built, FALSE, Manager, TRUE};
+use super::bdd::{Bdd, Built, FALSE, Manager, Pace, TRUE};
 use crate::semantics::Prim;
 
 pub(super) type Bits = Vec<Bdd>;
@@ -46,12 +46,25 @@ pub(super) fn binary(m: &mut Manager, prim: Prim, a: &[Bdd], b: &[Bdd]) -> Built
 }
 
 pub(super) fn choose(m: &mut Manager, condition: Bdd, a: &[Bdd], b: &[Bdd]) -> Built<Bits> {
-    a.iter().zip(b).map(|(&x, &y)| m.ite(condition, x, y)).collect()
+    let mut pace = Pace::new(m, open_bits(a, b));
+    a.iter().zip(b).map(|(&x, &y)| pace.turn(m).and_then(|()| m.ite(condition, x, y))).collect()
+}
+
+/// The positions up to which `a` or `b` has something new: no constant, and no copy of a sign.
+fn open_bits(a: &[Bdd], b: &[Bdd]) -> usize {
+    let is_new = |bits: &[Bdd], at: usize| !is_constant(bits[at]) && bits[at] != bits[at - 1];
+    (1..a.len()).rfind(|&at| is_new(a, at) || is_new(b, at)).map_or(0, |at| at + 1)
+}
+
+fn is_constant(bit: Bdd) -> bool {
+    bit == TRUE || bit == FALSE
 }
 
 /// Where `care` holds and `a` differs from `b`.
 pub(super) fn differ(m: &mut Manager, care: Bdd, a: &[Bdd], b: &[Bdd]) -> Built {
+    let mut pace = Pace::new(m, open_bits(a, b));
     a.iter().zip(b).try_fold(FALSE, |any, (&x, &y)| {
+        pace.turn(m)?;
         let here = m.xor(x, y)?;
         let here = m.and(care, here)?;
         m.or(any, here)
@@ -60,8 +73,9 @@ pub(super) fn differ(m: &mut Manager, care: Bdd, a: &[Bdd], b: &[Bdd]) -> Built 
 
 fn add(m: &mut Manager, a: &[Bdd], b: &[Bdd], subtract: bool) -> Built<Bits> {
     let mut sum = Vec::with_capacity(a.len());
-    let mut carry = FALSE;
+    let (mut carry, mut pace) = (FALSE, Pace::new(m, open_bits(a, b)));
     for (&x, &y) in a.iter().zip(b) {
+        pace.turn(m)?;
         let half = m.xor(x, y)?;
         sum.push(m.xor(half, carry)?);
         if sum.len() < a.len() {
@@ -72,7 +86,9 @@ fn add(m: &mut Manager, a: &[Bdd], b: &[Bdd], subtract: bool) -> Built<Bits> {
 }
 
 fn less(m: &mut Manager, a: &[Bdd], b: &[Bdd], signed: bool) -> Built {
+    let mut pace = Pace::new(m, open_bits(a, b));
     a.iter().zip(b).enumerate().try_fold(FALSE, |below, (position, (&x, &y))| {
+        pace.turn(m)?;
         let differ = m.xor(x, y)?;
         m.ite(differ, if signed && position + 1 == a.len() { x } else { y }, below)
     })
@@ -85,14 +101,14 @@ fn negate_if(m: &mut Manager, condition: Bdd, a: &[Bdd]) -> Built<Bits> {
 
 fn multiply(m: &mut Manager, a: &[Bdd], b: &[Bdd]) -> Built<Bits> {
     let width = a.len();
-    let is_constant = b.iter().all(|&bit| bit == TRUE || bit == FALSE);
+    let is_constant = b.iter().copied().all(is_constant);
     let mut product = vec![FALSE; width];
-    for (position, &bit) in b.iter().enumerate() {
-        let previous = if position == 0 { FALSE } else { b[position - 1] };
-        // Booth's recoding: a run of ones in a constant is one subtraction and one addition.
-        if bit == if is_constant { previous } else { FALSE } {
-            continue;
-        }
+    // Booth's recoding: a run of ones in a constant is one subtraction and one addition.
+    let rows =
+        (0..width).filter(|&at| b[at] != if is_constant && at > 0 { b[at - 1] } else { FALSE });
+    let mut pace = Pace::new(m, rows.clone().count());
+    for (position, bit) in rows.map(|at| (at, b[at])) {
+        pace.turn(m)?;
         let sum = add(m, &product[position..], &a[..width - position], is_constant && bit == TRUE)?;
         let chosen = choose(m, if is_constant { TRUE } else { bit }, &sum, &product[position..])?;
         product[position..].copy_from_slice(&chosen);
@@ -105,7 +121,9 @@ fn divide(m: &mut Manager, a: &[Bdd], b: &[Bdd]) -> Built<(Bits, Bits)> {
     let divisor: Bits = b.iter().copied().chain([FALSE]).collect();
     let mut quotient = vec![FALSE; a.len()];
     let mut remainder = vec![FALSE; a.len()];
+    let mut pace = Pace::new(m, a.len());
     for position in (0..a.len()).rev() {
+        pace.turn(m)?;
         remainder.insert(0, a[position]);
         let too_small = less(m, &remainder, &divisor, false)?;
         quotient[position] = !too_small;

@@ -19,6 +19,8 @@ const QUICK_STEPS: u64 = 30_000;
 const EVALUATIONS_PER_STEP: u64 = 16;
 /// Z3 counts work on integers far more slowly than work on bits.
 const INTEGER_RESOURCE_SHARE: u32 = 20;
+/// With less than this, Z3 hardly gets past reading a query on integers.
+const LEAST_INTEGER_RESOURCES: u32 = 2_000;
 
 /// Z3 does not count the building of multipliers and dividers, so it is charged beforehand.
 const RESOURCES_PER_ADDER: u64 = 32;
@@ -145,7 +147,16 @@ impl Attempts<'_> {
         let resources = self.budget.solver_resources;
         (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
             .or_else(|| (steps > glance).then(|| self.exhaustively(self.query, steps))?)
-            .or_else(|| self.over_integers(resources / 16))
+            .or_else(|| {
+                (resources > 0).then(|| solver::in_new_context(|| self.by_z3(&weakened)))?
+            })
+    }
+
+    fn by_z3(&self, weakened: &[Query]) -> Option<Answer> {
+        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
+        let resources = self.budget.solver_resources;
+        let is_ample = resources / 16 / INTEGER_RESOURCE_SHARE >= LEAST_INTEGER_RESOURCES;
+        self.over_integers(if is_ample { resources / 16 } else { 0 })
             .or_else(|| self.over_bits(self.query, resources / 16))
             .or_else(|| {
                 weakened
@@ -179,8 +190,8 @@ impl Attempts<'_> {
         let circuits = roundings
             .iter()
             .map(|&(expr, prim)| floats::circuit_resources(self.formula, expr, prim));
-        (circuits.sum::<Option<u64>>()? <= resources.into())
-            .then(|| self.over_bits(self.query, resources))?
+        (resources > 0 && circuits.sum::<Option<u64>>()? <= resources.into())
+            .then(|| solver::in_new_context(|| self.over_bits(self.query, resources)))?
     }
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {

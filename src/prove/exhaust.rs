@@ -3,13 +3,12 @@
 //! With the bits of all variables interleaved, sums, compares and selects have diagrams that
 //! grow slowly with the width. Products do not, and run out of budget.
 
-use std::cmp::Reverse;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::bdd::{Bdd, Built, FALSE, Manager, TRUE, TooLarge};
 use super::circuit::{self, Bits};
 use super::formula::{Expr, Formula, Kind, Model};
+use super::order::order_bits;
 use super::{Query, Taste};
 use crate::semantics::{Domain, Prim};
 
@@ -52,46 +51,6 @@ pub(super) fn solve(formula: &Formula, query: &Query, steps: u64) -> Built<Optio
         *model.entry(variable).or_default() |= u128::from(value) << bit;
     }
     Ok(Some(model))
-}
-
-/// The bits of the goal's variables in the order in which the diagram tests them.
-///
-/// Truth values and shift amounts come first. The rest go from high to low, aligned by the
-/// position that constant shifts give them, so that bits which meet in a sum are neighbours.
-fn order_bits(formula: &Formula, goal: Expr) -> Vec<(Expr, u32)> {
-    let mut expr_to_offset = FxHashMap::from_iter([(goal, 0i64)]);
-    let mut amounts = FxHashSet::default();
-    let mut keyed = Vec::new();
-    for expr in formula.cone(&[goal]).into_iter().rev() {
-        let (kind, width) = (formula.kind(expr), formula.width(expr));
-        let mut offset = if width == 1 { 0 } else { expr_to_offset[&expr] };
-        let is_amount = amounts.contains(&expr);
-        match kind {
-            Kind::Var(_) => keyed.extend((0..width).map(|bit| {
-                let first = width == 1 || (is_amount && bit < width.ilog2() + 1);
-                (Reverse((first, i64::from(bit) + offset)), expr, bit)
-            })),
-            Kind::Binary(prim @ (Prim::Shl | Prim::LShr | Prim::AShr), _, amount) => {
-                let by = formula.as_constant(amount).map_or(0, |by| by.min(width.into()) as i64);
-                offset += if prim == Prim::Shl { by } else { -by };
-                amounts.insert(amount);
-            }
-            Kind::Extract(_, low) if width > 1 => offset -= i64::from(low),
-            _ => {}
-        }
-        for operand in kind.operands() {
-            // What a single bit reads has no say, unless nothing wider reads it.
-            let slot = expr_to_offset.entry(operand).or_insert(offset);
-            if *slot == 0 {
-                *slot = offset;
-            }
-            if is_amount && width > 1 {
-                amounts.insert(operand);
-            }
-        }
-    }
-    keyed.sort_unstable();
-    keyed.into_iter().map(|(_, variable, bit)| (variable, bit)).collect()
 }
 
 struct Blaster<'a> {

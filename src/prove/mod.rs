@@ -13,6 +13,7 @@ mod floats;
 mod formula;
 mod guess;
 mod integers;
+mod order;
 mod rebuild;
 mod renaming;
 mod ring;

@@ -24,28 +24,31 @@ pub(crate) fn solver_version() -> &'static str {
     z3::full_version()
 }
 
+/// Runs the calls for one query. No call may be made outside of this.
+pub(super) fn in_new_context<T: Send + Sync>(calls: impl FnOnce() -> T + Send + Sync) -> T {
+    z3::with_z3_config(&Config::new(), calls)
+}
+
 /// The outer `None` is "unknown", and the inner one is "no model".
 pub(super) fn bit_vectors(formula: &Formula, query: &Query, limit: Limit) -> Option<Option<Model>> {
     let script = smtlib::assertions(formula, query);
     let mut variables = formula.variables(&[query.goal]);
     variables.retain(|variable| !query.for_all.contains(variable));
-    z3::with_z3_config(&Config::new(), || {
-        let solver = match (query.for_all.is_empty(), formula.roundings(query.goal).is_empty()) {
-            (true, true) => Tactic::new("qfbv"),
-            (true, false) => Tactic::new("qffpbv"),
-            (false, _) => Tactic::new("bv"),
-        };
-        let solver = solver.solver();
-        match check(&solver, &script, limit) {
-            SatResult::Unknown => None,
-            SatResult::Unsat => Some(None),
-            SatResult::Sat => {
-                let model = solver.get_model()?;
-                let read = |&var: &Expr| Some((var, value_in(&model, var, formula.width(var))?));
-                variables.iter().map(read).collect::<Option<Model>>().map(Some)
-            }
+    let solver = match (query.for_all.is_empty(), formula.roundings(query.goal).is_empty()) {
+        (true, true) => Tactic::new("qfbv"),
+        (true, false) => Tactic::new("qffpbv"),
+        (false, _) => Tactic::new("bv"),
+    };
+    let solver = solver.solver();
+    match check(&solver, &script, limit) {
+        SatResult::Unknown => None,
+        SatResult::Unsat => Some(None),
+        SatResult::Sat => {
+            let model = solver.get_model()?;
+            let read = |&var: &Expr| Some((var, value_in(&model, var, formula.width(var))?));
+            variables.iter().map(read).collect::<Option<Model>>().map(Some)
         }
-    })
+    }
 }
 
 /// Whether integer arithmetic shows that `goal` never holds.
@@ -56,11 +59,9 @@ pub(super) fn impossible_over_integers(
     limit: Limit,
 ) -> bool {
     let script = integers::assertions(formula, goal, reading);
-    z3::with_z3_config(&Config::new(), || {
-        let steps = ["propagate-values", "solve-eqs", "simplify", "smt"].map(Tactic::new);
-        let tactic = steps.iter().fold(Tactic::new("simplify"), |all, step| all.and_then(step));
-        check(&tactic.solver(), &script, limit) == SatResult::Unsat
-    })
+    let steps = ["propagate-values", "solve-eqs", "simplify", "smt"].map(Tactic::new);
+    let tactic = steps.iter().fold(Tactic::new("simplify"), |all, step| all.and_then(step));
+    check(&tactic.solver(), &script, limit) == SatResult::Unsat
 }
 
 fn check(solver: &Solver, script: &str, limit: Limit) -> SatResult {

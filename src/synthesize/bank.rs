@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use multiversion::multiversion;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::goal::Values;
@@ -65,6 +65,7 @@ pub(super) struct Bank {
     pub(super) levels: Vec<Range<usize>>,
     items: Vec<(TermId, Cost)>,
     fingerprint_to_entry: FxHashMap<u64, usize>,
+    glimpses: FxHashSet<u64>,
 }
 
 impl Bank {
@@ -121,8 +122,10 @@ impl Bank {
         }
     }
 
-    pub(super) fn find(&self, width: u32, column: &Values) -> Option<usize> {
-        self.fingerprint_to_entry.get(&fingerprint(width, column)).copied()
+    #[inline(always)]
+    pub(super) fn find(&self, width: u32, value: impl Fn(usize) -> u64) -> Option<usize> {
+        self.glimpses.contains(&glimpse(&value)).then_some(())?;
+        self.fingerprint_to_entry.get(&fingerprint(width, &std::array::from_fn(value))).copied()
     }
 
     pub(super) fn term(&self, draft: &mut Draft, part: Part) -> TermId {
@@ -225,12 +228,19 @@ impl Bank {
         let (cost, index) = (self.total(bill), self.entries.len());
         let truth = if width == 1 { lanes_where(|lane| column[lane] == 1) } else { 0 };
         self.entries.push(Entry { width, bill, cost, truth, origin });
+        self.glimpses.insert(glimpse(|lane| column[lane]));
         self.columns.push(column);
         let best = self.fingerprint_to_entry.entry(print).or_insert(index);
         if cost < self.entries[*best].cost {
             *best = index;
         }
     }
+}
+
+/// A hash of a few lanes, which turns most lookups away before the whole column is computed.
+#[inline(always)]
+fn glimpse(value: impl Fn(usize) -> u64) -> u64 {
+    [0, 8, 16, 21, 27, 40].into_iter().fold(0, |hash: u64, lane| hash.rotate_left(11) ^ value(lane))
 }
 
 /// A collision only hides a term from the search.

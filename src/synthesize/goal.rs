@@ -1,5 +1,6 @@
 //! The values that a term must have on the samples.
 
+use multiversion::multiversion;
 use smallvec::SmallVec;
 
 use crate::semantics::{Column, Concrete, Int, LANES, Op, lanes_where, mask, sign_bit, value};
@@ -32,21 +33,7 @@ impl Goal {
         let mut lanes: SmallVec<[u8; LANES]> =
             (0..LANES as u8).filter(|&lane| demanded[usize::from(lane)] != 0).collect();
         lanes.first()?;
-        // A wrong term most often fails on a value with many bits set and clear that is new.
-        for position in 0..lanes.len().min(4) {
-            let previous = lanes[position.saturating_sub(2)..position]
-                .iter()
-                .map(|&lane| values[usize::from(lane)]);
-            let repeats =
-                |value: u64| previous.clone().rev().take(width as usize).any(|seen| seen == value);
-            let merit = |lane: usize| {
-                let changes = (values[lane] ^ values[lane] >> 1).count_ones();
-                (!repeats(values[lane]), demanded[lane].count_ones(), changes)
-            };
-            let best =
-                (position..lanes.len()).rev().max_by_key(|&index| merit(lanes[index].into()));
-            lanes.swap(position, best.unwrap_or(position));
-        }
+        put_telling_lanes_first(&mut lanes, width, &values, &demanded);
         Some(Goal {
             width,
             lanes,
@@ -107,6 +94,27 @@ impl Goal {
             (Op::SMax, signed.clone().min().unwrap_or(0) ^ sign),
             (Op::SMin, signed.max().unwrap_or(0) ^ sign),
         ]
+    }
+}
+
+/// A wrong term most often fails on a value with many bits set and clear that is new.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn put_telling_lanes_first(lanes: &mut [u8], width: u32, values: &Values, demanded: &Values) {
+    let mut merits = [0u32; LANES];
+    for (merit, (value, demanded)) in merits.iter_mut().zip(values.iter().zip(demanded)) {
+        *merit = demanded.count_ones() << 16 | (value ^ value >> 1).count_ones() << 8;
+    }
+    for position in 0..lanes.len().min(4) {
+        let seen = [1, width.min(2) as usize]
+            .map(|back| values[usize::from(lanes[position.saturating_sub(back)])]);
+        let mut best = 0;
+        for (index, &lane) in lanes.iter().enumerate().skip(position) {
+            let is_new = position == 0 || !seen.contains(&values[usize::from(lane)]);
+            // The lowest byte holds the index, so that of equal lanes the first wins.
+            best = best
+                .max(u32::from(is_new) << 24 | merits[usize::from(lane)] | (255 - index as u32));
+        }
+        lanes.swap(position, 255 - (best & 255) as usize);
     }
 }
 

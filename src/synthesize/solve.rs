@@ -8,7 +8,7 @@ use super::bank::Part::{self, Const, Entry};
 use super::bank::{Bank, Parts};
 use super::goal::{Goal, Values, binary, divide_modulo, ones_in, sign_extend, smear_down};
 use super::vocabulary::Vocabulary;
-use crate::semantics::{Int, Op, evaluate};
+use crate::semantics::{Concrete, Int, Op, evaluate, value};
 
 /// Instructions to apply in turn. A later one has the one before as its first operand.
 pub(super) type Solution = SmallVec<[(Op, u32, Parts); 2]>;
@@ -118,9 +118,8 @@ impl<'a> Solver<'a> {
             [(Op::Add, Op::Sub, false), (Op::Sub, Op::Add, true), (Op::Xor, Op::Xor, false)]
         {
             self.tested += super::COLUMN_WORK / 2;
-            let column =
-                std::array::from_fn(|lane| binary(inverse, goal.width, goal.values[lane], a[lane]));
-            if let Some(other) = self.bank.find(goal.width, &column) {
+            let rest = |lane: usize| binary(inverse, goal.width, goal.values[lane], a[lane]);
+            if let Some(other) = self.bank.find(goal.width, rest) {
                 self.emit(
                     op,
                     &if is_left {
@@ -219,14 +218,14 @@ impl<'a> Solver<'a> {
         };
         let args = |lane: usize| {
             [bank.columns[high][lane], bank.columns[low][lane], amount_in(lane)]
-                .map(|it| Int::new(width, it.into()))
+                .map(|it| Int::new(width, it))
         };
-        for op in [Op::FShl, Op::FShr] {
+        for_each_op!(OP in [FShl, FShr] {
             self.tested += 1;
-            if self.goal.is_met(|lane| evaluate(op, width, &args(lane)) as u64) {
-                return self.emit(op, &[Entry(high), Entry(low), amount]);
+            if self.goal.is_met(|lane| value(&mut Concrete::new(), OP, width, &args(lane)).value) {
+                return self.emit(OP, &[Entry(high), Entry(low), amount]);
             }
-        }
+        });
     }
 
     fn bitwise_constant(&mut self, entry: usize, a: &Values) {
