@@ -257,7 +257,11 @@ impl<'s, 'a> Searcher<'s, 'a> {
         // Only a constant or an existing value beats one cheap instruction, and samples show those.
         let is_single = region.notes.iter().filter(|note| note.dies).count() == 1;
         let on_machine = self.trial.draft.model.goal() != Goal::Ir;
-        let may_grow = on_machine && self.trial.limit >= Model::floor(region.root_use);
+        // Vectors have no tiles, so a longer form could break a pack or a blend unseen.
+        let is_blind = self.trial.draft.model.is_for_vectors()
+            && region.root_use != Use::Result
+            && !region.has_floats();
+        let may_grow = on_machine && !is_blind && self.trial.limit >= Model::floor(region.root_use);
         let is_lone =
             if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
         self.trial.draft.may_grow = may_grow;

@@ -34,6 +34,17 @@ pub(crate) fn hides_bounds(draft: &Draft, root: TermId) -> bool {
     let compares = |root: TermId| {
         draft.paid(root).iter().filter(|&&id| draft.terms[id].op().is_some_and(Op::orders)).count()
     };
+    let choices = |root: TermId| {
+        let chooses = |id: &&TermId| {
+            let term = &draft.terms[**id];
+            let is_variable = |arg: &TermId| draft.terms[*arg].constant().is_none();
+            match term.op() {
+                Some(Op::Select) => term.width > 1 && term.args.iter().all(is_variable),
+                op => matches!(op, Some(Op::SMin | Op::SMax | Op::UMin | Op::UMax)),
+            }
+        };
+        draft.paid(root).iter().filter(chooses).count()
+    };
     let before = compares(draft.region.root);
     let computes = |&id: &TermId| {
         let term = &draft.terms[id];
@@ -48,7 +59,8 @@ pub(crate) fn hides_bounds(draft: &Draft, root: TermId) -> bool {
             }
         }
     };
-    before > 1 && draft.paid(root).iter().any(computes)
+    before > 1
+        && (choices(root) > choices(draft.region.root) || draft.paid(root).iter().any(computes))
 }
 
 impl Op {

@@ -85,10 +85,6 @@ fn prove_pair(
         }
     }
     let (leaves, repeated) = open.filter(|_| budget.solver_resources > 0)?;
-    if !is_strict && !region.has_floats() {
-        // If this fails, the whole region gets the full budget.
-        budget.solver_resources /= 2;
-    }
     match decide_over(
         draft,
         candidate,

@@ -71,6 +71,8 @@ impl Job<'_> {
             index_to_report: start.into_iter().collect(),
         };
         work.rewrite(Stage::Fold, &all)?;
+        // The search has no price for the forms, and could take apart what would become one.
+        work.rewrite(Stage::Form, if work.settings.for_machines { &all } else { &[] })?;
         let mut changed = work.search(engine, progress, &all, true)?;
         for _ in 1..MAX_TURNS {
             let folded = work.rewrite(Stage::Fold, &changed)?;

@@ -176,10 +176,10 @@ impl Attempts<'_> {
             return Some(Answer::Possible(model));
         }
         let Budget { diagram_steps, solver_resources, .. } = self.budget;
-        for (congruent, solver_resources) in [(false, 0), (true, solver_resources / 4)] {
+        let tries = [(false, diagram_steps, 0), (true, diagram_steps / 4, solver_resources / 4)];
+        for (congruent, diagram_steps, solver_resources) in tries {
             let goal = self.formula.without_rounding(self.query.goal, congruent);
-            let budget =
-                Budget { diagram_steps: diagram_steps / 4, solver_resources, ..self.budget };
+            let budget = Budget { diagram_steps, solver_resources, ..self.budget };
             if let answer @ Answer::Impossible(_) =
                 decide(self.formula, &Query { goal, ..Query::default() }, budget)
             {

@@ -12,7 +12,8 @@ use crate::semantics::{Domain, Prim};
 /// The laws of products are stated for every pair, so only for a few.
 const MAX_RELATED_PRODUCTS: usize = 3;
 
-/// The query with shared subterms, or with products and quotients, made into variables.
+/// The query with shared subterms, or with products and quotients, made into variables. Some say
+/// first how products, or a quotient and its remainder, are related.
 pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
     if !query.for_all.is_empty() {
         // A subterm may depend on a quantified variable, which a new variable would not.
@@ -35,12 +36,33 @@ pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
         });
         goals.push((related, goals[1].1.clone()));
     }
+    if let Some(goal) = without_paired_remainders(formula, query.goal, &hard) {
+        goals.push((goal, nonlinear(formula, goal).map(|it| it.0).collect()));
+    }
     let cut = |(goal, cut): (Expr, Vec<Expr>)| {
         let fresh = |expr: Expr| (expr, formula.variable(formula.width(expr)));
         let old_to_new: FxHashMap<Expr, Expr> = cut.into_iter().map(fresh).collect();
         Query { goal: formula.substitute(goal, &old_to_new), ..Query::default() }
     };
-    goals.into_iter().filter(|it| !it.1.is_empty()).map(cut).collect()
+    goals.into_iter().filter(|it| !it.1.is_empty() || it.0 != query.goal).map(cut).collect()
+}
+
+/// `goal` with `a - a / b * b` for each remainder whose quotient it also has. That is equal
+/// to the remainder for all operands, a divisor of zero included.
+fn without_paired_remainders(
+    formula: &mut Formula,
+    goal: Expr,
+    hard: &[(Expr, Prim, [Expr; 2])],
+) -> Option<Expr> {
+    let mut old_to_new = FxHashMap::default();
+    for (&(remainder, prim, [a, b]), &(quotient, other, args)) in itertools::iproduct!(hard, hard) {
+        let is_pair = matches!((prim, other), (Prim::URem, Prim::UDiv) | (Prim::SRem, Prim::SDiv));
+        if is_pair && args == [a, b] {
+            let product = formula.binary(Prim::Mul, quotient, b);
+            old_to_new.insert(remainder, formula.binary(Prim::Sub, a, product));
+        }
+    }
+    (!old_to_new.is_empty()).then(|| formula.substitute(goal, &old_to_new))
 }
 
 /// The products and quotients under `goal`, with their operands.

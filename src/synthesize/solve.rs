@@ -220,12 +220,12 @@ impl<'a> Solver<'a> {
             [bank.columns[high][lane], bank.columns[low][lane], amount_in(lane)]
                 .map(|it| Int::new(width, it))
         };
-        for_each_op!(OP in [FShl, FShr] {
+        for op in [Op::FShl, Op::FShr] {
             self.tested += 1;
-            if self.goal.is_met(|lane| value(&mut Concrete::new(), OP, width, &args(lane)).value) {
-                return self.emit(OP, &[Entry(high), Entry(low), amount]);
+            if self.goal.is_met(|lane| value(&mut Concrete::new(), op, width, &args(lane)).value) {
+                return self.emit(op, &[Entry(high), Entry(low), amount]);
             }
-        });
+        }
     }
 
     fn bitwise_constant(&mut self, entry: usize, a: &Values) {

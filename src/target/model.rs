@@ -94,6 +94,10 @@ impl Model {
         Model { lanes: if self.machine.is_some() { lanes } else { 1 }, ..self.clone() }
     }
 
+    pub(crate) fn is_for_vectors(&self) -> bool {
+        self.lanes > 1
+    }
+
     /// The model for programs whose outputs lie in several blocks.
     pub(crate) fn across_blocks(&self) -> Model {
         Model { spans_blocks: true, ..self.clone() }

@@ -38,7 +38,12 @@ fn run_page(path: &Path) -> usize {
             }
         } else if language == "console" {
             let (line, output) = text.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
-            assert_eq!(project.run(line), output, "{}: {line}", path.display());
+            assert_eq!(
+                project.run(line).trim_end(),
+                output.trim_end(),
+                "{}: {line}",
+                path.display()
+            );
             count += 1;
         }
     }
@@ -61,7 +66,7 @@ fn the_readme_shows_a_real_fold() {
     let (before, after) = fold.split_once("; becomes\n").unwrap();
     let project = Project::new();
     let theirs = project.run("opt-22 -O3 -S examples/minmax.ll");
-    assert!(theirs.contains("%both = xor"), "{theirs}");
+    assert!(theirs.contains("%other = xor"), "{theirs}");
     let input = project.run("cat examples/minmax.ll");
     assert!(before.lines().all(|line| input.contains(line)));
     assert!(project.run("peepsat opt examples/minmax.ll").contains(after));

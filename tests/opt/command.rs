@@ -161,6 +161,10 @@ fn report_holds_each_change_with_its_evidence() {
         "before": ["%min = call i8 @llvm.umin.i8(i8 %x, i8 %y)", "%left = sub i8 %x, %min"],
         "after": [FOLDED],
         "result": "%left",
+        "pair": format!(
+            "{}\ndefine i8 @tgt(i8 %x, i8 %y) {{\n  {FOLDED}\n  ret i8 %left\n}}\n",
+            FOLDS.replace("@folds", "@src")
+        ),
         "dropped_flags": [],
         "found_by": "rules",
         "rules": rules,

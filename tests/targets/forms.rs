@@ -101,10 +101,9 @@ fn an_exact_quotient_does_not_become_another_division() {
 
 #[test]
 fn a_float_minimum_takes_the_form_that_is_cheap_there() {
-    let body = "%r = call nnan float @llvm.minimum.f32(float %x, float %y)";
     let before = function(
-        "float float %a, float %b",
-        &format!("%x = fadd float %a, 0.0; %y = fadd float %b, 0.0; {body}"),
+        "float float nofpclass(nan) %x, float nofpclass(nan zero) %y",
+        "%r = call float @llvm.minimum.f32(float %x, float %y)",
     );
     let sizes = [&before, &for_size(X86, &before)].map(|it| machine_instructions(X86, it));
     assert!(sizes[1] < sizes[0], "{sizes:?}");

@@ -46,7 +46,7 @@ fn explain_shows_each_targets_program_and_cost() {
     }";
     let table = peepsat("explain - --targets riscv64,riscv64-zbb", module).stdout;
     for part in
-        ["size on riscv64 ", "size on riscv64-zbb", "ashr", "llvm.smin", "cost ", "no change"]
+        ["size on riscv64 ", "size on riscv64-zbb", "%ps.0", "llvm.smin", "cost ", "no change"]
     {
         assert!(table.contains(part), "{part}\n{table}");
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::fit::Equations;
+use super::fit::{Equations, Sample};
 use super::operators::Overhead;
 use super::probe::{Compiler, Probe};
 use crate::error::Error;
@@ -35,22 +35,40 @@ impl<'a> Evidence<'a> {
             let probes = group.iter().map(Probe::trimmed).unique();
             *group = probes.filter(|probe| self.is_selectable(probe)).collect();
         }
-        let new = groups.iter().flatten().filter(|it| !self.probe_to_size.contains_key(it));
+        self.compile(groups.iter().flatten())?;
+        for group in &groups {
+            let samples = group.iter().filter_map(|probe| self.sample(probe)).collect_vec();
+            self.equations.add(&samples);
+        }
+        Ok(())
+    }
+
+    /// Compiles programs whose sizes count with the given weights.
+    pub(super) fn stress(&mut self, mut probes: Vec<(Probe, f32)>) -> Result<(), Error> {
+        probes.retain(|it| self.is_selectable(&it.0));
+        self.compile(probes.iter().map(|it| &it.0))?;
+        for (probe, weight) in &probes {
+            if let Some(sample) = self.sample(probe) {
+                self.equations.equate(&[(&sample, *weight)]);
+            }
+        }
+        Ok(())
+    }
+
+    fn compile<'p>(&mut self, probes: impl Iterator<Item = &'p Probe>) -> Result<(), Error> {
+        let new = probes.filter(|it| !self.probe_to_size.contains_key(it));
         let new = new.unique().cloned().collect_vec();
         for (code, probe) in self.compiler.compile(&new)?.into_iter().zip(new) {
             let size = code.map(|code| self.overhead.size(&probe, &code));
             self.probe_to_size.insert(probe, size);
         }
-        for group in &groups {
-            let sample = |probe: &Probe| {
-                let dag = probe.dag();
-                let rest = self.probe_to_size[probe]? as f32 - self.own_size(&dag)?;
-                Some((dag, rest))
-            };
-            let samples = group.iter().filter_map(sample).collect_vec();
-            self.equations.add(&samples);
-        }
         Ok(())
+    }
+
+    fn sample(&self, probe: &Probe) -> Option<Sample> {
+        let dag = probe.dag();
+        let rest = self.probe_to_size[probe]? as f32 - self.own_size(&dag)?;
+        Some((dag, rest))
     }
 
     pub(super) fn fit(&mut self) {

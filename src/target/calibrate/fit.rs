@@ -66,7 +66,7 @@ impl Equations {
         }
     }
 
-    fn equate(&mut self, samples: &[(&Sample, f32)]) {
+    pub(super) fn equate(&mut self, samples: &[(&Sample, f32)]) {
         let (at, mut error) = (self.errors.len() as u32, 0.0);
         for &((dag, rest), times) in samples {
             error += rest * times;

@@ -8,6 +8,7 @@ mod evidence;
 mod fit;
 mod idioms;
 mod liveliness;
+mod neighbours;
 mod operators;
 mod probe;
 mod random;
@@ -103,6 +104,7 @@ fn fit_tiles(
     let mut random = Random::new(1);
     let programs = (0..).filter_map(|turn| random.lively_program(turn));
     evidence.add(programs.take(count / 8).map(|probe| vec![probe]).collect())?;
+    evidence.stress(neighbours::probes())?;
     evidence.add(idioms::pairs(2).take(count / 5).map(Vec::from).collect())?;
     evidence.fit();
     for round in 0..ROUNDS {

@@ -12,7 +12,7 @@ impl Dag {
             .count()
     }
 
-    /// Whether `node` changes none of the bits that are read.
+    /// Whether `node` changes none of the bits that are read, or is a long way to handle one bit.
     fn is_idle(&self, op: Op, node: &Node) -> bool {
         let last = node.args.get(1).and_then(|&arg| self.node(arg).constant);
         let operand = self.node(node.args[0]);
@@ -20,6 +20,12 @@ impl Dag {
             _ if node.demanded & node.possible == 0 => true,
             (Op::And, Some(kept)) => node.demanded & operand.possible & !kept == 0,
             (Op::Or | Op::Xor, Some(changed)) => node.demanded & changed == 0,
+            // The lowest bit of a sum is logic.
+            (Op::Add, Some(_)) if node.demanded == 1 => true,
+            // A truncated condition is masked and tested again.
+            (Op::Select, _) if operand.op == Some(Op::Trunc) => {
+                self.node(operand.args[0]).possible > 1
+            }
             (Op::And | Op::Or | Op::Xor | Op::Eq | Op::Ne | Op::Select, _) => false,
             // Arithmetic on conditions is logic.
             _ => operand.width == 1 && !op.is_cast(),
