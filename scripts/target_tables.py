@@ -52,8 +52,9 @@ VARIANTS = [
     Variant("bpf-v4", BPF, "v4", needs=("v4",)),
 ]
 
-MAIN_VARIANTS = {"x86-64", "x86-64-v3", "aarch64", "arm32-hwdiv", "riscv64", "gfx1030", "bpf-v3"}
-MAIN_PROBES, OTHER_PROBES = 100_000, 30_000
+# These order nine pairs in ten as llc does with fewer probes, which makes their tables smaller.
+LESSER_VARIANTS = {"x86-64-v2", "aarch64-cssc", "riscv64-zicond", "gfx90a", "bpf-v4"}
+PROBES, LESSER_PROBES = 100_000, 30_000
 
 # Operations whose machine code differs between the variants of some architecture.
 TELLTALES = [
@@ -121,14 +122,14 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="tables to remake, or `index` (default: all)")
     parser.add_argument("--peepsat", default=str(ROOT / "target/release/peepsat"))
     parser.add_argument("--flag", action="append", default=[], help="one more flag for calibrate")
-    parser.add_argument("--extend", action="store_true", help="measure only floats and vectors")
+    parser.add_argument("--extend", action="store_true", help="keep most rows and tiles")
     args = parser.parse_args()
     for variant in VARIANTS:
         if variant.name in args.names or not args.names:
             print(variant.name, end=": ", flush=True)
             timing = [f"--timing-cpu={variant.timing}"] if variant.timing else []
             path = TABLES / f"{variant.name}.costs"
-            probes = MAIN_PROBES if variant.name in MAIN_VARIANTS else OTHER_PROBES
+            probes = LESSER_PROBES if variant.name in LESSER_VARIANTS else PROBES
             work = f"--extend={path}" if args.extend else f"--probes={probes}"
             flags = [*variant.flags(), *timing, work, *args.flag]
             subprocess.run([args.peepsat, "calibrate", *flags, f"--output={path}"], check=True)

@@ -35,7 +35,7 @@ pub(super) struct Calibrate {
     /// Programs to compile; more give a truer table
     #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
     probes: u32,
-    /// Keep the rows of this table for integers, and measure only floats and vectors
+    /// Start from this table, and measure only floats, vectors, addresses and bit fields
     #[arg(long, value_name = "FILE", conflicts_with = "probes")]
     extend: Option<PathBuf>,
     /// Where to write the table

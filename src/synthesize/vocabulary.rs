@@ -98,11 +98,11 @@ impl Vocabulary {
         self.operators & op.bit() != 0
     }
 
+    /// It is empty for a width that the region lacks, as that of a new condition may be.
     pub(super) fn pool(&self, width: u32) -> &Pool {
-        self.pools
-            .iter()
-            .find(|pool| pool.width == width)
-            .expect("terms have only the region's widths")
+        static EMPTY: Pool =
+            Pool { width: 0, constants: Vec::new(), amounts: Vec::new(), divisors: Vec::new() };
+        self.pools.iter().find(|pool| pool.width == width).unwrap_or(&EMPTY)
     }
 
     /// Calls `emit` with each operation that has the entry `seed` as an operand.

@@ -77,6 +77,10 @@ impl Pattern {
         (128 - self.0.leading_zeros()).div_ceil(8) as usize
     }
 
+    pub(super) fn has(self, word: impl Into<Pattern>) -> bool {
+        self.0.to_le_bytes().contains(&(word.into().0 as u8))
+    }
+
     /// The pattern of one word.
     pub(super) fn from_word(word: &str) -> Option<Pattern> {
         static WORD_TO_CODE: LazyLock<FxHashMap<&str, u128>> =

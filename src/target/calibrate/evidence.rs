@@ -9,8 +9,9 @@ use super::probe::{Compiler, Probe};
 use crate::error::Error;
 use crate::target::dag::Dag;
 use crate::target::model::Machine;
+use crate::target::pattern::Pattern;
 use crate::target::table::Table;
-use crate::target::tiles::operator_row;
+use crate::target::tiles::{each_tile, operator_row};
 use crate::target::{Goal, Model};
 
 pub(super) struct Evidence<'a> {
@@ -72,7 +73,30 @@ impl<'a> Evidence<'a> {
     }
 
     pub(super) fn fit(&mut self) {
-        self.table.tile_to_size = self.equations.fit();
+        self.table.tile_to_size = self.equations.fit(|_| true);
+    }
+
+    /// Corrects the tiles that are free, until the table is right about `probes`.
+    pub(super) fn correct(
+        &mut self,
+        mut probes: Vec<Probe>,
+        is_free: impl Fn(Pattern) -> bool,
+    ) -> Result<(), Error> {
+        const COPIES: usize = 8;
+        const WEIGHT: f32 = 4.0;
+        probes.retain(|it| self.is_selectable(it));
+        self.compile(probes.iter())?;
+        let mut equations = Equations::default();
+        for (dag, mut rest) in probes.iter().filter_map(|probe| self.sample(probe)) {
+            each_tile(&dag, |tile| rest -= self.table.tile_size(tile) as f32 / 1000.0);
+            let sample = (dag, rest);
+            (0..COPIES).for_each(|_| equations.equate(&[(&sample, WEIGHT)]));
+        }
+        for (tile, change) in equations.fit(is_free) {
+            *self.table.tile_to_size.entry(tile).or_default() += change;
+        }
+        self.table.tile_to_size.retain(|_, size| *size != 0);
+        Ok(())
     }
 
     /// The sizes alone: without its triple a table has no price for BPF's verifier.

@@ -86,9 +86,10 @@ impl Equations {
         self.errors.push(error);
     }
 
-    /// The tiles' rows. A later fit goes on from the one before.
-    pub(super) fn fit(&mut self) -> FxHashMap<Pattern, i32> {
-        let columns = self.tile_to_column.values_mut().filter(|column| column.counts.len() > 2);
+    /// The rows of the tiles that are free. A later fit goes on from the one before.
+    pub(super) fn fit(&mut self, is_free: impl Fn(Pattern) -> bool) -> FxHashMap<Pattern, i32> {
+        let columns = self.tile_to_column.values_mut();
+        let columns = columns.filter(|column| column.counts.len() > 2 && is_free(column.tile));
         let mut columns =
             columns.sorted_by_key(|it| (Reverse(it.counts.len()), it.tile)).collect_vec();
         let errors = &mut self.errors;

@@ -5,6 +5,7 @@
 mod agreement;
 mod crossings;
 mod evidence;
+mod fields;
 mod fit;
 mod idioms;
 mod liveliness;
@@ -50,7 +51,7 @@ pub(crate) struct Calibration {
 pub(crate) enum Work {
     /// Everything, with about this many programs for the tiles.
     Probes(usize),
-    /// Only floats and vectors, for this table.
+    /// Only floats, vectors, addresses and bit fields, for this table.
     Extend(Table),
 }
 
@@ -75,7 +76,13 @@ pub(crate) fn calibrate(
         Work::Probes(count) => count,
         Work::Extend(mut table) => {
             table.operator_to_row.extend(whole);
-            return Ok(Calibration { table, untimed: timer.err(), agreement: None });
+            let mut evidence = Evidence::new(&compiler, &overhead, table);
+            evidence.correct(fields::probes(), fields::decides)?;
+            return Ok(Calibration {
+                table: evidence.table,
+                untimed: timer.err(),
+                agreement: None,
+            });
         }
     };
     let mut table = Table {
@@ -91,6 +98,7 @@ pub(crate) fn calibrate(
     table.operator_to_row.extend(whole);
     let mut evidence = Evidence::new(&compiler, &overhead, table);
     fit_tiles(&mut evidence, count, rivals)?;
+    evidence.correct(fields::probes(), fields::decides)?;
     let agreement = Some(agreement::measure(&evidence)?);
     Ok(Calibration { table: evidence.table, untimed: timer.err(), agreement })
 }
