@@ -16,7 +16,7 @@ use super::whole::offers;
 use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
 use crate::error::Error;
 use crate::ir::Type;
-use crate::semantics::Op;
+use crate::semantics::{Form, Op};
 use crate::term::{TermId, Terms};
 
 const TENTH: Cost = 100;
@@ -212,7 +212,10 @@ impl Model {
             if self.lanes == 1 && !node.works_on_floats() {
                 let row = rows.get(&operator_row(dag, op, node))?;
                 let timed = rows.get(&timing_row(dag, op, node)).unwrap_or(row);
-                total += i64::from(row.size) + self.delay(timed);
+                // Alone, these also move a condition in or out of a register, which tiles take back.
+                let is_padded = op == Op::Select || op.form() == Form::Predicate;
+                let parts = if is_padded { (timed.size / 1000).max(1) } else { 1 };
+                total += i64::from(row.size) + self.delay(timed) / i64::from(parts);
                 continue;
             }
             let offers = offers(dag, op, node, self.lanes);
