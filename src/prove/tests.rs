@@ -182,14 +182,19 @@ fn quantified_variables_range_over_all_values() {
 }
 
 #[test]
-fn a_wide_division_identity_needs_the_solver() {
+fn a_wide_remainder_needs_the_solver_unless_its_quotient_defines_it() {
     let f = &mut Formula::default();
     let (x, y) = (f.variable(64), f.variable(64));
     let (quotient, remainder) = (f.binary(Prim::UDiv, x, y), f.binary(Prim::URem, x, y));
     let product = f.binary(Prim::Mul, quotient, y);
     let sum = f.binary(Prim::Add, product, remainder);
     let (differ, by_zero) = (f.differ(sum, x), f.with(Prim::Eq, y, 0));
-    let query = Query { goal: f.and_not(differ, by_zero), ..Query::default() };
+    let no_solver = Budget { solver_resources: 0, ..BUDGET };
+    let query = Query { goal: differ, ..Query::default() };
+    assert!(matches!(decide(f, &query, no_solver), Answer::Impossible(_)));
+    let is_less = f.binary(Prim::Ult, remainder, y);
+    let is_right = f.or(is_less, by_zero);
+    let query = Query { goal: f.not(is_right), ..Query::default() };
     assert!(matches!(decide(f, &query, BUDGET), Answer::Impossible(_)));
-    assert!(matches!(decide(f, &query, Budget { solver_resources: 0, ..BUDGET }), Answer::Unknown));
+    assert!(matches!(decide(f, &query, no_solver), Answer::Unknown));
 }
