@@ -59,9 +59,12 @@ pub(super) fn impossible_over_integers(
     limit: Limit,
 ) -> bool {
     let script = integers::assertions(formula, goal, reading);
-    let steps = ["propagate-values", "solve-eqs", "simplify", "smt"].map(Tactic::new);
-    let tactic = steps.iter().fold(Tactic::new("simplify"), |all, step| all.and_then(step));
-    check(&tactic.solver(), &script, limit) == SatResult::Unsat
+    // This theory's search goes astray among the terms that an earlier call has left.
+    in_new_context(|| {
+        let steps = ["propagate-values", "solve-eqs", "simplify", "smt"].map(Tactic::new);
+        let tactic = steps.iter().fold(Tactic::new("simplify"), |all, step| all.and_then(step));
+        check(&tactic.solver(), &script, limit) == SatResult::Unsat
+    })
 }
 
 fn check(solver: &Solver, script: &str, limit: Limit) -> SatResult {
