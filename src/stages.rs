@@ -80,6 +80,7 @@ impl Stages {
 
     /// Judges the cheapest candidate of each region.
     pub fn prove(&self, candidates: Vec<Candidates>) {
+        crate::prove::forget_answers();
         for Candidates(mut draft, terms) in candidates {
             let Some(&term) = terms.first() else { continue };
             let limit = draft.original_cost();

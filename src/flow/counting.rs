@@ -109,7 +109,7 @@ impl Flow<'_, '_> {
         candidates.into_iter().take(2).find_map(|(_, count, results)| {
             let goals = [trips.miscounts(&count)?, trips.differs(&count, outputs, &results)?];
             let prove = |goal| match decide(
-                &mut trips.f,
+                &trips.f,
                 &Query { goal, ..Query::default() },
                 self.context.budget(DIAGRAM_STEPS),
             ) {

@@ -85,6 +85,10 @@ fn prove_pair(
         }
     }
     let (leaves, repeated) = open.filter(|_| budget.solver_resources > 0)?;
+    // The caller's proof of the whole region comes next, and on integers it does about as well.
+    if !is_strict && !region.has_floats() {
+        budget.solver_resources /= 4;
+    }
     match decide_over(
         draft,
         candidate,

@@ -10,7 +10,7 @@ use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
-use super::{cases, enumerate, exhaust, floats, guess, ring};
+use super::{cases, climb, enumerate, exhaust, floats, guess, memo, ring};
 use crate::semantics::{Domain, Prim, Rounded};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
@@ -18,7 +18,7 @@ const QUICK_STEPS: u64 = 30_000;
 /// Evaluating one expression on one input is about this much cheaper than a diagram step.
 const EVALUATIONS_PER_STEP: u64 = 16;
 /// Z3 counts work on integers far more slowly than work on bits.
-const INTEGER_RESOURCE_SHARE: u32 = 20;
+const INTEGER_RESOURCE_SHARE: u32 = 10;
 /// With less than this, Z3 hardly gets past reading a query on integers.
 const LEAST_INTEGER_RESOURCES: u32 = 2_000;
 
@@ -27,6 +27,10 @@ const RESOURCES_PER_ADDER: u64 = 32;
 
 /// Z3 counts work on floats far more quickly than work on bits.
 const FLOAT_RESOURCE_FACTOR: u32 = 4;
+
+/// Evaluations of one expression in a local search: for each unit of the budget, and at most.
+const CLIMB_FACTOR: u64 = 4;
+const MAX_CLIMB: u64 = 8_000_000;
 
 const MAX_SPLITS: u32 = 3;
 const MAX_CASES: usize = 400;
@@ -43,7 +47,7 @@ pub(crate) struct Query {
 }
 
 /// Which of many models is wanted.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Taste {
     /// One that people can read.
     #[default]
@@ -53,7 +57,7 @@ pub(crate) enum Taste {
 }
 
 /// Which methods may prove a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Prover {
     /// Exhaustive evaluation or algebra where that is small, and Z3 for the rest.
@@ -63,7 +67,7 @@ pub enum Prover {
     Z3,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Budget {
     pub(crate) prover: Prover,
     pub(crate) diagram_steps: u64,
@@ -87,15 +91,17 @@ pub enum Method {
     None,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Answer {
     Impossible(Method),
     Possible(Model),
     Unknown,
 }
 
-pub(crate) fn decide(formula: &mut Formula, query: &Query, budget: Budget) -> Answer {
-    let answer = Attempts { formula, query, budget }.run().unwrap_or(Answer::Unknown);
+pub(crate) fn decide(formula: &Formula, query: &Query, budget: Budget) -> Answer {
+    let answer = memo::answer(formula, query, budget, |formula, query| {
+        Attempts { formula, query, budget }.run().unwrap_or(Answer::Unknown)
+    });
     if let Answer::Possible(model) = &answer {
         let holds = formula.evaluate(model)[query.goal.index()] == 1;
         assert!(holds, "a solver and the evaluator disagree");
@@ -142,10 +148,14 @@ impl Attempts<'_> {
         {
             return Some(Answer::Impossible(Method::Exhaustive));
         }
-        let weakened = weakened(self.formula, self.query);
-        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
+        let work =
+            steps.saturating_add(resources.into()).saturating_mul(CLIMB_FACTOR).min(MAX_CLIMB);
+        let mut weakened = weakened(self.formula, self.query);
+        weakened.retain(|weak| self.by_climbing(weak, work / 8).is_none());
+        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
+            .or_else(|| self.by_climbing(self.query, work))
             .or_else(|| (steps > glance).then(|| self.exhaustively(self.query, steps))?)
             .or_else(|| {
                 (resources > 0).then(|| solver::in_new_context(|| self.by_z3(&weakened)))?
@@ -156,12 +166,15 @@ impl Attempts<'_> {
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         let resources = self.budget.solver_resources;
         let is_ample = resources / 16 / INTEGER_RESOURCE_SHARE >= LEAST_INTEGER_RESOURCES;
+        // A short try on bits pays only where it can spare the tries after it.
+        let is_last = !self.query.for_all.is_empty()
+            || nonlinear(self.formula, self.query.goal).next().is_none();
         self.over_integers(if is_ample { resources / 16 } else { 0 })
-            .or_else(|| self.over_bits(self.query, resources / 16))
+            .or_else(|| self.over_bits(self.query, if is_last { 0 } else { resources / 16 }))
             .or_else(|| {
                 weakened
                     .iter()
-                    .find_map(|weak| self.over_bits(weak, resources / 16).filter(impossible))
+                    .find_map(|weak| self.over_bits(weak, resources / 8).filter(impossible))
             })
             .or_else(|| self.over_integers(resources))
             .or_else(|| self.over_bits(self.query, resources))
@@ -196,6 +209,12 @@ impl Attempts<'_> {
 
     fn exhaustively(&self, query: &Query, steps: u64) -> Option<Answer> {
         self.exhausted(exhaust::solve(self.formula, query, steps).ok()?)
+    }
+
+    fn by_climbing(&self, query: &Query, work: u64) -> Option<Answer> {
+        let model =
+            query.for_all.is_empty().then(|| climb::model(self.formula, query.goal, work))?;
+        model.map(Answer::Possible)
     }
 
     /// Whether `goal` splits into cases that all have no model. Each takes one from `left`.
@@ -247,12 +266,12 @@ impl Attempts<'_> {
     fn over_bits(&self, query: &Query, resources: u32) -> Option<Answer> {
         let adders = |(_, prim, [a, b]): (Expr, Prim, [Expr; 2])| {
             let width = self.formula.width(a);
-            let rows = self
-                .formula
-                .as_constant(b)
-                .filter(|_| prim == Prim::Mul)
-                .map_or(width, u128::count_ones);
-            u64::from(width * rows * if prim == Prim::Mul { 1 } else { 4 })
+            let rows = match (prim, self.formula.as_constant(b)) {
+                (Prim::Mul, factor) => factor.map_or(width, u128::count_ones),
+                (Prim::UMulO | Prim::SMulO, _) | (_, Some(_)) => 4 * width,
+                _ => 10 * width,
+            };
+            u64::from(width * rows)
         };
         if nonlinear(self.formula, query.goal).map(adders).sum::<u64>() * RESOURCES_PER_ADDER
             > resources.into()

@@ -59,12 +59,17 @@ impl Formula {
     }
 
     /// A goal without rounding that every model of `goal` extends to. If `congruent`, it still says
-    /// that equal operands give equal results, and that negated ones give the negated sum.
+    /// that equal operands give equal results, and that negated ones give the negated sum. An
+    /// unsigned integer never gives a negative float.
     pub(super) fn without_rounding(&mut self, goal: Expr, congruent: bool) -> Expr {
         let (roundings, mut goal) = (self.roundings(goal), goal);
         let pairs = roundings.iter().array_combinations().filter(|_| congruent);
         for [&(p, prim), &(q, _)] in pairs.filter(|[p, q]| p.1 == q.1).take(MAX_PAIRS) {
-            let (first, second) = (self.operands(p), self.operands(q));
+            let (mut first, mut second) = (self.operands(p), self.operands(q));
+            if prim == Rounded::FromUnsigned {
+                let width = self.width(first[0]).max(self.width(second[0]));
+                (first[0], second[0]) = (self.zext(first[0], width), self.zext(second[0], width));
+            }
             if (self.width(p), self.width(first[0])) != (self.width(q), self.width(second[0])) {
                 continue;
             }
@@ -84,7 +89,11 @@ impl Formula {
                 goal = self.and_not(goal, broken);
             }
         }
-        let fresh = |&(expr, _): &(Expr, Rounded)| (expr, self.variable(self.width(expr)));
+        let fresh = |&(expr, prim): &(Expr, Rounded)| {
+            let width = self.width(expr);
+            let bits = self.variable(width - u32::from(prim == Rounded::FromUnsigned));
+            (expr, self.zext(bits, width))
+        };
         let old_to_new: FxHashMap<Expr, Expr> = roundings.iter().map(fresh).collect();
         self.substitute(goal, &old_to_new)
     }

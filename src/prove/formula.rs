@@ -70,6 +70,11 @@ impl Formula {
         self.nodes.len()
     }
 
+    /// Each expression with its width.
+    pub(super) fn nodes(&self) -> &[(Kind, u32)] {
+        &self.nodes
+    }
+
     pub(super) fn kind(&self, expr: Expr) -> Kind {
         self.nodes[expr.index()].0
     }

@@ -6,6 +6,7 @@
 mod bdd;
 mod cases;
 mod circuit;
+mod climb;
 mod decide;
 mod enumerate;
 mod exhaust;
@@ -13,6 +14,7 @@ mod floats;
 mod formula;
 mod guess;
 mod integers;
+mod memo;
 mod order;
 mod rebuild;
 mod renaming;
@@ -28,6 +30,8 @@ pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
 pub use decide::{Method, Prover};
 pub(crate) use formula::{Expr, Formula, Model};
 pub(crate) use guess::{likely_float, likely_value};
+#[cfg(feature = "bench")]
+pub(crate) use memo::forget_answers;
 pub(crate) use smtlib::script;
 pub(crate) use solver::solver_version;
 pub(crate) use wishes::decide_wishes;

@@ -5,9 +5,10 @@ use fastrand::Rng;
 use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::{
-    Answer, Budget, Expr, Formula, Model, Prover, Query, decide, enumerate, exhaust, likely_value,
+    Answer, Budget, Expr, Formula, Model, Prover, Query, climb, decide, enumerate, exhaust,
+    likely_value,
 };
-use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Shape, Val, apply};
+use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Shape, Val, apply, value};
 
 const LIMIT: Limit = Limit { resources: 20_000_000, deadline: None };
 const BUDGET: Budget = Budget {
@@ -137,6 +138,65 @@ fn enumeration_finds_the_one_model() {
         }
     }
     assert!(decided > 300, "only {decided} queries were small enough");
+}
+
+#[test]
+fn local_search_gives_only_real_models() {
+    let mut found = 0;
+    for seed in 0..400 {
+        let mut sample = Sample::new(seed, &[1, 3, 8, 33, 64], 5);
+        let [_, wrong] = sample.queries();
+        assert_eq!(climb::model(&sample.formula, wrong.goal, 50_000), None, "seed {seed}");
+        for (expr, value) in sample.results {
+            let goal = sample.formula.with(Prim::Eq, expr, value);
+            if let Some(model) = climb::model(&sample.formula, goal, 20_000) {
+                assert_eq!(sample.formula.evaluate(&model)[goal.index()], 1, "seed {seed}");
+                found += 1;
+            }
+        }
+    }
+    assert!(found > 1000, "only {found} models were found");
+}
+
+#[test]
+fn a_rare_model_of_a_wide_quotient_needs_no_solver() {
+    let f = &mut Formula::default();
+    let (x, y) = (f.variable(64), f.variable(64));
+    let (quotient, remainder) = (f.binary(Prim::UDiv, x, y), f.binary(Prim::URem, x, y));
+    let product = f.binary(Prim::Mul, quotient, remainder);
+    let (first, second) = (f.with(Prim::Eq, product, 35), f.with(Prim::Ult, y, 12));
+    let (both, is_small) = (f.and(first, second), f.with(Prim::Ult, x, 60));
+    let query = Query { goal: f.and_not(both, is_small), ..Query::default() };
+    let budget = Budget { diagram_steps: 1_000_000, solver_resources: 0, ..BUDGET };
+    assert!(matches!(decide(f, &query, budget), Answer::Possible(_)));
+}
+
+#[test]
+fn a_repeated_query_gets_its_answer_in_its_own_variables() {
+    for (unused, sum) in [(0, 77), (3, 77), (1, 78), (0, 77)] {
+        let f = &mut Formula::default();
+        (0..unused).for_each(|_| _ = f.variable(16));
+        let (x, y) = (f.variable(16), f.variable(16));
+        let total = f.binary(Prim::Add, x, y);
+        let (first, second) = (f.with(Prim::Eq, x, 7), f.with(Prim::Eq, total, sum));
+        let query = Query { goal: f.and(first, second), ..Query::default() };
+        let Answer::Possible(model) = decide(f, &query, BUDGET) else { panic!("it has a model") };
+        assert_eq!(model, Model::from_iter([(x, 7), (y, sum - 7)]));
+    }
+}
+
+#[test]
+fn conversions_to_floats_are_related_only_as_they_really_are() {
+    let no_solver = Budget { solver_resources: 0, ..BUDGET };
+    for (signed, is_same) in [(false, true), (true, false)] {
+        let f = &mut Formula::default();
+        let x = f.variable(32);
+        let wide = if signed { f.sext(x, 64) } else { f.zext(x, 64) };
+        let (a, b) = (value(f, Op::UIToFP, 64, &[x]), value(f, Op::SIToFP, 64, &[wide]));
+        let goal = f.differ(a, b);
+        let query = Query { goal: f.without_rounding(goal, true), ..Query::default() };
+        assert_eq!(matches!(decide(f, &query, no_solver), Answer::Impossible(_)), is_same);
+    }
 }
 
 #[test]

@@ -9,11 +9,14 @@ use super::Query;
 use super::formula::{Expr, Formula, Kind};
 use crate::semantics::{Domain, Prim};
 
-/// The laws of products are stated for every pair, so only for a few.
-const MAX_RELATED_PRODUCTS: usize = 3;
+/// The laws of products, or of divisions, are stated for every pair, so only for a few.
+const MAX_RELATED: usize = 3;
+
+/// A product or a quotient, with its operands.
+type Hard = (Expr, Prim, [Expr; 2]);
 
 /// The query with shared subterms, or with products and quotients, made into variables. Some say
-/// first how products, or a quotient and its remainder, are related.
+/// first how those are related.
 pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
     if !query.for_all.is_empty() {
         // A subterm may depend on a quantified variable, which a new variable would not.
@@ -24,7 +27,7 @@ pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
     let hard = nonlinear(formula, query.goal).collect_vec();
     let products = hard.iter().copied().filter(|it| it.1 == Prim::Mul).collect_vec();
     let mut goals = vec![(query.goal, shared), (query.goal, hard.iter().map(|it| it.0).collect())];
-    if (2..=MAX_RELATED_PRODUCTS).contains(&products.len()) {
+    if (2..=MAX_RELATED).contains(&products.len()) {
         let pairs = products
             .iter()
             .array_combinations()
@@ -35,6 +38,9 @@ pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
             formula.and(goal, law)
         });
         goals.push((related, goals[1].1.clone()));
+    }
+    if let Some(goal) = with_division_laws(formula, query.goal, &hard) {
+        goals.push((goal, goals[1].1.clone()));
     }
     if let Some(goal) = without_paired_remainders(formula, query.goal, &hard) {
         goals.push((goal, nonlinear(formula, goal).map(|it| it.0).collect()));
@@ -47,13 +53,44 @@ pub(super) fn weakened(formula: &mut Formula, query: &Query) -> Vec<Query> {
     goals.into_iter().filter(|it| !it.1.is_empty() || it.0 != query.goal).map(cut).collect()
 }
 
+/// `goal` and how its quotients, and its remainders, are related. `None` if they are not.
+fn with_division_laws(formula: &mut Formula, goal: Expr, hard: &[Hard]) -> Option<Expr> {
+    let mut related = goal;
+    for kind in [[Prim::UDiv, Prim::SDiv], [Prim::URem, Prim::SRem]] {
+        let divisions = hard.iter().copied().filter(|it| kind.contains(&it.1)).collect_vec();
+        for pair in divisions.iter().copied().array_combinations() {
+            let divisors = pair.map(|(_, _, [_, divisor])| formula.as_constant(divisor));
+            if divisions.len() <= MAX_RELATED && !matches!(divisors, [Some(a), Some(b)] if a != b) {
+                let law = division_law(formula, pair);
+                related = formula.and(related, law);
+            }
+        }
+    }
+    (related != goal).then_some(related)
+}
+
+/// A truth about two quotients, or two remainders: the same numbers give the same result whatever
+/// the width and the signedness, unless one is read as negative or the divisor is zero.
+fn division_law(formula: &mut Formula, pair @ [(p, _, [a, b]), (q, _, [c, d])]: [Hard; 2]) -> Expr {
+    let width = formula.width(p).max(formula.width(q));
+    let [results, dividends, divisors] = [[p, q], [a, c], [b, d]].map(|sides| {
+        let [x, y] = sides.map(|it| formula.zext(it, width));
+        formula.binary(Prim::Eq, x, y)
+    });
+    let (operands, by_zero) = (formula.and(dividends, divisors), formula.with(Prim::Eq, b, 0));
+    let mut premise = formula.and_not(operands, by_zero);
+    let signed = pair.into_iter().filter(|it| matches!(it.1, Prim::SDiv | Prim::SRem));
+    for operand in signed.flat_map(|it| it.2) {
+        let is_negative = formula.is_negative(operand);
+        premise = formula.and_not(premise, is_negative);
+    }
+    let broken = formula.and_not(premise, results);
+    formula.not(broken)
+}
+
 /// `goal` with `a - a / b * b` for each remainder whose quotient it also has. That is equal
 /// to the remainder for all operands, a divisor of zero included.
-fn without_paired_remainders(
-    formula: &mut Formula,
-    goal: Expr,
-    hard: &[(Expr, Prim, [Expr; 2])],
-) -> Option<Expr> {
+fn without_paired_remainders(formula: &mut Formula, goal: Expr, hard: &[Hard]) -> Option<Expr> {
     let mut old_to_new = FxHashMap::default();
     for (&(remainder, prim, [a, b]), &(quotient, other, args)) in itertools::iproduct!(hard, hard) {
         let is_pair = matches!((prim, other), (Prim::URem, Prim::UDiv) | (Prim::SRem, Prim::SDiv));
@@ -65,11 +102,8 @@ fn without_paired_remainders(
     (!old_to_new.is_empty()).then(|| formula.substitute(goal, &old_to_new))
 }
 
-/// The products and quotients under `goal`, with their operands.
-pub(super) fn nonlinear(
-    formula: &Formula,
-    goal: Expr,
-) -> impl Iterator<Item = (Expr, Prim, [Expr; 2])> {
+/// The products and quotients under `goal`.
+pub(super) fn nonlinear(formula: &Formula, goal: Expr) -> impl Iterator<Item = Hard> {
     use Prim::{Mul, SDiv, SMulO, SRem, UDiv, UMulO, URem};
     formula.cone(&[goal]).into_iter().filter_map(|expr| match formula.kind(expr) {
         Kind::Binary(prim @ (Mul | UDiv | SDiv | URem | SRem | UMulO | SMulO), a, b) => {
@@ -101,4 +135,32 @@ fn sign_laws(
         all = formula.and_not(all, broken);
     }
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{nonlinear, with_division_laws};
+    use crate::prove::{Formula, enumerate};
+    use crate::semantics::{Domain, Prim};
+
+    #[test]
+    fn the_laws_of_divisions_exclude_no_input() {
+        let prims = [Prim::UDiv, Prim::SDiv, Prim::URem, Prim::SRem];
+        let mut related = 0;
+        for (p, q, first, second) in itertools::iproduct!(prims, prims, [1, 3, 4], [1, 3, 4]) {
+            let f = &mut Formula::default();
+            let [x, y] = [(p, first), (q, second)].map(|(prim, width)| {
+                let (a, b) = (f.variable(width), f.variable(width));
+                let result = f.binary(prim, a, b);
+                f.zext(result, 4)
+            });
+            let goal = f.differ(x, y);
+            let hard: Vec<_> = nonlinear(f, goal).collect();
+            let Some(lawful) = with_division_laws(f, goal, &hard) else { continue };
+            let lost = f.and_not(goal, lawful);
+            assert_eq!(enumerate::solve(f, lost, u64::MAX), Some(None), "{p:?} and {q:?}");
+            related += 1;
+        }
+        assert_eq!(related, 72);
+    }
 }

@@ -111,8 +111,8 @@ impl Lockstep<'_> {
                 if in_full && self.timeouts == MAX_TIMEOUTS {
                     return false;
                 }
-                let (mut small, query) = excerpt(f, goal, &changed, &facts, reach);
-                match decide(&mut small, &query, budget) {
+                let (small, query) = excerpt(f, goal, &changed, &facts, reach);
+                match decide(&small, &query, budget) {
                     Answer::Impossible(_) => {
                         if let Some(scripts) = &mut self.scripts {
                             scripts.push(format!("; expected: unsat\n{}", script(&small, &query)));
