@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use crate::error::Error;
 use crate::ir::Dialect;
+use crate::prove::forget_answers;
 use crate::region::Region;
 use crate::rules::{Rule, RuleSet};
 use crate::saturate::Book;
@@ -62,6 +63,7 @@ impl Engine {
 
     /// Prepares for another module.
     pub(crate) fn make_room(&self) {
+        forget_answers();
         let mut key_to_outcome =
             self.key_to_outcome.lock().expect("no thread panics while it holds the lock");
         if key_to_outcome.len() > MAX_CARRIED_OVER {

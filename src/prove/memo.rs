@@ -59,8 +59,6 @@ pub(super) fn answer(
     Answer::Possible(variables.filter_map(|(&old, new)| Some((old, *model.get(new)?))).collect())
 }
 
-/// Lets a benchmark time the same proofs again.
-#[cfg(feature = "bench")]
 pub(crate) fn forget_answers() {
     *memo() = Memo::default();
 }
