@@ -27,14 +27,15 @@ pub(super) fn model(formula: &Formula, goal: Expr, work: u64) -> Option<Model> {
     if rounds == 0 || cone.iter().any(|&it| formula.width(it) > u64::BITS) {
         return None;
     }
-    let mut climb = Climb::new(formula, &cone)?;
+    let variables = formula.variables(&[goal]);
+    let mut climb = Climb::new(formula, &cone, &variables)?;
     let conjuncts = conjuncts(formula, goal);
     let (mut scores, mut undo) = ([0; LANES], [None::<(Expr, u64)>; LANES]);
     for _ in 0..rounds {
         evaluate(formula, &cone, &mut climb.columns);
         if let Some(lane) = climb.columns[goal.index()].iter().position(|&holds| holds == 1) {
             let value = |&it: &Expr| (it, climb.columns[it.index()][lane].into());
-            return Some(climb.variables.iter().map(value).collect());
+            return Some(variables.iter().map(value).collect());
         }
         let mut held = [0; LANES];
         for conjunct in &conjuncts {
@@ -56,8 +57,7 @@ pub(super) fn model(formula: &Formula, goal: Expr, work: u64) -> Option<Model> {
 struct Climb<'a> {
     formula: &'a Formula,
     rng: Rng,
-    variables: Vec<Expr>,
-    /// The variables again, the wide ones several times.
+    /// The variables, the wide ones several times.
     urn: Vec<Expr>,
     constants: Vec<u128>,
     compares: Vec<[Expr; 2]>,
@@ -67,9 +67,7 @@ struct Climb<'a> {
 
 impl<'a> Climb<'a> {
     /// `None` if there is no variable to change.
-    fn new(formula: &'a Formula, cone: &[Expr]) -> Option<Climb<'a>> {
-        let is_variable = |it: &Expr| matches!(formula.kind(*it), Kind::Var(_));
-        let variables = cone.iter().copied().filter(is_variable).collect_vec();
+    fn new(formula: &'a Formula, cone: &[Expr], variables: &[Expr]) -> Option<Climb<'a>> {
         let share = |&it: &Expr| std::iter::repeat_n(it, if formula.width(it) > 1 { 8 } else { 1 });
         let compare = |&it: &Expr| match formula.kind(it) {
             Kind::Binary(Prim::Eq | Prim::Ult | Prim::Slt, a, b) => Some([a, b]),
@@ -82,12 +80,11 @@ impl<'a> Climb<'a> {
             constants: cone.iter().filter_map(|&it| formula.as_constant(it)).collect(),
             compares: cone.iter().filter_map(compare).collect(),
             columns: vec![[0; LANES]; cone.last()?.index() + 1],
-            variables,
         };
         // Some lanes start with all values alike, which no run of single changes would reach.
         let common: Column<u64> = std::array::from_fn(|lane| climb.draw(lane / 4, u64::BITS));
         // Most one-bit variables say that an input is poison, which rarely helps.
-        for variable in climb.urn.clone().into_iter().dedup().filter(|&it| formula.width(it) > 1) {
+        for &variable in variables.iter().filter(|&&it| formula.width(it) > 1) {
             let width = formula.width(variable);
             climb.columns[variable.index()] = std::array::from_fn(|lane| match lane % 8 {
                 0 | 1 => Int::new(width, common[lane]).value,

@@ -40,17 +40,18 @@ pub(super) fn answer(
     let cone = formula.cone(&[query.goal]);
     let (mut copy, copies) = formula.excerpt(&cone, &cone.iter().copied().collect());
     let copy_of = |expr: &Expr| cone.binary_search(expr).ok().map(|at| copies[at]);
-    let small = Query {
+    let key = Key {
+        nodes: copy.nodes().to_vec(),
         goal: copies[cone.len() - 1],
         for_all: query.for_all.iter().filter_map(copy_of).collect(),
         shared: query.shared.iter().filter_map(copy_of).collect(),
-        taste: query.taste,
+        budget,
     };
-    let Query { goal, for_all, shared, taste } = small.clone();
-    let key = Key { nodes: copy.nodes().to_vec(), goal, for_all, shared, budget };
-    let answer = recall(&key, taste).unwrap_or_else(|| {
-        let answer = solve(&mut copy, &small);
-        remember(key, taste, answer.clone());
+    let answer = recall(&key, query.taste).unwrap_or_else(|| {
+        let (for_all, shared) = (key.for_all.clone(), key.shared.clone());
+        let answer =
+            solve(&mut copy, &Query { goal: key.goal, for_all, shared, taste: query.taste });
+        remember(key, query.taste, answer.clone());
         answer
     });
     let Answer::Possible(model) = answer else { return answer };

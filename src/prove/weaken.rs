@@ -58,9 +58,12 @@ fn with_division_laws(formula: &mut Formula, goal: Expr, hard: &[Hard]) -> Optio
     let mut related = goal;
     for kind in [[Prim::UDiv, Prim::SDiv], [Prim::URem, Prim::SRem]] {
         let divisions = hard.iter().copied().filter(|it| kind.contains(&it.1)).collect_vec();
-        for pair in divisions.iter().copied().array_combinations() {
+        if divisions.len() > MAX_RELATED {
+            continue;
+        }
+        for pair in divisions.into_iter().array_combinations() {
             let divisors = pair.map(|(_, _, [_, divisor])| formula.as_constant(divisor));
-            if divisions.len() <= MAX_RELATED && !matches!(divisors, [Some(a), Some(b)] if a != b) {
+            if !matches!(divisors, [Some(a), Some(b)] if a != b) {
                 let law = division_law(formula, pair);
                 related = formula.and(related, law);
             }
