@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::inputs::Input;
 use super::shard::Shard;
-use crate::cache::Key;
+use crate::batch::cache::Key;
 use crate::error::Error;
 
 /// The subfolder of all that is not a result.

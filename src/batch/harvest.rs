@@ -9,9 +9,9 @@ use itertools::Itertools;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use serde::Deserialize;
 
-use crate::cache::Key;
+use crate::batch::cache::Key;
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 /// Programs that run the compiler named after them.
 const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "env"];

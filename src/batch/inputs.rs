@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use super::folder::STATE;
-use crate::corpus::project_of;
+use crate::discover::corpus::project_of;
 use crate::error::Error;
 
 /// One module. Paths are `OsString`s because JSON holds those even if they are not UTF-8.

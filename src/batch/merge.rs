@@ -9,7 +9,7 @@ use super::folder::{Folder, Manifest};
 use super::inputs::Input;
 use super::shard::Shard;
 use super::summary::{Summary, conclude};
-use crate::cache::Cache;
+use crate::batch::cache::Cache;
 use crate::error::Error;
 
 pub(crate) fn is_run(path: &Path) -> bool {

@@ -3,6 +3,7 @@
 //! Invariant: the outputs and the reports, measured times apart, depend only on the inputs and the
 //! flags: not on the number of jobs, the cache, shards, or how often the run was killed.
 
+pub(crate) mod cache;
 mod compare;
 mod folder;
 mod harvest;
@@ -30,9 +31,9 @@ pub(crate) use shard::Shard;
 pub(crate) use summary::Summary;
 pub(crate) use worker::serve;
 
-use crate::cache::{Cache, Key, Settings};
+use crate::batch::cache::{Cache, Key, Settings};
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 use folder::{Folder, Manifest, VERSION};
 use inputs::Input;
 use pool::Pool;

@@ -17,7 +17,7 @@ use itertools::Itertools;
 use super::folder::json;
 use super::inputs::Input;
 use super::worker::{Order, Reply};
-use crate::cache::Key;
+use crate::batch::cache::Key;
 use crate::error::Error;
 
 /// How many of a dying worker's lines are kept as the cause.

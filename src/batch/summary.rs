@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::folder::{Folder, Manifest, PAGE, RESULTS, SUMMARY, VERSION};
 use super::page::Page;
 use crate::error::Error;
-use crate::report::Counts;
+use crate::optimize::report::Counts;
 
 /// `summary.json`.
 #[derive(Default, Serialize)]

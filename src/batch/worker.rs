@@ -14,10 +14,10 @@ use serde_json::{Map, Value};
 use super::folder::{Folder, Record, Seconds, VERSION, json};
 use super::inputs::Input;
 use super::{Request, key_before_text};
-use crate::cache::{Failure, Key, Optimizer, Product};
+use crate::batch::cache::{Failure, Key, Optimizer, Product};
 use crate::error::Error;
-use crate::input::{MAX_MODULE_BYTES, read_file};
-use crate::llvm::Tools;
+use crate::files::input::{MAX_MODULE_BYTES, read_file};
+use crate::target::llvm::Tools;
 
 /// How often the progress and the memory are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);

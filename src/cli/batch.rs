@@ -7,7 +7,7 @@ use std::process::Command;
 use super::{Status, files, progress_bar, tell};
 use crate::batch::{self, Console, PAGE, Request, Sources, Summary};
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 /// Set for a worker process, to the most threads that it may be asked for.
 const WORKER_VARIABLE: &str = "PEEPSAT_INTERNAL_WORKER";

@@ -7,9 +7,9 @@ use clap::Parser;
 use indicatif::ProgressBar;
 
 use super::{Status, tell};
-use crate::cache::{Optimizer, Settings};
+use crate::batch::cache::{Optimizer, Settings};
 use crate::error::Error;
-use crate::llvm::{Tools, compile_through};
+use crate::target::llvm::{Tools, compile_through};
 
 /// The command line is clang's, so peepsat's own flags come from here.
 const FLAGS_VARIABLE: &str = "PEEPSAT_FLAGS";

@@ -8,17 +8,17 @@ use itertools::Itertools;
 
 use super::{Status, files, progress_bar, report_skipped, tell};
 use crate::batch::Shard;
-use crate::cache::{Cache, Key};
-use crate::corpus::Corpus;
+use crate::batch::cache::{Cache, Key};
+use crate::discover::corpus::Corpus;
 use crate::discover::{
     Catalog, Discovery, Entry, Filter, Memo, Session, enumerate, harvest, judge_novelty, measure,
     operators_named,
 };
 use crate::error::Error;
 use crate::ir::Module;
-use crate::llvm::Tools;
 use crate::optimize::{Engine, Options};
 use crate::search::Effort;
+use crate::target::llvm::Tools;
 use crate::target::{Goal, Model, Target};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);

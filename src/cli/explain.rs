@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::{Status, files, progress_bar};
 use crate::error::Error;
-use crate::explain::Explainer;
 use crate::ir::Module;
-use crate::llvm::Tools;
+use crate::optimize::explain::Explainer;
+use crate::optimize::report::{Counts, FunctionReport};
 use crate::optimize::{Engine, Job, Options, side_by_side};
-use crate::report::{Counts, FunctionReport};
+use crate::target::llvm::Tools;
 use crate::target::{Goal, Model};
 
 #[derive(clap::Args)]

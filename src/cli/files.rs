@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::error::Error;
-use crate::input::{MAX_MODULE_BYTES, read_at_most, read_file};
-use crate::llvm::Tools;
+use crate::files::input::{MAX_MODULE_BYTES, read_at_most, read_file};
+use crate::target::llvm::Tools;
 
 /// The name of an input in messages.
 pub(super) fn name_of(path: &Path) -> String {

@@ -6,16 +6,16 @@ use itertools::Itertools;
 
 use super::discover::{ask_opt, write_under};
 use super::{Status, files, progress_bar, report_skipped, tell};
-use crate::corpus::Corpus;
+use crate::discover::corpus::Corpus;
+use crate::discover::fold::{Fold, read_pairs};
+use crate::discover::generalize::{General, generalize};
+use crate::discover::occurrences;
 use crate::discover::{Entry, Evidence, rule_file};
 use crate::error::Error;
-use crate::fold::{Fold, read_pairs};
-use crate::generalize::{General, generalize};
 use crate::ir::Module;
-use crate::llvm::Tools;
-use crate::occurrences;
 use crate::rules::spell_widths;
 use crate::target::Model;
+use crate::target::llvm::Tools;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Status, files, progress_bar, report_skipped, tell};
 use crate::batch::harvest;
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

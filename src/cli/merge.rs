@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Status, discover, tell};
 use crate::batch;
-use crate::cache::Cache;
+use crate::batch::cache::Cache;
 use crate::discover::Session;
 use crate::error::Error;
 

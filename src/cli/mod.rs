@@ -26,8 +26,8 @@ use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
-use crate::llvm::Tools;
-use crate::prove::solver_version;
+use crate::solve::solver_version;
+use crate::target::llvm::Tools;
 use files::tell;
 
 static VERSION: LazyLock<String> =

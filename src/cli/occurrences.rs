@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::generalize::read_rules;
 use super::{Status, files, progress_bar, report_skipped, tell};
-use crate::corpus::{Corpus, Place};
+use crate::discover::corpus::{Corpus, Place};
+use crate::discover::occurrences::{Occurrences, find};
 use crate::error::Error;
-use crate::llvm::Tools;
-use crate::occurrences::{Occurrences, find};
 use crate::rules::RuleSet;
+use crate::target::llvm::Tools;
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Status, files, progress_bar};
-use crate::cache::{Optimizer, Settings};
+use crate::batch::cache::{Optimizer, Settings};
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

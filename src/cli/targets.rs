@@ -6,8 +6,8 @@ use comfy_table::Table;
 
 use super::{Status, files};
 use crate::error::Error;
-use crate::llvm::Tools;
-use crate::rivals::Rivals;
+use crate::search::alternatives::Rivals;
+use crate::target::llvm::Tools;
 use crate::target::{self, Calibration, Request, Variant, Work, calibrate};
 
 #[derive(clap::Subcommand)]

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Status, files, verify_rules};
 use crate::error::Error;
 use crate::ir::Module;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 use crate::verify::{Names, Options, Report, Verdict, verify_modules, verify_pairs};
 
 #[derive(clap::Args)]

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Status, files};
-use crate::amdgpu::prove_atomics;
-use crate::axioms::{self, Axiom};
 use crate::error::Error;
+use crate::gate::axioms::{self, Axiom};
 use crate::rules::{self, Flaw, Outcome, Policy, Rule, RuleSet, Verdict, spell_widths};
+use crate::search::gpu::prove_atomics;
 
 const JSON_VERSION: u32 = 1;
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::evidence::Evidence;
 use super::novelty::{Machine, Novelty};
-use crate::corpus::Place;
+use crate::discover::corpus::Place;
 
 const CATALOG_VERSION: u32 = 1;
 

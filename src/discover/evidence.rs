@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::fold::{Fold, Listing};
-use crate::generalize::General;
+use crate::discover::fold::{Fold, Listing};
+use crate::discover::generalize::General;
 use crate::ir::Module;
 use crate::rules::{Instance, Rule, spell_widths};
+use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Op, sign_bit};
 use crate::target::Model;
-use crate::term::{Head, Term, TermId};
 use crate::verify::{self, Names, Verdict, verify_pairs};
 
 /// The width at which the general proof is written, since checkers finish there.

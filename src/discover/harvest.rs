@@ -8,10 +8,10 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::corpus::{Corpus, Place};
+use crate::discover::corpus::{Corpus, Place};
 use crate::error::Error;
-use crate::region::Region;
-use crate::term::Head;
+use crate::gate::region::Region;
+use crate::semantics::term::Head;
 
 /// How many places are kept for each pattern and project.
 const PLACES_PER_PROJECT: usize = 4;

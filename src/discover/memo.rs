@@ -4,7 +4,7 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterato
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cache::{Cache, Key};
+use crate::batch::cache::{Cache, Key};
 use crate::error::Error;
 
 /// The cache, with the key of the flags and the rules.

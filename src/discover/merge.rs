@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
 use super::session::{Session, json, parsed};
-use crate::corpus::Place;
+use crate::discover::corpus::Place;
 use crate::error::Error;
 
 const COLUMNS: &str =

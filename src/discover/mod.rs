@@ -3,12 +3,16 @@
 //! Invariant: a batch is stored whole before the next begins, so a run can stop at any moment.
 
 mod catalog;
+pub(crate) mod corpus;
 mod enumerate;
 mod evidence;
+pub(crate) mod fold;
+pub(crate) mod generalize;
 mod harvest;
 mod memo;
 mod merge;
 mod novelty;
+pub(crate) mod occurrences;
 mod session;
 
 use std::sync::Arc;
@@ -25,14 +29,14 @@ pub(crate) use novelty::{judge_novelty, measure};
 pub(crate) use session::Session;
 
 use crate::batch::Shard;
+use crate::discover::fold::Fold;
+use crate::discover::generalize::generalize;
 use crate::error::Error;
-use crate::fold::Fold;
-use crate::generalize::generalize;
 use crate::ir::Dialect;
-use crate::prove::Prover;
 use crate::rules::{Rule, RuleSet};
-use crate::saturate::Book;
+use crate::search::egraph::Book;
 use crate::search::{Effort, Plan, search};
+use crate::solve::Prover;
 use crate::target::{Goal, Model};
 use session::Searched;
 

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
+use crate::discover::fold::{Fold, Listing, read_pairs};
 use crate::error::Error;
-use crate::fold::{Fold, Listing, read_pairs};
 use crate::ir::Module;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 use crate::target::{Request, assemble};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ fn opcodes(text: &[u8]) -> Result<BTreeMap<String, Vec<String>>, Error> {
     let of = |definition| {
         let function = module.function(definition)?;
         let name = |id| {
-            crate::region::operation(&function, id)
+            crate::gate::region::operation(&function, id)
                 .map_or(function[id].opcode, |(op, ..)| op.name())
                 .to_string()
         };

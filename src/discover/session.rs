@@ -121,7 +121,7 @@ impl Session {
             for pattern in patterns {
                 let mut query = transaction.prepare_cached("SELECT project_to_hits, places FROM patterns WHERE key = ? AND rule IS NOT NULL")?;
                 let old = query.query_row([&pattern.key], |row| Ok((parsed(row, 0)?, parsed(row, 1)?))).optional()?;
-                let Some::<(BTreeMap<String, usize>, Vec<crate::corpus::Place>)>((mut hits, mut places)) = old else { continue };
+                let Some::<(BTreeMap<String, usize>, Vec<crate::discover::corpus::Place>)>((mut hits, mut places)) = old else { continue };
                 hits.extend(pattern.project_to_hits.clone());
                 places.retain(|place| !pattern.project_to_hits.contains_key(&place.project));
                 places.extend_from_slice(&pattern.places);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::error::Fault;
-use crate::input::MAX_MODULE_BYTES;
+use crate::files::input::MAX_MODULE_BYTES;
 
 /// A stretch of the module's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::pair::Pair;
+use crate::gate::region::{Column, Region, Site, graft};
 use crate::ir::{Function, InstId, Kind, Value};
-use crate::region::{Column, Region, Site, graft};
-use crate::report::{Change, Origin};
+use crate::optimize::report::{Change, Origin};
 use crate::search::Improvement;
 use crate::target::{Cost, INSTRUCTION};
 

@@ -6,14 +6,14 @@
 use smallvec::SmallVec;
 
 use super::pair::Pair;
-use crate::fold::Fold;
+use crate::discover::fold::Fold;
+use crate::gate::judge::Finding;
+use crate::gate::region::operation;
 use crate::ir::{Function, InstId, Kind, Type, Value};
-use crate::judge::Finding;
-use crate::prove::Method;
-use crate::region::operation;
-use crate::report::{Change, Origin};
+use crate::optimize::report::{Change, Origin};
+use crate::semantics::term::{Head, Term, Terms};
 use crate::semantics::{Flags, Int, Op, evaluate};
-use crate::term::{Head, Term, Terms};
+use crate::solve::Method;
 
 /// Makes `checked(x op a, b)` into one checked operation on `x` and a constant, if that is proved.
 pub(super) fn merge_constants(function: &mut Function, call: InstId) -> Option<Change> {

@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use crate::error::Error;
+use crate::gate::region::Region;
 use crate::ir::Dialect;
-use crate::prove::forget_answers;
-use crate::region::Region;
 use crate::rules::{Rule, RuleSet};
-use crate::saturate::Book;
+use crate::search::egraph::Book;
 use crate::search::{Effort, Outcome, Plan, search};
+use crate::solve::forget_answers;
 use crate::target::{Goal, Model, Use};
 
 /// Past this many, the searches already made are forgotten, which bounds the memory.

@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::function::Pass;
-use crate::flow::Flow;
-use crate::region::Region;
+use crate::gate::region::Region;
 use crate::search::Effort;
+use crate::search::flow::Flow;
 use crate::target::Model;
 
 impl Pass<'_, '_> {

@@ -11,15 +11,15 @@ use super::apply::apply;
 use super::checked;
 use super::engine::{Engine, Key};
 use super::vector::moves_for_one_user;
-use crate::ir::{Dialect, Function, InstId, Kind, Type};
-use crate::region::{
+use crate::gate::region::{
     Context, Region, Site, carve, carve_mixed, is_inner, is_modelled, mixed_operation,
 };
-use crate::report::{Change, Counts};
+use crate::ir::{Dialect, Function, InstId, Kind, Type};
+use crate::optimize::report::{Change, Counts};
 use crate::search::Improvement;
+use crate::search::best::Tally;
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
-use crate::trial::Tally;
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
 const MAX_ROUNDS: usize = 8;
@@ -197,7 +197,7 @@ fn unmodelled<'f>(function: &'f Function, id: InstId) -> Option<&'f str> {
         Kind::Op(..) => (!is_modelled(function, id)).then_some(inst.opcode),
         Kind::Mixed(..) => mixed_operation(function, id).is_none().then_some(inst.opcode),
         Kind::Lanewise(..) | Kind::Cross(_) => {
-            (!crate::vector::is_modelled(function, id)).then_some(inst.opcode)
+            (!crate::search::lanes::is_modelled(function, id)).then_some(inst.opcode)
         }
         Kind::Opaque => {
             (inst.has_result() && !LEAVES.contains(&inst.opcode)).then_some(inst.opcode)

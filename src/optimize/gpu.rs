@@ -8,10 +8,10 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 
 use super::{Engine, Job, Run};
-use crate::amdgpu::{self, Proofs, Settings, Stage};
 use crate::error::Error;
 use crate::ir::{Edits, Function, Module, write_module};
-use crate::report::{Counts, FunctionReport};
+use crate::optimize::report::{Counts, FunctionReport};
+use crate::search::gpu::{self, Proofs, Settings, Stage};
 use crate::target::Goal;
 
 /// How often the folds may open the way for another search.
@@ -133,7 +133,7 @@ impl Work<'_> {
             // Copies must not outlast the rounds.
             let (stage, is_changed) = ((round < MAX_ROUNDS).then_some(stage), round > 0);
             let results = self.each(&pending, |settings, function| {
-                match amdgpu::round(&function, stage, settings, is_changed) {
+                match gpu::round(&function, stage, settings, is_changed) {
                     Some((edits, changes)) => (Some(changes), edits),
                     None => (None, Edits::default()),
                 }

@@ -8,10 +8,10 @@ use rustc_hash::FxBuildHasher;
 use super::apply::apply;
 use super::engine::Engine;
 use super::function::{Pass, reachable};
-use crate::draft::Draft;
+use crate::gate::region::{carve, is_inner, is_modelled, operation};
 use crate::ir::{Function, InstId, Kind, Value};
-use crate::joint;
-use crate::region::{carve, is_inner, is_modelled, operation};
+use crate::search::candidates::Draft;
+use crate::search::several_roots;
 use crate::search::{Effort, MATCH_WORK, impose};
 use crate::semantics::{Op, mask};
 use crate::target::Goal;
@@ -91,7 +91,7 @@ impl Pass<'_, '_> {
         let hash = FxBuildHasher.hash_one(parts.iter().map(|part| &part.0).collect_vec());
         self.settled.insert((roots[0], hash)).then_some(())?;
         let mut matches = 0;
-        let joint = joint::plan(&parts, &model, self.dialect, book, plan, &mut matches);
+        let joint = several_roots::plan(&parts, &model, self.dialect, book, plan, &mut matches);
         self.work += MATCH_WORK * matches;
         let joint = joint?;
 

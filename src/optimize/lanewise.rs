@@ -10,12 +10,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::apply::apply_spread;
 use super::function::Pass;
+use crate::gate::region::{Lane, Region, Site, carve_lane};
 use crate::ir::{InstId, Value};
-use crate::region::{Lane, Region, Site, carve_lane};
 use crate::search::Improvement;
+use crate::search::lanes::{Fit, Fitter, Template};
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
-use crate::vector::{Fit, Fitter, Template};
 
 /// The replacements of single lanes that are tried on the others.
 const MAX_TEMPLATES: usize = 8;

@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::{Engine, Job, Optimized};
 use crate::error::Error;
-use crate::llvm::Tools;
-use crate::report::Counts;
+use crate::optimize::report::Counts;
+use crate::target::llvm::Tools;
 use crate::target::worse_functions;
 
 impl Job<'_> {

@@ -3,9 +3,12 @@
 //! Invariant: the output is the same for any number of threads.
 
 mod apply;
+#[cfg(feature = "bench")]
+pub mod benchmarks;
 mod checked;
 mod compare;
 mod engine;
+pub(crate) mod explain;
 mod flow;
 mod function;
 mod gpu;
@@ -14,6 +17,7 @@ mod lanewise;
 mod measure;
 mod options;
 mod pair;
+pub(crate) mod report;
 mod vector;
 
 use std::cmp::Reverse;
@@ -30,7 +34,7 @@ pub use options::Options;
 
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
-use crate::report::{Change, Counts, FunctionReport, REPORT_VERSION, Report};
+use crate::optimize::report::{Change, Counts, FunctionReport, REPORT_VERSION, Report};
 use crate::target::Target;
 
 /// An optimized module.
@@ -159,7 +163,7 @@ impl<'a> Job<'a> {
                 cost_model,
                 counts,
                 changes,
-                peeling: crate::flow::peeling(&function),
+                peeling: crate::search::flow::peeling(&function),
             };
             (report, Edits::of(&function, self.dialect))
         })

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::prove::Prover;
 use crate::search::Effort;
+use crate::solve::Prover;
 use crate::target::{Goal, Request};
 
 /// The settings of [`optimize`](crate::optimize). Each is the flag of the same name.

@@ -8,12 +8,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::function::Pass;
 use super::pair::Pair;
+use crate::gate::region::use_of;
 use crate::ir::{Cross, Function, InstId, Kind};
-use crate::region::use_of;
-use crate::report::{Change, Origin};
+use crate::optimize::report::{Change, Origin};
+use crate::search::best::Tally;
+use crate::search::lanes::{Found, Searcher, Window};
 use crate::target::{Cost, INSTRUCTION, Model, Use};
-use crate::trial::Tally;
-use crate::vector::{Found, Searcher, Window};
 
 /// A vector with more users than this is not done without.
 const MAX_USERS: u32 = 16;

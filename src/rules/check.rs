@@ -24,8 +24,8 @@ pub(crate) use self::widths::spell_widths;
 use self::widths::{Mix, is_narrow, is_standard, mixes};
 use super::rule::{Instance, Rule};
 use super::set::RuleSet;
-use crate::prove::{Answer, Budget, Prover, script};
 use crate::semantics::Op;
+use crate::solve::{Answer, Budget, Prover, script};
 
 /// Which widths are tried, and how hard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

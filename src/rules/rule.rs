@@ -9,8 +9,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Fault};
+use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Format, Int, Op, convert_exactly, evaluate, mask, sign_bit};
-use crate::term::{Head, Term, TermId, Terms};
 
 /// A set of nodes that have one width: an index into `Rule::classes`.
 pub(crate) type Class = usize;

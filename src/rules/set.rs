@@ -15,7 +15,7 @@ use super::check::{Policy, check};
 use super::expand;
 use super::rule::{Rule, Source};
 use crate::error::Error;
-use crate::input::{MAX_RULE_FILE_BYTES, read_file};
+use crate::files::input::{MAX_RULE_FILE_BYTES, read_file};
 
 static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 

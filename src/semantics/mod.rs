@@ -10,6 +10,7 @@ mod float;
 mod meaning;
 mod op;
 mod sort;
+pub(crate) mod term;
 #[cfg(test)]
 mod tests;
 

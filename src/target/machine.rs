@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Request;
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 /// The machine code of one function.
 #[derive(Clone, Debug)]

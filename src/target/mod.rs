@@ -6,6 +6,7 @@ mod constant;
 mod crossing;
 mod dag;
 mod instruction;
+pub(crate) mod llvm;
 mod machine;
 mod model;
 mod pattern;
@@ -30,7 +31,7 @@ pub(crate) use self::model::Model;
 pub(crate) use self::table::Table;
 use crate::error::Error;
 use crate::ir::Function;
-use crate::term::{TermId, Terms};
+use crate::semantics::term::{TermId, Terms};
 
 /// In thousandths of an instruction.
 pub(crate) type Cost = u32;

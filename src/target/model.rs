@@ -16,8 +16,8 @@ use super::whole::offers;
 use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
 use crate::error::Error;
 use crate::ir::Type;
+use crate::semantics::term::{TermId, Terms};
 use crate::semantics::{Form, Op};
-use crate::term::{TermId, Terms};
 
 const TENTH: Cost = 100;
 

@@ -2,8 +2,8 @@
 
 use super::{Crossing, Goal, Model, Use};
 use crate::ir::Type;
+use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Op, Shape};
-use crate::term::{Head, Term, TermId, Terms};
 
 /// The instructions for a program in postfix. `iN` sets the width of what follows.
 fn price(model: &Model, program: &str, usage: Use) -> Option<f64> {

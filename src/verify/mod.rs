@@ -1,103 +1,157 @@
-//! Checks that one function refines another.
-//!
-//! Invariant: "refuted" comes only from `exact`, with a counterexample that was replayed.
-//! `lockstep` abstracts memory, calls and loops, so it can only prove.
+//! Which functions are checked against which.
 
-mod exact;
-mod headers;
-mod licence;
-mod lockstep;
-mod pairing;
 mod render;
 mod report;
-mod values;
-mod x86;
 
-use std::time::{Duration, Instant};
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+use rustc_hash::FxHashMap;
 
-pub(crate) use pairing::{Names, verify_modules, verify_pairs};
-pub(crate) use report::{Report, Verdict};
+pub(crate) use self::report::Report;
+use self::report::{FORMAT_VERSION, Outcome};
+use crate::error::Error;
+pub(crate) use crate::gate::refine::Options;
+pub(crate) use crate::gate::refine::report::Verdict;
+use crate::gate::refine::{Pair, check, headers};
+use crate::ir::{Comparison, Definition, Module};
 
-use crate::ir::{Comparison, Function, Interface};
-use crate::prove::{Budget, Prover};
-
-const LONG_FUNCTION: usize = 24;
-const DIAGRAM_STEPS: u64 = 1_000_000;
-/// Z3's `rlimit` for one query when no timeout is given.
-const SOLVER_RESOURCES: u32 = 40_000_000;
-/// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
-const RESOURCES_PER_MILLISECOND: u128 = 10_000;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Options {
-    /// Inputs may be undef as well as poison.
-    pub(crate) undef: bool,
-    pub(crate) bidirectional: bool,
-    /// For each pair. Without it the budgets are deterministic.
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) keep_scripts: bool,
+/// The names that the user gave for the two sides.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Names<'a> {
+    pub(crate) source: Option<&'a str>,
+    pub(crate) target: Option<&'a str>,
 }
 
-impl Options {
-    fn budget(&self) -> Budget {
-        let scaled = |time: Duration| {
-            (time.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX)
-        };
-        Budget {
-            prover: Prover::Auto,
-            diagram_steps: DIAGRAM_STEPS,
-            solver_resources: self.timeout.map_or(SOLVER_RESOURCES, scaled),
-            deadline: self.timeout.map(|time| Instant::now() + time),
+/// Checks `@src` against `@tgt`, and each `@srcSUFFIX` against `@tgtSUFFIX`.
+pub(crate) fn verify_pairs(
+    module: &Module,
+    names: Names,
+    options: Options,
+) -> Result<Report, Error> {
+    let (source, target) = (names.source.unwrap_or("src"), names.target.unwrap_or("tgt"));
+    let name_to_definition = index(module);
+    let mut pairs = Vec::new();
+    if names.source.is_some() || names.target.is_some() {
+        pairs.push([find(module, source)?, find(module, target)?]);
+    } else {
+        for definition in &module.definitions {
+            let partner = |own: &str, other: &str| {
+                let name = format!("{other}{}", definition.name.strip_prefix(own)?);
+                Some(name_to_definition.get(&*name).copied().ok_or_else(|| {
+                    at(module, definition, format!("`@{}` has no `@{name}`", definition.name))
+                }))
+            };
+            partner(target, source).transpose()?;
+            pairs.extend(partner(source, target).transpose()?.map(|it| [definition, it]));
         }
     }
-}
-
-struct Pair<'a> {
-    source: &'a Function<'a>,
-    target: &'a Function<'a>,
-    interfaces: &'a [Interface<'a>; 2],
-    comparison: &'a Comparison<'a>,
-    /// How often an exact check lets each loop go round.
-    trips: u32,
-}
-
-/// A verdict, and the SMT-LIB scripts that it rests on if the options keep them.
-type Checked = (Verdict, Vec<String>);
-
-fn check(pair: &Pair, options: Options) -> Checked {
-    match (check_values(pair, options), licence::gained(pair.source, pair.target)) {
-        ((Verdict::Proved { .. }, _), Some(flag)) => {
-            let reason = format!("the target may have{} where the source has not", flag.spelled());
-            (Verdict::Unknown { reason }, Vec::new())
-        }
-        (checked, _) => checked,
+    if pairs.is_empty() {
+        let file = module.file;
+        return Err(Error::Usage(format!(
+            "{file}: no `@src` and `@tgt`; name them with --src-fn and --tgt-fn, or give two files"
+        )));
     }
+    run([module; 2], &pairs, options, false)
 }
 
-fn check_values(pair: &Pair, options: Options) -> Checked {
-    if !headers::same_types(pair) {
-        return (Verdict::Unknown { reason: "the signatures differ".into() }, Vec::new());
-    }
-    let budget = options.budget();
-    // Lockstep proves a long function piece by piece, where one query for all of it may never end.
-    if pair.source.instruction_count() > LONG_FUNCTION
-        && let Ok(checked) = lockstep::check(pair, options, budget)
+/// Checks each function of `before` against the one of the same name in `after`.
+pub(crate) fn verify_modules(
+    [before, after]: [&Module; 2],
+    names: Names,
+    options: Options,
+) -> Result<Report, Error> {
+    if let Some((source, target)) = names.source.or(names.target).zip(names.target.or(names.source))
     {
-        return checked;
+        return run(
+            [before, after],
+            &[[find(before, source)?, find(after, target)?]],
+            options,
+            false,
+        );
     }
-    let obstacle = match exact::check(pair, options, budget) {
-        Ok(checked) => return checked,
-        Err(obstacle) => obstacle,
-    };
-    lockstep::check(pair, options, budget).unwrap_or_else(|failure| {
-        if let Some(checked) = exact::check_unrolled(pair, options, budget) {
-            return checked;
+    let name_to_definition = index(after);
+    let (mut pairs, mut lost) = (Vec::new(), Vec::new());
+    for old in &before.definitions {
+        match name_to_definition.get(&*old.name) {
+            Some(&new) => pairs.push([old, new]),
+            None if before.is_discardable(old) && !after.declares(&old.name) => {}
+            None => lost.push(old),
         }
-        let reason = if failure == obstacle {
-            failure
-        } else {
-            format!("{obstacle}; in lockstep, {failure}")
+    }
+    if pairs.is_empty() {
+        let (before, after) = (before.file, after.file);
+        return Err(Error::Usage(format!(
+            "{before} and {after} define no function of the same name"
+        )));
+    }
+    let mut report = run([before, after], &pairs, options, true)?;
+    report.results.extend(lost.into_iter().map(|old| Outcome {
+        source: old.name.clone(),
+        target: old.name.clone(),
+        reversed: false,
+        verdict: Verdict::Unknown { reason: format!("{} does not define it", after.file) },
+        scripts: Vec::new(),
+    }));
+    Ok(report)
+}
+
+/// With `by_name`, identical functions are skipped and differing signatures are no error.
+fn run(
+    modules: [&Module; 2],
+    pairs: &[[&Definition; 2]],
+    options: Options,
+    by_name: bool,
+) -> Result<Report, Error> {
+    let directions: &[[usize; 2]] =
+        if options.bidirectional { &[[0, 1], [1, 0]] } else { &[[0, 1]] };
+    let comparisons: Vec<Comparison> =
+        directions.iter().map(|&[old, new]| Comparison::new(modules[old], modules[new])).collect();
+    let check_both_ways = |definitions: &[&Definition; 2]| {
+        let first = modules[0].function(definitions[0])?;
+        if by_name && comparisons[0].identical(definitions[0], definitions[1]) {
+            return Ok(Vec::new());
+        }
+        let functions = [first, modules[1].function(definitions[1])?];
+        let check_one_way = |(&[old, new], comparison): (&[usize; 2], _)| {
+            let interfaces = &[old, new].map(|side| modules[side].interface_of(definitions[side]));
+            let pair = Pair {
+                source: &functions[old],
+                target: &functions[new],
+                interfaces,
+                comparison,
+                trips: 0,
+            };
+            let (source, target) = (definitions[old].name.clone(), definitions[new].name.clone());
+            if !by_name && !headers::same_types(&pair) {
+                let cause = format!("`@{source}` and `@{target}` have different signatures");
+                return Err(at(modules[new], definitions[new], cause));
+            }
+            let (verdict, scripts) = check(&pair, options);
+            Ok(Outcome { source, target, reversed: old == 1, verdict, scripts })
         };
-        (Verdict::Unknown { reason }, Vec::new())
+        directions.iter().zip(&comparisons).map(check_one_way).collect()
+    };
+    // Collected in full, so that the first error is the same for any number of threads.
+    let outcomes: Vec<Result<Vec<Outcome>, Error>> =
+        pairs.par_iter().map(check_both_ways).collect();
+    let outcomes: Vec<Vec<Outcome>> = outcomes.into_iter().collect::<Result<_, _>>()?;
+    Ok(Report {
+        version: FORMAT_VERSION,
+        undef_inputs: options.undef,
+        unchanged: outcomes.iter().filter(|it| it.is_empty()).count(),
+        results: outcomes.into_iter().flatten().collect(),
     })
+}
+
+fn index<'m>(module: &'m Module) -> FxHashMap<&'m str, &'m Definition> {
+    module.definitions.iter().map(|it| (&*it.name, it)).collect()
+}
+
+fn find<'m>(module: &'m Module, name: &str) -> Result<&'m Definition, Error> {
+    let name = name.strip_prefix('@').unwrap_or(name);
+    let missing = || Error::Usage(format!("{} does not define `@{name}`", module.file));
+    module.definitions.iter().find(|it| it.name == name).ok_or_else(missing)
+}
+
+fn at(module: &Module, definition: &Definition, cause: String) -> Error {
+    Error::Syntax { file: module.file.to_string(), line: definition.line, column: 1, cause }
 }

@@ -4,9 +4,8 @@ use std::fmt::{Display, Formatter, Result};
 
 use itertools::Itertools;
 
-use super::report::{
-    Counterexample, Difference, Method, Outcome, Report, Shown, Step, Stop, Verdict,
-};
+use super::report::{Outcome, Report};
+use crate::gate::refine::report::{Counterexample, Difference, Method, Shown, Step, Stop, Verdict};
 
 /// Longer instructions do not push the values of the others to the right.
 const MAX_COLUMN: usize = 64;

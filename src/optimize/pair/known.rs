@@ -3,8 +3,8 @@
 
 use itertools::Itertools;
 
+use crate::gate::region::{Note, Region, Site};
 use crate::ir::{Function, InstId, Kind, Type, Value, spell_constant};
-use crate::region::{Note, Region, Site};
 use crate::semantics::{Op, Range, class_ranges, mask, to_signed};
 
 /// The float classes of `nofpclass`.

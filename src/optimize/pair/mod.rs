@@ -7,8 +7,8 @@ mod known;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::gate::region::{Note, Region, Site};
 use crate::ir::{Function, InstId, Kind, Operand, Value};
-use crate::region::{Note, Region, Site};
 use known::{Condition, attributes, conditions, own_note};
 
 /// The code around a root, taken down before it is changed.

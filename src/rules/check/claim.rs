@@ -5,10 +5,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::prove::{Answer, Budget, Expr, Formula, Model, Query, decide_wishes};
 use crate::rules::rule::Instance;
+use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Domain, Format, Int, Op, Val, apply, value, vary};
-use crate::term::{Head, TermId};
+use crate::solve::{Answer, Budget, Expr, Formula, Model, Query, decide_wishes};
 
 /// The result of a term, and whether computing it or any of its operands is undefined.
 #[derive(Clone, Copy)]

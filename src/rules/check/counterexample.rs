@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::claim::{Claim, run};
 use super::widths::Mix;
 use crate::rules::rule::{Instance, Rule};
+use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Int, to_signed};
-use crate::term::{Head, TermId};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Counterexample {

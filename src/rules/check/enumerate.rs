@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::claim::{judge, run};
 use crate::rules::rule::Instance;
+use crate::semantics::term::Head;
 use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
-use crate::term::Head;
 
 const MAX_INPUT_BITS: u32 = 24;
 const LANES: usize = 256;

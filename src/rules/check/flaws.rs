@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::claim::Claim;
 use super::widths::mixes;
 use super::{Policy, Verdict, budget_for, check};
-use crate::prove::Answer;
 use crate::rules::rule::{Instance, Rule};
+use crate::solve::Answer;
 
 /// A fault of a rule that is not wrong.
 #[derive(Debug, PartialEq, Eq, Serialize)]

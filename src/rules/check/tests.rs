@@ -7,8 +7,8 @@ use super::widths::mixes;
 use super::{Outcome, Policy, Verdict, check, check_all, enumerate};
 use crate::rules::RuleSet;
 use crate::rules::rule::{Instance, NodeKind, Rule};
+use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Flags, Form, Int, Op, creates_poison, evaluate, undefined};
-use crate::term::{Head, TermId};
 
 const MUTANTS: usize = 800;
 /// An instance is labelled if its inputs have at most this many bits in all.

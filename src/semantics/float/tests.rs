@@ -8,13 +8,13 @@ use itertools::{Itertools, iproduct};
 
 use super::{Format, can_vary, class_ranges, vary};
 use crate::ir::{Type, declaration, spell_operation};
-use crate::llvm::Tools;
-use crate::prove::{
-    Answer, Budget, Formula, Model, Prover, Query, decide, likely_float, likely_value,
-};
 use crate::semantics::{
     Concrete, Domain, Flags, Int, Op, Prim, Shape, Sort, creates_poison, evaluate, outside, value,
 };
+use crate::solve::{
+    Answer, Budget, Formula, Model, Prover, Query, decide, likely_float, likely_value,
+};
+use crate::target::llvm::Tools;
 
 /// An operator, the width that it reads, and the width that it gives.
 type Signature = (Op, u32, u32);

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::probe::Probe;
 use super::random::Random;
 use crate::rules::{Instance, Rule, RuleSet};
+use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Flags, Int, evaluate};
-use crate::term::{Head, Term, TermId};
 
 /// The percentage of pairs that come from the rules for machines.
 const FOR_MACHINES: u32 = 80;

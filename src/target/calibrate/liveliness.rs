@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::probe::Probe;
 use super::random::{MAX_INPUTS, Random};
+use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Int, evaluate};
-use crate::term::{Head, TermId};
 
 impl Random {
     /// Whether each operation of `probe` does something: a back end deletes those that do not,

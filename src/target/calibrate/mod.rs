@@ -29,7 +29,7 @@ use self::timing::Timer;
 use super::table::Table;
 use super::{Model, Request};
 use crate::error::Error;
-use crate::llvm::Tools;
+use crate::target::llvm::Tools;
 
 /// How often the optimizer's own choices are compiled and the table is fitted again.
 const ROUNDS: u64 = 5;

@@ -9,8 +9,8 @@ use super::random::Random;
 use crate::semantics::Op::{self, Add, And, Mul, Or, SMax, SMin, Sub, UMax, UMin, Xor};
 use crate::semantics::Op::{AShr, LShr, SExt, Shl, ZExt};
 use crate::semantics::mask;
+use crate::semantics::term::TermId;
 use crate::target::Use;
-use crate::term::TermId;
 
 const BINARY: [Op; 13] = [Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, SMin, SMax, UMin, UMax];
 /// How often a pair is drawn, for each way in which it can have constants.

@@ -8,11 +8,11 @@ use rayon::prelude::{ParallelIterator, ParallelSlice};
 
 use crate::error::Error;
 use crate::ir::{declaration, spell_constant, spell_operation};
-use crate::llvm::Tools;
+use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Form, Op};
 use crate::target::dag::Dag;
+use crate::target::llvm::Tools;
 use crate::target::{Assembly, Request, Use, assemble};
-use crate::term::{Head, Term, TermId, Terms};
 
 /// Probes in one run of `llc`: enough to hide its start, and few enough to repeat after a failure.
 const BATCH: usize = 500;

@@ -6,9 +6,9 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::probe::Probe;
+use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Flags, Form, Op, Shape, mask, sign_bit};
 use crate::target::Use;
-use crate::term::{Head, Term, TermId};
 
 /// With the pointer, these fill the argument registers of the target that has the fewest.
 pub(super) const MAX_INPUTS: usize = 4;

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::probe::{Compiler, Probe};
 use crate::error::Error;
-use crate::llvm::Tools;
 use crate::semantics::Op;
+use crate::target::llvm::Tools;
 use crate::target::{Assembly, Request, Use};
 
 /// Times machine code on one CPU.

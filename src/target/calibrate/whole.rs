@@ -11,12 +11,12 @@ use super::sheet::{Experiment, Sheet, Typed};
 use super::timing::Timer;
 use crate::error::Error;
 use crate::ir::Type;
+use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Flags, Form, Op, Shape, Sort};
 use crate::target::Use;
 use crate::target::pattern::Pattern;
 use crate::target::table::Row;
 use crate::target::whole::offers;
-use crate::term::{Head, Term, TermId};
 
 /// The lanes and the width of each, for vectors of 64, 128 and 256 bits.
 const VECTORS: [(u32, u32); 10] =

@@ -10,8 +10,8 @@ mod respell;
 use smallvec::SmallVec;
 
 use super::{Arg, Use};
+use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Op, Shape, Sort, mask};
-use crate::term::{Head, Term, TermId, Terms};
 
 /// A position in `Dag::nodes`.
 pub(super) type NodeId = u32;

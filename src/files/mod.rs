@@ -1,0 +1,3 @@
+//! Reading and writing the user's files.
+
+pub(crate) mod input;

@@ -1,0 +1,36 @@
+//! Finds the part in which a candidate differs from the root.
+//!
+//! Invariant: if the new term of a pair refines the old one, the candidate refines the root. That
+//! is so because an instruction whose operand is refined, and which gains no flag, is refined.
+
+use itertools::Itertools;
+
+use crate::search::candidates::Draft;
+use crate::semantics::term::TermId;
+
+/// Pairs of an old and a new term, from the root and `candidate` inward.
+pub(super) fn pairs(draft: &Draft, candidate: TermId) -> Vec<(TermId, TermId)> {
+    let region = draft.region;
+    let inward = |&(old, new): &(TermId, TermId)| {
+        let (outer, replaced) = (&draft.terms[old], &draft.terms[new]);
+        let is_alike = region.dies(old)
+            && region.subject() == region.root
+            && !region.contains(new)
+            && (outer.op(), outer.width) == (replaced.op(), replaced.width)
+            && outer.flags().contains(replaced.flags());
+        let op = outer.op().filter(|_| is_alike)?;
+        let differing = |args: Vec<TermId>| {
+            outer.args.iter().copied().zip(args).filter(|(a, b)| a != b).exactly_one().ok()
+        };
+        let commuted = || op.commutes().then(|| replaced.args.iter().rev().copied().collect());
+        let (old, new) = differing(replaced.args.to_vec()).or_else(|| differing(commuted()?))?;
+        // The source must be free to choose below `old` without a thought for the other operands.
+        let others =
+            draft.terms.cone(&outer.args.iter().copied().filter(|&it| it != old).collect_vec());
+        let is_tied = |id: &TermId| draft.terms[*id].can_vary() && others.contains(id);
+        let is_free = outer.args.iter().filter(|&&it| it == old).count() == 1
+            && !draft.terms.cone(&[old]).iter().any(is_tied);
+        (is_free && draft.terms[old].width == draft.terms[new].width).then_some((old, new))
+    };
+    std::iter::successors(Some((region.root, candidate)), inward).collect()
+}

@@ -1,0 +1,231 @@
+//! Proofs that look only as far down as some leaves.
+//!
+//! Most changes hold whatever the untouched instructions compute, or whatever the products and
+//! quotients among them do. Such a proof is far smaller than that of the whole region.
+//!
+//! Invariant: a leaf may have any value, so what is proved here holds in the region too. A failure
+//! means nothing.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::refine::{any_value, any_wish, mismatch, target_step};
+use super::{Candidate, inward};
+use crate::search::candidates::Draft;
+use crate::semantics::term::TermId;
+use crate::semantics::{Domain, Op, Val};
+use crate::solve::{Answer, Budget, Expr, Formula, Method, Query, decide};
+
+/// Both sides are expanded into trees, of at most this many terms together.
+const MAX_TREE: usize = 200;
+const MAX_CHOICES: usize = 12;
+
+/// Tries the innermost part that the candidate changes, and then the whole.
+///
+/// Each read by the candidate of a leaf in `repeated(term, leaves)` may give another value, and
+/// each read by the source may give any of those.
+pub(super) fn prove(
+    draft: &Draft,
+    candidate: &Candidate,
+    repeated: impl Fn(TermId, &[TermId]) -> Vec<TermId>,
+    budget: Budget,
+) -> Option<Method> {
+    let (pairs, inputs) =
+        (inward::pairs(draft, candidate.term), draft.region.inputs().collect_vec());
+    let glance = Budget { diagram_steps: 0, solver_resources: 0, ..budget };
+    let could_hold = |&&pair: &&(TermId, TermId)| {
+        let answer =
+            decide_over(draft, candidate, pair, &inputs, &repeated(pair.1, &inputs), glance);
+        !matches!(answer, Some(Answer::Possible(_)))
+    };
+    let tried = pairs[1..].iter().rev().find(could_hold).into_iter().chain(&pairs[..1]);
+    { tried }.find_map(|&pair| {
+        prove_pair(draft, candidate, pair, |leaves| repeated(pair.1, leaves), budget)
+    })
+}
+
+/// Tries as leaves the nearest values that both sides read, then the products and the values read
+/// twice among them, then the inputs.
+fn prove_pair(
+    draft: &Draft,
+    candidate: &Candidate,
+    pair @ (old, new): (TermId, TermId),
+    repeated: impl Fn(&[TermId]) -> Vec<TermId>,
+    mut budget: Budget,
+) -> Option<Method> {
+    let (region, kept) = (draft.region, draft.terms.cone(&[new]));
+    let mut common = draft.terms.cone(&[old]);
+    common.retain(|id| kept.contains(id) && draft.terms[*id].op().is_some());
+    let is_product =
+        |id: &TermId| draft.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
+    let is_strict = !repeated(&region.inputs().collect_vec()).is_empty();
+    let is_fork = |id: &TermId| is_strict && repeated(&[*id]).contains(id);
+    let products = common.iter().copied().filter(|id| is_product(id) || is_fork(id)).collect_vec();
+    let mut diagrams =
+        Budget { solver_resources: 0, diagram_steps: budget.diagram_steps / 4, ..budget };
+    let mut open = None;
+    for cut in [common, products, Vec::new()].into_iter().dedup() {
+        let leaves = region.inputs().chain(cut.iter().copied()).collect_vec();
+        let repeated = repeated(&leaves);
+        // That would be the proof of the whole region, which the caller makes.
+        let is_whole = cut.is_empty() && !is_strict && old == region.root;
+        match (!is_whole)
+            .then(|| decide_over(draft, candidate, pair, &leaves, &repeated, diagrams))
+            .flatten()
+        {
+            Some(Answer::Impossible(method)) => return Some(method),
+            // What fails over the nearest leaves rarely holds for a deeper reason.
+            Some(Answer::Possible(_)) if is_strict => {
+                (open, diagrams.diagram_steps, budget.solver_resources) =
+                    (None, diagrams.diagram_steps / 4, 0);
+            }
+            Some(Answer::Possible(_)) => open = None,
+            Some(Answer::Unknown) => open = open.or(Some((leaves, repeated))),
+            None => {}
+        }
+    }
+    let (leaves, repeated) = open.filter(|_| budget.solver_resources > 0)?;
+    // The caller's proof of the whole region comes next, and on integers it does about as well.
+    if !is_strict && !region.has_floats() {
+        budget.solver_resources /= 4;
+    }
+    match decide_over(
+        draft,
+        candidate,
+        pair,
+        &leaves,
+        &repeated,
+        Budget { diagram_steps: 0, ..budget },
+    )? {
+        Answer::Impossible(method) => Some(method),
+        _ => None,
+    }
+}
+
+/// `None` if the trees are too large.
+fn decide_over(
+    draft: &Draft,
+    candidate: &Candidate,
+    (old, new): (TermId, TermId),
+    leaves: &[TermId],
+    repeated: &[TermId],
+    budget: Budget,
+) -> Option<Answer> {
+    let mut formula = Formula::default();
+    let never = formula.truth(false);
+    let mut trees = Trees {
+        draft,
+        candidate,
+        leaves,
+        repeated,
+        formula,
+        leaf_to_picks: FxHashMap::default(),
+        frozen_to_val: FxHashMap::default(),
+        choices: Vec::new(),
+        aim: None,
+        size: 0,
+    };
+    let (mut target_ub, mut source_ub) = (never, never);
+    let actual = trees.target(new, &mut target_ub)?;
+    trees.aim = Some(actual.bits);
+    let expected = trees.source(old, &mut source_ub)?;
+    let possible = trees.facts();
+    let formula = &mut trees.formula;
+    let care = formula.and_not(possible, source_ub);
+    let wrong = mismatch(formula, expected.poison, expected, actual, target_ub);
+    let query =
+        Query { goal: formula.and(care, wrong), for_all: trees.choices, ..Query::default() };
+    (query.for_all.len() <= MAX_CHOICES).then(|| decide(formula, &query, budget))
+}
+
+struct Trees<'a> {
+    draft: &'a Draft<'a>,
+    candidate: &'a Candidate,
+    leaves: &'a [TermId],
+    repeated: &'a [TermId],
+    formula: Formula,
+    leaf_to_picks: FxHashMap<TermId, Vec<Val<Expr>>>,
+    frozen_to_val: FxHashMap<TermId, Val<Expr>>,
+    /// Which pick each read of the source takes.
+    choices: Vec<Expr>,
+    /// The candidate's value, which the source's float operators wish for.
+    aim: Option<Expr>,
+    size: usize,
+}
+
+impl Trees<'_> {
+    fn target(&mut self, id: TermId, ub: &mut Expr) -> Option<Val<Expr>> {
+        self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
+        if self.leaves.contains(&id) {
+            return self.picks(id, self.repeated.contains(&id)).last().copied();
+        }
+        if let Some(&val) = self.frozen_to_val.get(&id) {
+            return Some(val);
+        }
+        let term = &self.draft.terms[id];
+        let args = term.args.iter().map(|&arg| self.target(arg, ub)).collect::<Option<_>>()?;
+        let val =
+            target_step(&mut self.formula, self.draft, self.candidate, (id, term, None), args, ub);
+        if term.op() == Some(Op::Freeze) {
+            self.frozen_to_val.insert(id, val);
+        }
+        Some(val)
+    }
+
+    fn source(&mut self, id: TermId, ub: &mut Expr) -> Option<Val<Expr>> {
+        self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
+        if self.leaves.contains(&id) {
+            return self.picks(id, false).to_vec().into_iter().reduce(|a, b| {
+                let choice = self.formula.variable(1);
+                self.choices.push(choice);
+                Val {
+                    bits: self.formula.ite(choice, a.bits, b.bits),
+                    poison: self.formula.ite(choice, a.poison, b.poison),
+                }
+            });
+        }
+        let term = &self.draft.terms[id];
+        let args: Vec<_> =
+            term.args.iter().map(|&arg| self.source(arg, ub)).collect::<Option<_>>()?;
+        let (region, formula) = (self.draft.region, &mut self.formula);
+        let aim = self.aim.filter(|&it| formula.width(it) == term.width);
+        let wish = if region.dies(id) { aim } else { any_wish(formula, term) };
+        let (val, undefined) = region.step_wishing(formula, (id, term), &args, true, wish);
+        *ub = self.formula.or(*ub, undefined);
+        Some(val)
+    }
+
+    /// The region's facts, where the leaves are just the inputs. They hold for every pick, since
+    /// a branch on a value that could go either way is undefined.
+    fn facts(&mut self) -> Expr {
+        let (region, mut all) = (self.draft.region, self.formula.truth(true));
+        let can_vary = region.terms.iter().any(|(_, term)| term.can_vary());
+        if can_vary || region.facts.is_empty() || self.leaves.len() > region.inputs().count() {
+            return all;
+        }
+        region.inputs().for_each(|input| _ = self.picks(input, false));
+        for turn in 0..self.leaf_to_picks.values().map(Vec::len).max().unwrap_or(0) {
+            let pick = |_: &mut Formula, input: TermId| {
+                self.leaf_to_picks[&input][turn % self.leaf_to_picks[&input].len()]
+            };
+            let possible = region.run(&mut self.formula, &mut Vec::new(), pick);
+            all = self.formula.and(all, possible);
+        }
+        all
+    }
+
+    /// The values that reads of `leaf` have picked: at least one, and one more if `anew`.
+    fn picks(&mut self, leaf: TermId, anew: bool) -> &[Val<Expr>] {
+        let (region, picks) = (self.draft.region, self.leaf_to_picks.entry(leaf).or_default());
+        if anew || picks.is_empty() {
+            let val = any_value(&mut self.formula, region, leaf);
+            let is_input = region.terms[leaf].op().is_none();
+            picks.push(if is_input {
+                region.step(&mut self.formula, (leaf, &region.terms[leaf]), &[val], true).0
+            } else {
+                val
+            });
+        }
+        picks
+    }
+}

@@ -1,0 +1,81 @@
+//! Extends a proof to inputs that are undef, wholly or in part.
+//!
+//! Such an input is a set of values, and every read of it picks one anew, also through the
+//! instructions between. A candidate that reads it once picks a value that the source can pick
+//! for all its own reads, which is the case already proved. Otherwise the source must be able to
+//! match any picks of the candidate, using only those same values.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Candidate, local};
+use crate::search::candidates::Draft;
+use crate::semantics::Op;
+use crate::semantics::term::{Head, TermId};
+use crate::solve::Budget;
+
+/// A value that must be frozen before a candidate that is otherwise proved may be used.
+pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Option<TermId> {
+    let region = draft.region;
+    if region.subject() != region.root {
+        // All users of a `freeze` see one value, so its replacement must not be undef at all.
+        return unfrozen_input(draft, candidate.term);
+    }
+    let repeated = |root: TermId, leaves: &[TermId]| {
+        let reads = count_reads(draft, root, leaves).into_iter();
+        reads
+            .filter(|&(id, count)| count > 1 && may_be_undef(draft, id))
+            .map(|(id, _)| id)
+            .collect_vec()
+    };
+    repeated(candidate.term, &region.inputs().collect_vec()).first()?;
+    if local::prove(draft, candidate, repeated, budget).is_some() {
+        return None;
+    }
+    // One `freeze` covers all that is read only through it. Of those needed, the lowest goes
+    // first, since it may make the others needless.
+    let mut needed = Vec::new();
+    for id in draft.terms.cone(&[candidate.term]).into_iter().rev() {
+        needed.push(id);
+        if !repeated(candidate.term, &needed).contains(&id) {
+            needed.pop();
+        }
+    }
+    needed.pop()
+}
+
+fn may_be_undef(draft: &Draft, id: TermId) -> bool {
+    unfrozen_input(draft, id).is_some()
+}
+
+fn unfrozen_input(draft: &Draft, root: TermId) -> Option<TermId> {
+    let is_loose = |id: TermId| {
+        matches!(draft.terms[id].head, Head::Input(_)) && !draft.region.notes[id.index()].noundef
+    };
+    let frozen = draft
+        .terms
+        .cone(&[root])
+        .into_iter()
+        .filter(|&id| draft.terms[id].op() == Some(Op::Freeze))
+        .collect_vec();
+    let reads = count_reads(draft, root, &frozen);
+    reads.into_iter().map(|(id, _)| id).find(|&id| is_loose(id))
+}
+
+/// How many paths lead from `root` to each input and each of `stops`. A `freeze` reads once.
+fn count_reads(draft: &Draft, root: TermId, stops: &[TermId]) -> Vec<(TermId, usize)> {
+    let mut term_to_paths = FxHashMap::from_iter([(root, 1usize)]);
+    let mut reads = Vec::new();
+    for id in draft.terms.cone(&[root]).into_iter().rev() {
+        let (term, Some(&paths)) = (&draft.terms[id], term_to_paths.get(&id)) else { continue };
+        if stops.contains(&id) || matches!(term.head, Head::Input(_)) {
+            reads.push((id, paths));
+            continue;
+        }
+        for &arg in &term.args {
+            let total = term_to_paths.entry(arg).or_default();
+            *total = total.saturating_add(if term.op() == Some(Op::Freeze) { 1 } else { paths });
+        }
+    }
+    reads
+}

@@ -1,0 +1,273 @@
+//! Small statements about the values of a function, and their proofs.
+//!
+//! Invariant: the values in a claim are computed before the point whose facts it is given. A
+//! claim that reads a possibly undef value twice is not proved, since the reads may differ.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::bounds::{Bounds, Nesting};
+use super::carve::{Carver, Ids, View};
+use super::context::{Context, Fact};
+use super::operations::{inputs_of, operation};
+use super::{Note, Region};
+use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
+use crate::semantics::term::{Head, Term, TermId, Terms};
+use crate::semantics::{Domain, Flags, Op, Prim, Val, mask};
+use crate::solve::{Answer, Budget, Expr, Formula, Method, Prover, Query, decide};
+use crate::target::Use;
+
+const DIAGRAM_STEPS: u64 = 15_000;
+/// Only where the user asks that Z3 prove everything.
+const SOLVER_RESOURCES: u32 = 300_000;
+/// How many instructions one claim sees through.
+const MAX_OPENED: usize = 10;
+/// How many instructions are followed to show that a value is not undef.
+const MAX_FOLLOWED: usize = 24;
+/// Past this many, the answers of a thread are forgotten.
+const MAX_REMEMBERED: usize = 50_000;
+
+/// What is claimed of a region's root.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal {
+    /// It is poison or true.
+    Holds,
+    /// It may stand in for this term.
+    Refines(TermId),
+    /// It is poison or one fixed number.
+    IsConstant,
+}
+
+type Proved = Option<(u128, Method)>;
+
+thread_local! {
+    /// Most loops and most joins look alike.
+    static ANSWERS: RefCell<FxHashMap<(Region, Goal, bool), Proved>> = RefCell::default();
+}
+
+pub(crate) struct Claim<'f> {
+    carver: Carver<'f>,
+    context: &'f Context,
+    facts: Vec<(TermId, u128)>,
+    /// How far the bounds of phis may be asked for. `None` once they have been.
+    nesting: Option<Nesting>,
+    /// The phi whose bounds are being proved.
+    subject: Option<InstId>,
+}
+
+impl<'f> Claim<'f> {
+    pub(crate) fn new(function: &'f Function<'f>, context: &'f Context) -> Claim<'f> {
+        let carver = Carver {
+            function,
+            root: InstId::default(),
+            view: View::Integers,
+            spread: None,
+            dying: Ids::new(),
+            opened: Ids::new(),
+            terms: Terms::default(),
+            notes: Vec::new(),
+            values: Vec::new(),
+        };
+        let nesting = Some(Nesting::OUTERMOST);
+        Claim { carver, context, facts: Vec::new(), nesting, subject: None }
+    }
+
+    /// A step in the proof of the bounds of `phi`.
+    pub(super) fn about(self, phi: InstId, nesting: Option<Nesting>) -> Claim<'f> {
+        Claim { subject: Some(phi), nesting, ..self }
+    }
+
+    /// An integer of the function, seen through `depth` operations.
+    pub(crate) fn value(&mut self, width: u32, value: Value, depth: u32) -> TermId {
+        let carver = &mut self.carver;
+        let mut layer: Ids = if let Value::Inst(id) = value { [id][..].into() } else { Ids::new() };
+        for _ in 0..depth {
+            layer.retain(|&mut id| carver.is_transparent(id) && carver.term_of(id).is_none());
+            layer.truncate(MAX_OPENED.saturating_sub(carver.opened.len()));
+            carver.opened.extend_from_slice(&layer);
+            layer = layer.iter().flat_map(|&id| inputs_of(carver.function, id)).collect();
+        }
+        let operand =
+            Operand { value, ty: Type::Int(width), attributes: None, span: Default::default() };
+        carver.add_operand(&operand)
+    }
+
+    pub(crate) fn constant(&mut self, width: u32, number: u128) -> TermId {
+        self.value(width, Value::Int(number & mask(width)), 0)
+    }
+
+    /// A value of which nothing is known but that it is not undef.
+    pub(crate) fn variable(&mut self, width: u32) -> TermId {
+        self.carver.add_input(width, Note::default(), Value::Poison)
+    }
+
+    /// An operation that the function need not have. It must be defined on all operands.
+    pub(crate) fn operation(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        width: u32,
+        args: &[TermId],
+    ) -> TermId {
+        assert!(!op.divides() && op != Op::Freeze, "a claim assumes that its terms were executed");
+        let term = Term { head: Head::Op(op, flags), width, args: args.into() };
+        self.carver.add(term, Note::default(), Value::Other)
+    }
+
+    pub(crate) fn compare(&mut self, op: Op, sides: [TermId; 2]) -> TermId {
+        self.operation(op, Flags::empty(), 1, &sides)
+    }
+
+    /// Takes those of `facts` that speak of the values so far. Returns whether it took a condition.
+    pub(crate) fn given(&mut self, facts: &[Fact]) -> bool {
+        let kept = self.carver.tell(facts);
+        self.facts.extend(&kept);
+        !kept.is_empty()
+    }
+
+    /// Takes `bounds` as true of `phi`.
+    pub(super) fn suppose(&mut self, phi: InstId, bounds: &Bounds) {
+        self.carver.note_bounds(phi, bounds);
+    }
+
+    /// Proves that `truth` is poison or true.
+    pub(crate) fn holds(self, truth: TermId) -> Option<Method> {
+        self.reads_once(truth).then(|| self.holds_of_numbers(truth))?
+    }
+
+    /// `holds`, for advice: no value is taken to be undef.
+    pub(crate) fn holds_of_numbers(self, truth: TermId) -> Option<Method> {
+        Some(self.prove(truth, Goal::Holds)?.1)
+    }
+
+    /// Proves that `new` may stand in for `old`.
+    pub(crate) fn refines(self, new: TermId, old: TermId) -> Option<Method> {
+        Some(self.reads_once(new).then(|| self.prove(new, Goal::Refines(old)))??.1)
+    }
+
+    /// Finds a number that may stand in for `term`.
+    pub(crate) fn number(self, term: TermId) -> Option<(u128, Method)> {
+        self.prove(term, Goal::IsConstant)
+    }
+
+    /// The value of each term, and when they can all occur together.
+    pub(crate) fn encode(mut self, formula: &mut Formula) -> (Vec<Val<Expr>>, Expr) {
+        self.bound_phis();
+        encode(&self.into_region(TermId::default()), formula)
+    }
+
+    fn bound_phis(&mut self) {
+        if let Some(nesting) = self.nesting.take() {
+            self.carver.bound_phis(self.context, nesting, self.subject);
+        }
+    }
+
+    fn into_region(self, root: TermId) -> Region {
+        let Carver { terms, notes, .. } = self.carver;
+        Region { terms, notes, root, root_use: Use::Value, facts: self.facts }
+    }
+
+    fn prove(mut self, root: TermId, goal: Goal) -> Proved {
+        self.bound_phis();
+        let budget = self.context.budget(DIAGRAM_STEPS);
+        let key = (self.into_region(root), goal, budget.prover == Prover::Z3);
+        if let Some(known) = ANSWERS.with_borrow(|answers| answers.get(&key).copied()) {
+            return known;
+        }
+        let proved = answer(&key.0, goal, budget);
+        ANSWERS.with_borrow_mut(|answers| {
+            if answers.len() >= MAX_REMEMBERED {
+                answers.clear();
+            }
+            answers.insert(key, proved);
+        });
+        proved
+    }
+
+    fn reads_once(&self, root: TermId) -> bool {
+        let Carver { function, terms, notes, values, .. } = &self.carver;
+        let mut paths = vec![0u32; terms.len()];
+        paths[root.index()] = 1;
+        terms.iter().rev().all(|(id, term)| {
+            let own = paths[id.index()];
+            let is_safe = own > 1
+                && (notes[id.index()].noundef || is_never_undef(function, values[id.index()]));
+            let passed = if is_safe { 0 } else { own };
+            term.args.iter().for_each(|arg| paths[arg.index()] += passed.min(2));
+            passed < 2 || !matches!(term.head, Head::Input(_))
+        })
+    }
+}
+
+impl Context {
+    /// For a proof that only diagrams take part in, unless the user asks for Z3.
+    pub(crate) fn budget(&self, diagram_steps: u64) -> Budget {
+        let solver_resources = if self.prover == Prover::Z3 { SOLVER_RESOURCES } else { 0 };
+        Budget { prover: self.prover, diagram_steps, solver_resources, deadline: None }
+    }
+}
+
+/// Whether all reads of `value` agree. It may still be poison.
+pub(crate) fn is_never_undef(function: &Function, value: Value) -> bool {
+    let (mut work, mut seen) = (SmallVec::<[Value; 8]>::from_slice(&[value]), Ids::new());
+    while let Some(value) = work.pop() {
+        let id = match value {
+            Value::Int(_) | Value::Poison => continue,
+            Value::Inst(id) => id,
+            _ => return false,
+        };
+        let inst = &function[id];
+        if inst.attributes.noundef
+            || matches!(inst.kind, Kind::Op(Op::Freeze, _))
+            || seen.contains(&id)
+        {
+            continue;
+        }
+        // Undef that goes round a loop must have entered it somewhere.
+        let inputs = if inst.kind == Kind::Phi {
+            Some(&inst.operands[..])
+        } else {
+            operation(function, id).map(|it| it.2)
+        };
+        let Some(inputs) = inputs.filter(|_| seen.len() < MAX_FOLLOWED) else { return false };
+        seen.push(id);
+        work.extend(inputs.iter().map(|it| it.value));
+    }
+    true
+}
+
+fn encode(region: &Region, formula: &mut Formula) -> (Vec<Val<Expr>>, Expr) {
+    let mut vals = Vec::new();
+    let possible = region.run(formula, &mut vals, |formula, id| {
+        let is_defined = region.notes[id.index()].noundef;
+        let poison = if is_defined { formula.truth(false) } else { formula.variable(1) };
+        Val { bits: formula.variable(region.terms[id].width), poison }
+    });
+    (vals, possible)
+}
+
+fn answer(region: &Region, goal: Goal, budget: Budget) -> Proved {
+    let f = &mut Formula::default();
+    let (vals, possible) = encode(region, f);
+    let root = vals[region.root.index()];
+    let cared = if let Goal::Refines(old) = goal { vals[old.index()] } else { root };
+    let care = f.and_not(possible, cared.poison);
+    let ask = |f: &mut Formula, goal| decide(f, &Query { goal, ..Query::default() }, budget);
+    let number = match goal {
+        Goal::IsConstant => {
+            let Answer::Possible(model) = ask(f, care) else { return None };
+            f.evaluate(&model)[root.bits.index()]
+        }
+        _ => 1,
+    };
+    let right = if let Goal::Refines(_) = goal {
+        let equal = f.binary(Prim::Eq, root.bits, cared.bits);
+        f.and_not(equal, root.poison)
+    } else {
+        f.with(Prim::Eq, root.bits, number)
+    };
+    let wrong = f.and_not(care, right);
+    if let Answer::Impossible(method) = ask(f, wrong) { Some((number, method)) } else { None }
+}

@@ -1,0 +1,115 @@
+//! What a saturated graph can tell people: which rules led somewhere, and where one got stuck.
+
+use egg::{Id, TreeTerm};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Graph;
+use super::book::{Book, Page};
+use super::guard::{Binding, Objection};
+use super::matcher::Match;
+use super::node::Node;
+use crate::semantics::term::{TermId, Terms};
+
+/// How far a rule got, from least to most.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Progress {
+    NoMatch,
+    /// The reason, as a phrase.
+    Blocked(String),
+    /// With the instructions of the left side that have other users.
+    Fired(Vec<TermId>),
+}
+
+impl Graph<'_> {
+    /// The rules that lead from the root to `term`, if any do. The graph must explain.
+    pub(crate) fn chain(&mut self, terms: &Terms, term: TermId) -> Option<Vec<String>> {
+        let mut term_to_id: FxHashMap<TermId, Id> = FxHashMap::default();
+        for part in terms.cone(&[term]) {
+            let args: SmallVec<[Id; 3]> =
+                terms[part].args.iter().map(|arg| term_to_id[arg]).collect();
+            term_to_id.insert(
+                part,
+                self.egraph.add_uncanonical(Node::new(terms[part].head, terms[part].width, &args)),
+            );
+        }
+        self.egraph.rebuild();
+        let (from, to) = (self.term_to_id[self.region.subject().index()], term_to_id[&term]);
+        if self.egraph.find(from) != self.egraph.find(to) {
+            return None;
+        }
+        let explanation = self.egraph.explain_id_equivalence(from, to);
+        // The steps form a DAG, which is far smaller than the flat list of them.
+        let mut work: Vec<&TreeTerm<Node>> =
+            explanation.explanation_trees.iter().rev().map(|step| &**step).collect();
+        let (mut seen, mut names) = (FxHashSet::default(), Vec::new());
+        while let Some(step) = work.pop() {
+            if seen.insert(std::ptr::from_ref(step)) {
+                names.extend(step.forward_rule.or(step.backward_rule).map(|name| name.to_string()));
+                work.extend(step.child_proofs.iter().flatten().rev().map(|step| &**step));
+            }
+        }
+        Some(names.into_iter().dedup().collect())
+    }
+
+    pub(crate) fn progress(&self, book: &Book, name: &str) -> Progress {
+        let found = self.search(book).into_iter().filter(|(page, ..)| page.rule.name == name);
+        found
+            .map(|(page, root, found)| self.progress_of(page, root, &found))
+            .max()
+            .unwrap_or(Progress::NoMatch)
+    }
+
+    /// How far each rule that matches at the root gets.
+    pub(crate) fn progress_at_root(&self, book: &Book) -> Vec<(String, Progress)> {
+        let root = self.egraph.find(self.term_to_id[self.region.root.index()]);
+        let found = self.search(book).into_iter().filter(|found| found.1 == root);
+        let progress = found
+            .map(|(page, _, found)| (page.rule.name.clone(), self.progress_of(page, root, &found)));
+        progress.into_grouping_map().max().into_iter().sorted().collect()
+    }
+
+    fn progress_of(&self, page: &Page, root: Id, found: &Match) -> Progress {
+        let Some(instance) = page.instance(&found.widths) else {
+            return Progress::Blocked("the rule does not exist at these widths".to_string());
+        };
+        let mut binding = Binding::new(&self.egraph, &instance, found);
+        Progress::Blocked(match binding.objection(root, None) {
+            Some(Objection::Guard(index)) => {
+                format!("the guard {} failed", page.rule.guards[index].text)
+            }
+            Some(Objection::Flag(op, flags)) => format!(
+                "the guard `{}{}` failed: the flag may not hold",
+                op.name(),
+                flags.spelled()
+            ),
+            Some(Objection::Partial) => "its left side may be poison or undefined here".to_string(),
+            None => {
+                let operations = instance
+                    .terms
+                    .cone(&[instance.lhs])
+                    .into_iter()
+                    .filter(|&id| instance.terms[id].op().is_some());
+                let classes = operations.filter_map(|id| binding.lookup(id)).collect_vec();
+                let stays =
+                    |id: TermId| self.region.terms[id].op().is_some() && !self.region.dies(id);
+                let is_matched =
+                    |id: TermId| classes.contains(&self.egraph.find(self.term_to_id[id.index()]));
+                return Progress::Fired(
+                    self.region
+                        .terms
+                        .iter()
+                        .map(|(id, _)| id)
+                        .filter(|&id| stays(id) && is_matched(id))
+                        .collect(),
+                );
+            }
+        })
+    }
+
+    /// The graph in Graphviz's language.
+    pub(crate) fn dot(&self) -> String {
+        self.egraph.dot().to_string()
+    }
+}

@@ -1,0 +1,95 @@
+//! Covers whose last instruction is a shuffle.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::Coverer;
+use crate::ir::{Cross, Type};
+use crate::search::lanes::algebra::{Home, Lane};
+use crate::search::lanes::window::{NodeId, What};
+use crate::semantics::term::TermId;
+
+/// How many layouts are tried as operands of one shuffle.
+const MAX_LAYOUTS: usize = 6;
+
+/// The lanes of a vector that may or may not exist yet.
+type Layout = Vec<Lane>;
+
+impl Coverer<'_, '_> {
+    pub(super) fn by_shuffles(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<NodeId> {
+        let terms = want.iter().flatten().copied().unique().collect_vec();
+        let mut layouts = self.layouts(&terms, ty.element());
+        layouts.truncate(MAX_LAYOUTS);
+        if let [only] = terms[..] {
+            layouts.push((0..want.len()).map(|lane| (lane == 0).then_some(only)).collect());
+        }
+        let mut pairs: Vec<[Layout; 2]> = Vec::new();
+        for (at, first) in layouts.iter().enumerate() {
+            let rest = terms.iter().copied().filter(|&it| !first.contains(&Some(it))).collect_vec();
+            let only_rest = |layout: &[Lane]| {
+                layout.iter().map(|lane| lane.filter(|it| rest.contains(it))).collect_vec()
+            };
+            let has_rest = |layout: &Layout| {
+                layout.len() == first.len() && rest.iter().all(|&it| layout.contains(&Some(it)))
+            };
+            // What is left may stay in its lanes, or be constants in any.
+            let is_constant = rest.iter().all(|&it| self.number(it).is_some());
+            let packed = (0..first.len()).map(|lane| rest.get(lane).copied()).collect_vec();
+            let in_place = [only_rest(want)].into_iter().chain(is_constant.then_some(packed));
+            let others = layouts[at + 1..].iter().map(|it| only_rest(it));
+            pairs.extend(others.chain(in_place).filter(has_rest).map(|it| [first.clone(), it]));
+        }
+        let pairs = pairs.into_iter().unique().filter(|pair| pair.iter().all(|it| it != want));
+        pairs.filter_map(|pair| self.shuffle(want, &pair, ty, depth)).collect()
+    }
+
+    /// Where `terms` lie in existing vectors, and where they would be computed without moving any
+    /// leaf. Those with more of them come first, and then the cheaper.
+    pub(super) fn layouts(&self, terms: &[TermId], element: &Type) -> Vec<Layout> {
+        let (mut held, mut at_home): (Vec<(NodeId, Layout)>, Vec<Layout>) =
+            (Vec::new(), Vec::new());
+        for &term in terms {
+            for &(id, lane) in self.holders(term) {
+                let node = &self.sketch.nodes[id];
+                if node.ty.lanes().is_none() || node.ty.element() != element {
+                    continue;
+                }
+                let known = held.iter().position(|it| it.0 == id).unwrap_or_else(|| {
+                    held.push((id, vec![None; node.lanes()]));
+                    held.len() - 1
+                });
+                if !held[known].1.contains(&Some(term)) {
+                    held[known].1[lane] = Some(term);
+                }
+            }
+            if let Home::At { lanes, lane } = self.sketch.algebra.home(term) {
+                let has_room = |it: &Layout| it.len() == lanes && it[lane].is_none();
+                let known = at_home.iter().position(has_room).unwrap_or_else(|| {
+                    at_home.push(vec![None; lanes]);
+                    at_home.len() - 1
+                });
+                at_home[known][lane] = Some(term);
+            }
+        }
+        held.sort_by_key(|it| self.sketch.cost(it.0));
+        let all = held.into_iter().map(|it| it.1).chain(at_home).unique();
+        all.sorted_by_key(|it| Reverse(it.iter().flatten().count())).collect()
+    }
+
+    fn shuffle(
+        &mut self,
+        want: &[Lane],
+        pair: &[Layout; 2],
+        ty: &Type,
+        depth: u32,
+    ) -> Option<NodeId> {
+        let from = ty.with_lanes(Some(pair[0].len() as u32));
+        let first = self.cover_with(&pair[0], &from, depth, false)?;
+        let second = self.cover_with(&pair[1], &from, depth, false)?;
+        let both = pair.concat();
+        let place = |lane: &Lane| lane.and_then(|_| both.iter().position(|it| it == lane));
+        let mask = want.iter().map(|lane| place(lane).map(|it| it as u32)).collect();
+        Some(self.sketch.add(What::Cross(Cross::Shuffle(mask)), ty.clone(), &[first, second]))
+    }
+}

@@ -1,0 +1,322 @@
+//! The search for a cheaper form of one region: rules first, then synthesis.
+//!
+//! Invariant: the outcome depends on nothing but the arguments, so it can be shared.
+
+pub(crate) mod alternatives;
+pub(crate) mod best;
+pub(crate) mod candidates;
+pub(crate) mod egraph;
+pub(crate) mod extract;
+pub(crate) mod flow;
+pub(crate) mod gpu;
+pub(crate) mod lanes;
+pub(crate) mod samples;
+pub(crate) mod several_roots;
+pub(crate) mod synthesize;
+
+use std::ops::ControlFlow::{self, Break};
+
+use crate::gate::region::{Region, Replacement};
+use crate::ir::Dialect;
+use crate::search::best::{Patience, Stop, Tally, Trial};
+use crate::search::candidates::Draft;
+use crate::search::egraph::{Book, Graph, Limits};
+use crate::search::extract::{extract, keep_bounds};
+use crate::search::samples::Samples;
+use crate::search::synthesize::{Reach, synthesize, synthesize_floats};
+use crate::semantics::term::TermId;
+use crate::solve::{Budget, Method, Prover};
+use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
+
+/// How many graphs may rest on conjectures and be refuted before one is built without.
+const CONJECTURED_GRAPHS: u32 = 3;
+/// What sampling a region, looking at a match and asking the prover count for, in terms tested.
+const REGION_WORK: u64 = 10_000;
+pub(crate) const MATCH_WORK: u64 = 200;
+const CANDIDATE_WORK: u64 = 50_000;
+const HARD_CHECK_WORK: u64 = 1_000_000;
+/// For each diagram step in the budget of a proof that was given up.
+const UNDECIDED_WORK: u64 = 50;
+
+const NARROW_WIDTH: u32 = 8;
+const RESULT_FACTOR: u32 = 2;
+
+/// How hard to look for a cheaper program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Effort {
+    /// Rules, and fingerprints for up to two new instructions
+    #[default]
+    Fast,
+    /// Larger e-graphs, and synthesis of up to four or five new instructions
+    Max,
+}
+
+/// All the budgets of a search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) graph: Limits,
+    pub(crate) extraction_steps: u32,
+    reach: Option<Reach>,
+    patience: Patience,
+    pub(crate) proof: Budget,
+    /// How much more a proof may take on narrow values, where that is likely to finish it.
+    narrow_factor: u32,
+    /// The work that the regions of one function may take together.
+    pub(crate) function_work: u64,
+}
+
+impl Plan {
+    pub(crate) fn new(effort: Effort, prover: Prover) -> Plan {
+        const STAGES: [(usize, usize, bool); 13] = [
+            (0, 0, false),
+            (0, 0, true),
+            (1, 0, false),
+            (0, 1, false),
+            (1, 0, true),
+            (2, 0, false),
+            (1, 1, false),
+            (0, 1, true),
+            (0, 2, false),
+            (3, 0, false),
+            (2, 1, false),
+            (1, 1, true),
+            (1, 2, false),
+        ];
+        match effort {
+            Effort::Fast => Plan {
+                graph: Limits { nodes: 150, iterations: 6, conjectures: true },
+                extraction_steps: 200,
+                reach: Some(Reach {
+                    stages: &STAGES[..5],
+                    work: 100_000,
+                    partners: 6,
+                    bank_capacity: 600,
+                    rich_constants: false,
+                }),
+                patience: Patience { refuted: 10, less_defined: 3, undecided: 1 },
+                proof: Budget {
+                    prover,
+                    diagram_steps: 240_000,
+                    solver_resources: 300_000,
+                    deadline: None,
+                },
+                narrow_factor: 1,
+                function_work: 1_000_000_000,
+            },
+            Effort::Max => Plan {
+                graph: Limits { nodes: 600, iterations: 10, conjectures: true },
+                extraction_steps: 2_000,
+                reach: Some(Reach {
+                    stages: &STAGES,
+                    work: 20_000_000,
+                    partners: 10,
+                    bank_capacity: 60_000,
+                    rich_constants: true,
+                }),
+                patience: Patience { refuted: 40, less_defined: 16, undecided: 2 },
+                proof: Budget {
+                    prover,
+                    diagram_steps: 800_000,
+                    solver_resources: 1_000_000,
+                    deadline: None,
+                },
+                narrow_factor: 8,
+                function_work: 4_000_000_000,
+            },
+        }
+    }
+
+    pub(crate) fn without_synthesis(self) -> Plan {
+        Plan { reach: None, ..self }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) improvement: Option<Improvement>,
+    pub(crate) tally: Tally,
+    /// A measure of time that is the same on every run.
+    pub(crate) work: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Improvement {
+    pub(crate) replacement: Replacement,
+    pub(crate) cost_before: Cost,
+    pub(crate) cost_after: Cost,
+    pub(crate) method: Method,
+    /// The chain of rules, or `None` if only synthesis reaches it.
+    pub(crate) rules: Option<Vec<String>>,
+}
+
+pub(crate) fn search(
+    region: &Region,
+    model: &Model,
+    dialect: Dialect,
+    book: &Book,
+    plan: &Plan,
+) -> Outcome {
+    if model.has_verifier() {
+        let spread = impose(region, model, dialect, book, plan, keep_bounds);
+        if spread.improvement.is_some() {
+            return spread;
+        }
+    }
+    let draft = Draft::new(region, model, dialect);
+    // Most regions are one cheap instruction, which only a constant or an existing value beats.
+    if model.goal() == Goal::Ir
+        && draft.original_cost() <= INSTRUCTION
+        && draft.paid(region.root).len() == 1
+        && Samples::set_root_apart(region)
+    {
+        return Outcome { improvement: None, tally: Tally::default(), work: REGION_WORK };
+    }
+    let mut searcher = Searcher::new(draft, book, plan);
+    while searcher.attempt() == Break(Stop::Learned) {}
+    searcher.finish()
+}
+
+/// Proves the one term that `build` makes, with repairs, whatever it costs.
+pub(crate) fn impose(
+    region: &Region,
+    model: &Model,
+    dialect: Dialect,
+    book: &Book,
+    plan: &Plan,
+    build: impl FnOnce(&mut Draft) -> Option<TermId>,
+) -> Outcome {
+    let mut draft = Draft::new(region, model, dialect);
+    (draft.is_forced, draft.may_grow) = (true, true);
+    let Some(term) = build(&mut draft) else {
+        return Outcome { improvement: None, tally: Tally::default(), work: 0 };
+    };
+    let mut searcher = Searcher::new(draft, book, plan);
+    searcher.trial.limit = Cost::MAX;
+    _ = searcher.trial.propose(term);
+    searcher.finish()
+}
+
+fn chain(trial: &mut Trial, book: &Book, plan: &Plan, term: TermId) -> Option<Vec<String>> {
+    if trial.samples.is_empty() {
+        return None;
+    }
+    let mut graph = Graph::new(trial.draft.region, &mut trial.samples, true);
+    // A graph that explains also holds the left side of every match.
+    graph.saturate(book, Limits { nodes: 3 * plan.graph.nodes, ..plan.graph });
+    graph.chain(&trial.draft.terms, term)
+}
+
+struct Searcher<'s, 'a> {
+    trial: Trial<'a>,
+    book: &'s Book,
+    plan: &'s Plan,
+    /// The cheap terms of a graph whose candidates have all been judged.
+    hints: Option<Vec<TermId>>,
+    graphs: u32,
+    synthesis_work: u64,
+    matches: u64,
+}
+
+impl<'s, 'a> Searcher<'s, 'a> {
+    fn new(draft: Draft<'a>, book: &'s Book, plan: &'s Plan) -> Self {
+        let is_narrow = draft.region.terms.iter().all(|(_, term)| term.width <= NARROW_WIDTH);
+        let factor = if is_narrow { plan.narrow_factor } else { 1 };
+        let proof = Budget {
+            diagram_steps: plan.proof.diagram_steps * u64::from(factor),
+            solver_resources: plan.proof.solver_resources * factor,
+            ..plan.proof
+        };
+        let limit = draft.original_cost();
+        let trial = Trial::new(draft, limit, proof, plan.patience);
+        Searcher { trial, book, plan, hints: None, graphs: 0, synthesis_work: 0, matches: 0 }
+    }
+
+    fn finish(self) -> Outcome {
+        let Searcher { mut trial, book, plan, synthesis_work, matches, .. } = self;
+        let cost_before = trial.draft.original_cost();
+        let improvement = trial.finish().map(|(proposed, proof)| Improvement {
+            rules: chain(&mut trial, book, plan, proposed),
+            replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
+            cost_before,
+            cost_after: proof.cost,
+            method: proof.method,
+        });
+        let tally = trial.tally;
+        let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
+            + HARD_CHECK_WORK * u64::from(trial.hard_checks())
+            + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
+        Outcome {
+            improvement,
+            tally,
+            work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
+        }
+    }
+
+    fn attempt(&mut self) -> ControlFlow<Stop> {
+        let region = self.trial.draft.region;
+        if self.trial.samples.is_empty() {
+            // Either the root is never defined, or the prover's counterexample is a first sample.
+            // Code that its conditions make unreachable is left alone.
+            let zero = self.trial.draft.constant(region.terms[region.root].width, 0);
+            return if region.facts.is_empty() {
+                self.trial.propose(zero)
+            } else {
+                Break(Stop::Finished)
+            };
+        }
+        // Only a constant or an existing value beats one cheap instruction, and samples show those.
+        let is_single = region.notes.iter().filter(|note| note.dies).count() == 1;
+        let on_machine = self.trial.draft.model.goal() != Goal::Ir;
+        // Vectors have no tiles, so a longer form could break a pack or a blend unseen.
+        let is_blind = self.trial.draft.model.is_for_vectors()
+            && region.root_use != Use::Result
+            && !region.has_floats();
+        let may_grow = on_machine && !is_blind && self.trial.limit >= Model::floor(region.root_use);
+        let is_lone =
+            if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
+        self.trial.draft.may_grow = may_grow;
+        if self.hints.is_none()
+            && !(is_lone && self.plan.reach.is_some())
+            && self.graphs <= CONJECTURED_GRAPHS
+        {
+            self.apply_rules()?;
+        }
+        let Some(reach) = self.plan.reach else { return ControlFlow::Continue(()) };
+        // Among all that synthesis can build, something longer always fools a table of costs.
+        self.trial.draft.may_grow = false;
+        if region.has_floats() {
+            return synthesize_floats(&mut self.trial, &reach, &mut self.synthesis_work);
+        }
+        synthesize(
+            &mut self.trial,
+            self.hints.as_deref().unwrap_or_default(),
+            &if is_single && on_machine { Reach { stages: &[], ..reach } } else { reach },
+            &mut self.synthesis_work,
+        )
+    }
+
+    fn apply_rules(&mut self) -> ControlFlow<Stop> {
+        let trial = &mut self.trial;
+        let mut graph = Graph::new(trial.draft.region, &mut trial.samples, false);
+        // The price of a returned value is the most exact, so a longer search is worth it.
+        let is_exact = trial.draft.may_grow && trial.draft.usage() == Use::Result;
+        let factor = if is_exact { RESULT_FACTOR } else { 1 };
+        let nodes = self.plan.graph.nodes * factor as usize;
+        let conjectures = self.graphs < CONJECTURED_GRAPHS;
+        graph.saturate(self.book, Limits { nodes, conjectures, ..self.plan.graph });
+        self.graphs += 1;
+        self.matches += graph.work;
+        let classes = graph.classes(&mut trial.draft);
+        let extracted = extract(
+            &mut trial.draft,
+            &classes,
+            trial.limit,
+            self.plan.extraction_steps * factor * factor,
+        );
+        extracted.candidates.into_iter().try_for_each(|term| trial.propose(term))?;
+        self.hints = Some(extracted.hints);
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,70 @@
+//! The constants that a cheaper form of a region with floats is likely to need.
+
+use itertools::{Itertools, iproduct};
+
+use crate::gate::region::Region;
+use crate::semantics::{Format, Int, Op, Sort, evaluate, mask};
+
+const MAX_SEEDS: usize = 4;
+
+/// The floats of `width` bits, those of the region first.
+pub(super) fn floats(region: &Region, width: u32) -> Vec<u128> {
+    let format = Format::of(width);
+    let apply = |op: Op, args: &[u128]| {
+        evaluate(op, width, &args.iter().map(|&it| Int::new(width, it)).collect_vec())
+    };
+    let converted = |(sort, constant): (Sort, Int)| match sort {
+        Sort::Float if constant.width == width => constant.value,
+        Sort::Float => evaluate(Op::FPExt, width, &[constant]),
+        _ => evaluate(Op::SIToFP, width, &[constant]),
+    };
+    let (seeds, one) = (
+        seeds(region).map(converted).unique().take(MAX_SEEDS).collect_vec(),
+        format.power_of_two(0),
+    );
+    let mut all = seeds.clone();
+    all.extend([0, one, format.infinity()]);
+    for &seed in &seeds {
+        all.extend([
+            apply(Op::FDiv, &[one, seed]),
+            apply(Op::FAdd, &[seed, one]),
+            apply(Op::FSub, &[seed, one]),
+        ]);
+    }
+    for ([&a, &b], op) in
+        iproduct!(seeds.iter().array_combinations(), [Op::FAdd, Op::FSub, Op::FMul, Op::FDiv])
+    {
+        all.extend([apply(op, &[a, b]), apply(op, &[b, a])]);
+    }
+    all.push(format.power_of_two(1));
+    all.iter()
+        .flat_map(|&it| [it, it ^ format.sign()])
+        .filter(|&it| !format.is_nan(it))
+        .unique()
+        .collect()
+}
+
+/// The integers of `width` bits: those of the region, and those next to its floats.
+pub(super) fn integers(region: &Region, width: u32) -> Vec<u128> {
+    let converted = |(sort, constant): (Sort, Int)| match sort {
+        Sort::Float => evaluate(Op::FPToSI, width, &[constant]),
+        _ => constant.value,
+    };
+    let seeds = seeds(region).map(converted).take(MAX_SEEDS).chain([0]);
+    seeds
+        .flat_map(|it| [0, 1, -1].map(|by| it.wrapping_add_signed(by) & mask(width)))
+        .unique()
+        .collect()
+}
+
+/// Each constant of the region in each sort in which it is read, the root's first.
+fn seeds(region: &Region) -> impl Iterator<Item = (Sort, Int)> {
+    let users = region.terms.iter().rev().filter(|(_, term)| term.op() != Some(Op::IsFPClass));
+    let reads = users.flat_map(|(id, term)| {
+        term.args.iter().zip(region.operand_sorts(term, region.notes[id.index()].sort))
+    });
+    reads.filter_map(|(&arg, sort)| {
+        let term = &region.terms[arg];
+        Some((sort, Int::new(term.width, term.constant().filter(|_| term.width > 1)?)))
+    })
+}
