@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::folder::{RESULTS, VERSION, too_new};
-use super::summary::rules;
+use super::rows::rules;
 use crate::error::Error;
 
 /// Thousandths of a cost only break ties.

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::batch::cache::Key;
 use crate::error::Error;
+use crate::files::Guard;
 use crate::target::llvm::Tools;
 
 /// Programs that run the compiler named after them.
@@ -72,13 +73,13 @@ pub(crate) struct Harvest {
     pub(crate) errors: Vec<Error>,
 }
 
-/// Calls `write` with a file name and the text of each module. `extra` follows each command's flags.
+/// Writes each module into the folder `out`. `extra` follows each command's flags.
 pub(crate) fn harvest(
     database: &Path,
+    out: &Path,
     extra: &[String],
     tools: &Tools,
     progress: &ProgressBar,
-    write: impl Fn(&str, &[u8]) -> Result<(), Error> + Sync,
 ) -> Result<Harvest, Error> {
     let all = read(database, extra)?;
     let is_source =
@@ -88,15 +89,25 @@ pub(crate) fn harvest(
         return Err(Error::Usage(format!("{}: no command compiles C or C++", database.display())));
     }
     tools.find("clang")?;
+    let sources = units.iter().map(|it| it.folder.join(&it.file));
+    let out = Guard::default().files([database]).files(sources).folder("--out", out)?;
+    let names = names(&units);
+    // A file that the ledger lacks is in the way, unless it is just what its command gives.
+    units.par_iter().zip(&names).try_for_each(|(unit, name)| {
+        out.check(name).or_else(|refusal| match tools.emit_llvm(&unit.folder, &unit.args) {
+            Ok((text, _)) if out.holds(name, &text) => Ok(()),
+            _ => Err(refusal),
+        })
+    })?;
     progress.set_length(units.len() as u64);
     let compile = |(unit, name): (&&Unit, String)| {
         let named = |error| Error::Llvm(format!("{}: {error}", unit.file.display()));
         let compiled = tools.emit_llvm(&unit.folder, &unit.args).map_err(named);
         progress.inc(1);
         // A failed write ends the whole command, and a failed compiler only this unit.
-        compiled.map(|(text, unknown)| write(&name, &text).map(|()| unknown))
+        compiled.map(|(text, unknown)| out.write(name, text).map(|()| unknown))
     };
-    let results: Vec<_> = units.par_iter().zip(names(&units)).map(compile).collect();
+    let results: Vec<_> = units.par_iter().zip(names).map(compile).collect();
     let (written, errors): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
     let unknown: Vec<Vec<String>> = written.into_iter().try_collect()?;
     let is_unoptimized = |it: &&&Unit| {

@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::folder::{Folder, Manifest};
-use super::inputs::Input;
+use super::input::Input;
 use super::shard::Shard;
 use super::summary::{Summary, conclude};
+use super::writer::Writer;
 use crate::batch::cache::Cache;
 use crate::error::Error;
+use crate::files::Guard;
 
 pub(crate) fn is_run(path: &Path) -> bool {
     Folder(path.to_path_buf()).is_run()
 }
 
 /// Copies the outputs, records and own caches of `runs` to `out`, and writes the reports there.
-pub(crate) fn merge(runs: &[PathBuf], out: &Path, tell: &dyn Fn(String)) -> Result<Summary, Error> {
-    let (runs, out) = (runs.iter().cloned().map(Folder).collect_vec(), Folder(out.to_path_buf()));
+pub(crate) fn merge(runs: &[PathBuf], out: &Path) -> Result<Summary, Error> {
+    let runs = runs.iter().cloned().map(Folder).collect_vec();
     let manifests: Vec<Manifest> = runs.iter().map(finished).try_collect()?;
     let first = manifests.first().ok_or_else(|| Error::Usage("no run to merge".into()))?;
     let mut file_to_source: BTreeMap<_, (&Folder, &Input)> = BTreeMap::new();
@@ -42,12 +44,16 @@ pub(crate) fn merge(runs: &[PathBuf], out: &Path, tell: &dyn Fn(String)) -> Resu
         }
     }
     let inputs = file_to_source.values().map(|it| it.1.clone()).collect_vec();
-    super::check_that_nothing_is_lost(&out, &inputs)?;
-    let _lock = out.claim(tell)?;
+    let out = Writer::new(Guard::default().files(inputs.iter().map(Input::path)), out)?;
+    out.check(&inputs, first.is_dry)?;
+    let _lock = out.claim(&inputs)?;
+    if !first.is_dry {
+        out.make_way(&inputs.iter().filter(|it| it.failure.is_none()).collect_vec())?;
+    }
     for &(run, input) in file_to_source.values().filter(|it| it.1.failure.is_none()) {
         copy(run, input, &out, first.is_dry)?;
     }
-    let cache = Cache::open(&out.cache())?;
+    let cache = Cache::open(&out.folder.cache())?;
     for path in runs.iter().map(Folder::cache).filter(|it| it.exists()) {
         cache.absorb(&Cache::open(&path)?)?;
     }
@@ -65,7 +71,7 @@ fn finished(run: &Folder) -> Result<Manifest, Error> {
     run.manifest()?.ok_or_else(|| refusal(run, "this run is not finished: resume it first".into()))
 }
 
-fn copy(run: &Folder, input: &Input, out: &Folder, is_dry: bool) -> Result<(), Error> {
+fn copy(run: &Folder, input: &Input, out: &Writer, is_dry: bool) -> Result<(), Error> {
     let record = run.record(input).filter(|record| is_dry || run.has_output(input, record));
     let Some(mut record) = record else {
         let file = input.file();
@@ -78,7 +84,7 @@ fn copy(run: &Folder, input: &Input, out: &Folder, is_dry: bool) -> Result<(), E
         record.output = None;
     } else {
         let path = run.output(input);
-        out.write(&out.output(input), &std::fs::read(&path).map_err(Error::io(&path))?)?;
+        out.files.write(&input.name, std::fs::read(&path).map_err(Error::io(&path))?)?;
     }
     out.store(input, &record)
 }

@@ -8,19 +8,20 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::folder::{self, Seconds, Staged};
-use super::inputs::Input;
-use super::summary::{Summary, changes};
+use super::folder::{self, Seconds};
+use super::input::Input;
+use super::rows::changes;
 use crate::error::Error;
+use crate::files::Staged;
 
-pub(super) struct Page {
-    file: Staged,
+pub(super) struct Page<'a> {
+    file: Staged<'a>,
     /// For each module, if the page shows times.
     seconds: Option<Vec<Seconds>>,
 }
 
-impl Page {
-    pub(super) fn begin(mut file: Staged, has_times: bool) -> Result<Page, Error> {
+impl<'a> Page<'a> {
+    pub(super) fn begin(mut file: Staged<'a>, has_times: bool) -> Result<Page<'a>, Error> {
         let style = include_str!("page/style.css");
         file.add(include_str!("page/page.html").replacen("/* style */", style, 1))?;
         Ok(Page { file, seconds: has_times.then(Vec::new) })
@@ -55,7 +56,7 @@ impl Page {
         self.data("pairs", &pairs)
     }
 
-    pub(super) fn end(mut self, summary: &Summary) -> Result<(), Error> {
+    pub(super) fn end(mut self, summary: &impl Serialize) -> Result<(), Error> {
         self.data("summary", summary)?;
         let seconds = self.seconds.take();
         self.data("seconds", &seconds)?;

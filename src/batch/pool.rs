@@ -9,19 +9,24 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 use std::sync::mpsc::{self, Sender};
 
 use indicatif::ProgressBar;
 use itertools::Itertools;
 
 use super::folder::json;
-use super::inputs::Input;
+use super::input::Input;
 use super::worker::{Order, Reply};
 use crate::batch::cache::Key;
 use crate::error::Error;
+use crate::files::streams::{WAITING, tell};
 
 /// How many of a dying worker's lines are kept as the cause.
 const MAX_LAST_WORDS: usize = 6;
+
+/// All workers share one cache, so one of them speaks for all.
+static WAIT_TOLD: Once = Once::new();
 
 pub(super) struct Pool<'a> {
     /// What starts a worker.
@@ -134,11 +139,14 @@ impl Pool<'_> {
             Ok((reader, command.spawn()?))
         });
         let (reader, child) = started.map_err(Error::io(Path::new(command.get_program())))?;
+        let progress = self.progress.clone();
         std::thread::spawn(move || {
             let mut words = Vec::new();
             for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
                 match serde_json::from_slice(&line) {
                     Ok(reply) => _ = sender.send((id, Event::Reply(reply))),
+                    Err(_) if line.starts_with(WAITING.as_bytes()) => WAIT_TOLD
+                        .call_once(|| progress.suspend(|| tell(String::from_utf8_lossy(&line)))),
                     Err(_) if line.is_empty() || words.len() == MAX_LAST_WORDS => {}
                     Err(_) => words.push(String::from_utf8_lossy(&line).into_owned()),
                 }

@@ -10,8 +10,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::folder::{Folder, Manifest, PAGE, RESULTS, SUMMARY, VERSION};
+use super::folder::{Manifest, PAGE, RESULTS, SUMMARY, VERSION};
 use super::page::Page;
+use super::rows::{changes, rules};
+use super::writer::Writer;
 use crate::error::Error;
 use crate::optimize::report::Counts;
 
@@ -50,19 +52,20 @@ pub(crate) struct Failure {
 }
 
 /// Writes the reports, and then the manifest, which marks the run as finished.
-pub(super) fn conclude(folder: &Folder, manifest: &Manifest) -> Result<Summary, Error> {
+pub(super) fn conclude(writer: &Writer, manifest: &Manifest) -> Result<Summary, Error> {
+    let Writer { folder, files, .. } = writer;
     let mut summary = Summary {
         version: VERSION,
         peepsat: manifest.peepsat.clone(),
         shards: manifest.shards.iter().map(ToString::to_string).collect(),
         ..Summary::default()
     };
-    let mut results = folder.stage(&folder.0.join(RESULTS))?;
-    let mut page = Page::begin(folder.stage(&folder.0.join(PAGE))?, manifest.has_times)?;
+    let mut results = files.stage(RESULTS)?;
+    let mut page = Page::begin(files.stage(PAGE)?, manifest.has_times)?;
     for input in &manifest.inputs {
         if let Some(cause) = &input.failure {
             if !manifest.is_dry {
-                folder.forget(input)?;
+                writer.forget(input)?;
             }
             summary.failures.push(Failure { file: input.file(), cause: cause.clone() });
             continue;
@@ -83,22 +86,16 @@ pub(super) fn conclude(folder: &Folder, manifest: &Manifest) -> Result<Summary, 
     }
     results.commit()?;
     page.end(&summary)?;
-    let text = serde_json::to_string_pretty(&summary).expect("a summary has only text as keys");
-    folder.write(&folder.0.join(SUMMARY), (text + "\n").as_bytes())?;
-    folder.finish(manifest)?;
+    files.write(SUMMARY, summary.text())?;
+    writer.finish(manifest)?;
     Ok(summary)
 }
 
-pub(super) fn changes(row: &Value) -> &[Value] {
-    row["changes"].as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Each rule that took part in `change`, once.
-pub(super) fn rules(change: &Value) -> impl Iterator<Item = &str> {
-    change["rules"].as_array().into_iter().flatten().filter_map(Value::as_str).unique()
-}
-
 impl Summary {
+    pub(super) fn text(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a summary has only text as keys") + "\n"
+    }
+
     fn add(&mut self, project: &str, rows: &[Value]) {
         self.all.add(rows);
         self.projects.entry(project.to_string()).or_default().add(rows);

@@ -11,11 +11,13 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::folder::{Folder, Record, Seconds, VERSION, json};
-use super::inputs::Input;
-use super::{Request, key_before_text};
+use super::folder::{Record, Seconds, VERSION, json};
+use super::input::Input;
+use super::request::{Request, key_before_text};
+use super::writer::Writer;
 use crate::batch::cache::{Failure, Key, Optimizer, Product};
 use crate::error::Error;
+use crate::files::Guard;
 use crate::files::input::{MAX_MODULE_BYTES, read_file};
 use crate::target::llvm::Tools;
 
@@ -96,17 +98,19 @@ pub(crate) fn serve(request: &Request, tools: &Tools, threads: usize) -> Result<
         }
     });
     let settings = request.settings_with_cache();
-    let prepared = settings.key(tools).and_then(|key| Ok((key, Optimizer::new(&settings, tools)?)));
+    // The run has checked each output against its inputs.
+    let prepared = Writer::new(Guard::default(), &request.out)
+        .and_then(|writer| Ok((settings.key(tools)?, Optimizer::new(&settings, tools)?, writer)));
     for (input, wanted, converters) in modules {
         PROGRESS.reset();
         reply(&match &prepared {
             Err(error) => Reply::Fatal(error.to_string()),
-            Ok((key, _)) if *key != wanted => {
+            Ok((key, ..)) if *key != wanted => {
                 Reply::Fatal("peepsat, the rules or the cost table changed during the run".into())
             }
-            Ok((_, optimizer)) => {
+            Ok((_, optimizer, writer)) => {
                 let key = key_before_text(&input, wanted, converters);
-                match pool.install(|| optimize(request, tools, optimizer, &input, key)) {
+                match pool.install(|| optimize(request, tools, optimizer, writer, &input, key)) {
                     Ok(is_cached) => Reply::Done { is_cached },
                     Err(Failure::OfModule(error)) => Reply::Failed(error.to_string()),
                     Err(Failure::OfRun(error)) => Reply::Fatal(error.to_string()),
@@ -122,12 +126,13 @@ fn optimize(
     request: &Request,
     tools: &Tools,
     optimizer: &Optimizer,
+    writer: &Writer,
     input: &Input,
     key: Key,
 ) -> Result<bool, Failure> {
     let mut last = Instant::now();
     let mut lap = || std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f32();
-    let (folder, name) = (Folder(request.out.clone()), input.path().display().to_string());
+    let name = input.path().display().to_string();
     let bytes = read_file(input.path(), MAX_MODULE_BYTES);
     let bytes = bytes.map_err(Failure::OfModule)?;
     let key = key.and(&bytes);
@@ -148,11 +153,11 @@ fn optimize(
     }
     notes.extend(input_note.or(output_note));
     if !request.dry_run {
-        folder.write(&folder.output(input), &output).map_err(blame)?;
+        writer.files.write(&input.name, &output).map_err(blame)?;
     }
     seconds.write = lap();
     let output = (!request.dry_run).then(|| Key::of(&output));
-    folder.store(input, &Record { key, output, notes, axioms, seconds, rows }).map_err(blame)?;
+    writer.store(input, &Record { key, output, notes, axioms, seconds, rows }).map_err(blame)?;
     Ok(is_cached)
 }
 

@@ -1,11 +1,11 @@
 //! `peepsat batch`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use super::{Status, files, progress_bar, tell};
-use crate::batch::{self, Console, PAGE, Request, Sources, Summary};
+use super::{Status, progress_bar, tell};
+use crate::batch::{self, PAGE, Request, Sources, Summary};
 use crate::error::Error;
 use crate::target::llvm::Tools;
 
@@ -16,9 +16,6 @@ const WORKER_VARIABLE: &str = "PEEPSAT_INTERNAL_WORKER";
 pub(super) struct Args {
     #[command(flatten)]
     request: Request,
-    /// Also write the summary to this file, or - for standard output
-    #[arg(long, value_name = "FILE.json")]
-    report: Option<PathBuf>,
 }
 
 pub(super) fn worker_threads() -> Option<NonZeroUsize> {
@@ -37,14 +34,10 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         command.env(WORKER_VARIABLE, rayon::current_num_threads().to_string());
         Ok(command)
     };
-    let console = Console { progress: &progress_bar(), tell: &tell };
     let (summary, Sources { searched, cached, resumed }) =
-        batch::run(&args.request, tools, &worker, &console)?;
+        batch::run(&args.request, tools, &worker, &progress_bar())?;
     let status = conclude(&summary, &args.request.out);
     tell(format!("  searched {searched}, from the cache {cached}, finished before {resumed}"));
-    if let Some(path) = &args.report {
-        files::write(path, &files::json(&summary))?;
-    }
     Ok(status)
 }
 

@@ -1,10 +1,11 @@
 //! The files that a command reads and writes. `-` is standard input or output.
 
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::files::input::{MAX_MODULE_BYTES, read_at_most, read_file};
+pub(super) use crate::files::streams::{print, tell};
+use crate::files::{Guard, OutputFolder};
 use crate::target::llvm::Tools;
 
 /// The name of an input in messages.
@@ -24,40 +25,37 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     read_at_most(std::io::stdin(), 0, MAX_MODULE_BYTES).map_err(Error::io(path))
 }
 
-/// Whether two outputs, or an output and an input, would take each other's place.
-pub(super) fn is_same(a: &Path, b: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let is_device = a.exists() && !a.is_file();
-    !is_device && real(a) == real(b)
-}
-
 /// Writes `bytes` so that a failure leaves an existing file as it was.
 pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    if path == "-" {
-        return print(bytes);
-    }
-    // Renaming would replace a link, a pipe or a device instead of writing to it.
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
-    if real.exists() && !real.is_file() {
-        return std::fs::write(path, bytes).map_err(Error::io(path));
-    }
-    let mut file = atomic_write_file::AtomicWriteFile::open(&real).map_err(Error::io(path))?;
-    file.write_all(bytes).and_then(|()| file.commit()).map_err(Error::io(path))
+    Guard::default().output("output", path)?.write(bytes)
 }
 
-/// Writes to standard output. Unlike `print!`, it does not panic on a closed pipe.
-pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-    let mut stdout = std::io::stdout();
-    stdout
-        .write_all(bytes.as_ref())
-        .and_then(|()| stdout.flush())
-        .map_err(Error::io(Path::new("<stdout>")))
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic on a closed pipe.
-pub(super) fn tell(line: impl std::fmt::Display) {
-    // There is nowhere left to report a failure.
-    let _ = writeln!(std::io::stderr(), "{line}");
+/// The folder of a session of `discover`, checked for all that a session is sure to write.
+/// Call `create` on it before the session's store is made.
+pub(super) fn session_folder(
+    mut guard: Guard,
+    flag: &'static str,
+    path: &Path,
+) -> Result<OutputFolder, Error> {
+    const STORE: &str = "session.sqlite";
+    const SUMMARIES: [&str; 3] = ["found.rules", "catalog.md", "catalog.json"];
+    guard.store(flag, &path.join(STORE))?;
+    let folder = guard.folder(flag, path)?;
+    // A session without a ledger has written the files of the folds in its catalogue.
+    if !folder.has_ledger() && path.join(STORE).exists() {
+        let catalog = std::fs::read(path.join("catalog.json")).unwrap_or_default();
+        let catalog: serde_json::Value = serde_json::from_slice(&catalog).unwrap_or_default();
+        if let Some(folds) = catalog["folds"].as_array() {
+            SUMMARIES.iter().for_each(|name| folder.adopt(name));
+            for name in folds.iter().filter_map(|it| it["name"].as_str()) {
+                let fold = PathBuf::from_iter(["folds", name]);
+                let files = std::fs::read_dir(path.join(&fold)).into_iter().flatten().flatten();
+                files.for_each(|file| folder.adopt(fold.join(file.file_name())));
+            }
+        }
+    }
+    SUMMARIES.iter().try_for_each(|name| folder.check(name))?;
+    Ok(folder)
 }
 
 pub(super) fn json(value: &impl serde::Serialize) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Status, files, progress_bar, report_skipped, tell};
+use super::{Status, progress_bar, report_skipped, tell};
 use crate::batch::harvest;
 use crate::error::Error;
 use crate::target::llvm::Tools;
@@ -20,11 +20,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
-    let write = |name: &str, text: &[u8]| {
-        std::fs::create_dir_all(&args.out).map_err(Error::io(&args.out))?;
-        files::write(&args.out.join(name), text)
-    };
-    let it = harvest(&args.database, &args.flags, tools, &progress_bar(), write)?;
+    let it = harvest(&args.database, &args.out, &args.flags, tools, &progress_bar())?;
     let status = report_skipped(&it.errors);
     if !it.unknown_flags.is_empty() {
         tell(format!("note: left out what clang does not know: {}", it.unknown_flags.join(" ")));

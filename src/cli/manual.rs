@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
+use clap_mangen::Man;
 
-use super::{Cli, Status, files};
+use super::{Status, files};
 use crate::error::Error;
+use crate::files::Guard;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -22,19 +23,31 @@ pub(super) enum Command {
     },
 }
 
-pub(super) fn run(command: Command) -> Result<Status, Error> {
-    let mut text = Vec::new();
+/// `cli` is the whole command line.
+pub(super) fn run(command: Command, mut cli: clap::Command) -> Result<Status, Error> {
     match command {
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "peepsat", &mut text);
+            let mut text = Vec::new();
+            clap_complete::generate(shell, &mut cli, "peepsat", &mut text);
+            files::print(text)?;
         }
-        Command::Man { out: None } => {
-            let page = clap_mangen::Man::new(Cli::command());
-            page.render(&mut text).expect("writing to memory does not fail");
+        Command::Man { out: None } => files::print(render(&Man::new(cli)))?,
+        Command::Man { out: Some(folder) } => {
+            cli = cli.disable_help_subcommand(true);
+            cli.build();
+            let (mut guard, mut outputs) = (Guard::default(), Vec::new());
+            for page in cli.get_subcommands().chain([&cli]).cloned().map(Man::new) {
+                let path = folder.join(page.get_filename());
+                outputs.push((guard.signed_output("--out", &path, "\n.TH peepsat")?, page));
+            }
+            outputs.iter().try_for_each(|(output, page)| output.write(render(page)))?;
         }
-        Command::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_err(Error::io(&folder))?,
     }
-    files::print(text).map(|()| Status::Success)
+    Ok(Status::Success)
+}
+
+fn render(page: &Man) -> Vec<u8> {
+    let mut text = Vec::new();
+    page.render(&mut text).expect("writing to memory does not fail");
+    text
 }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Status, discover, tell};
+use super::{Status, discover, files, tell};
 use crate::batch;
 use crate::batch::cache::Cache;
 use crate::discover::Session;
 use crate::error::Error;
+use crate::files::Guard;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,7 +36,7 @@ pub(super) fn run(Args { parts, out }: Args) -> Result<Status, Error> {
     }
     match kinds[0] {
         Kind::Run => {
-            let summary = batch::merge(&parts, &out, &tell)?;
+            let summary = batch::merge(&parts, &out)?;
             let status = super::batch::conclude(&summary, &out);
             if summary.shards.is_empty() {
                 return Ok(status);
@@ -47,6 +48,7 @@ pub(super) fn run(Args { parts, out }: Args) -> Result<Status, Error> {
             return Ok(Status::Refuted);
         }
         Kind::Session => {
+            files::session_folder(Guard::default(), "--out", &out)?;
             let catalog = discover::write_catalog(&out, Session::merge(&parts, &out)?.entries()?)?;
             tell(format!("{} proved rules; results in {}", catalog.folds.len(), out.display()));
         }

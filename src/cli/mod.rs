@@ -3,6 +3,7 @@
 mod batch;
 mod cc;
 mod compare;
+mod console;
 mod discover;
 mod explain;
 mod files;
@@ -22,13 +23,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-use clap::{Parser, Subcommand};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
+use crate::files::streams::tell;
 use crate::solve::solver_version;
 use crate::target::llvm::Tools;
-use files::tell;
+use console::{Status, progress_bar, report_skipped};
 
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), solver_version()));
@@ -86,15 +87,6 @@ enum Command {
     Manual(manual::Command),
 }
 
-/// The exit status, which means the same for every subcommand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Success = 0,
-    Refuted = 1,
-    BadInput = 2,
-    Unknown = 3,
-}
-
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let status = match run(Cli::parse()) {
@@ -127,19 +119,6 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Harvest(args) => harvest::run(args, &tools),
         Command::Cc(args) => cc::run(args, &tools),
         Command::Targets(command) => targets::run(command, &tools),
-        Command::Manual(command) => manual::run(command),
+        Command::Manual(command) => manual::run(command, Cli::command()),
     }
-}
-
-/// It draws on standard error, and only if that is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {percent}% {eta} {msg}")
-        .expect("the template is valid");
-    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-/// Names the files of a corpus that could not be read.
-fn report_skipped(errors: &[Error]) -> Status {
-    errors.iter().for_each(|error| tell(format!("skipped: {error}")));
-    if errors.is_empty() { Status::Success } else { Status::Refuted }
 }

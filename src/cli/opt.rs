@@ -22,19 +22,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
-    let is_taken = |path: &&PathBuf| {
-        files::is_same(path, &args.output)
-            || (path.as_path() != "-" && files::is_same(path, &args.input))
-    };
-    if let Some(path) = args.report.as_ref().filter(is_taken) {
-        let path = path.display();
-        return Err(Error::Usage(format!("--report: `{path}` is also the input or the output")));
-    }
-    let is_the_cache =
-        |path: &&PathBuf| args.settings.cache.iter().any(|it| files::is_same(it, path));
-    if let Some(path) = args.report.iter().chain([&args.output]).find(is_the_cache) {
-        return Err(Error::Usage(format!("--cache: `{}` is also an output", path.display())));
-    }
+    let mut guard = args.settings.guard();
+    let output = guard.output_in_place("--output", &args.output, &args.input)?;
+    args.settings.cache.iter().try_for_each(|cache| guard.store("--cache", cache))?;
+    let report = args.report.as_ref().map(|it| guard.output("--report", it)).transpose()?;
     let file = files::name_of(&args.input);
     let (text, input_note) = tools.text_of(&file, files::read(&args.input)?)?;
     let mut product =
@@ -45,10 +36,8 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     }
     product.notes.extend(input_note.or(output_note));
     // The output may replace the input, so it goes last, when nothing else can fail.
-    if let Some(path) = &args.report {
-        files::write(path, product.report(&file).as_bytes())?;
-    }
-    files::write(&args.output, &product.text)?;
+    report.map(|it| it.write(product.report(&file))).transpose()?;
+    output.write(&product.text)?;
     product.notes.iter().for_each(|note| files::tell(format!("note: {note}")));
     files::tell(format!("{file}: {}", product.summary));
     Ok(Status::Success)

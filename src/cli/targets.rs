@@ -6,6 +6,7 @@ use comfy_table::Table;
 
 use super::{Status, files};
 use crate::error::Error;
+use crate::files::Guard;
 use crate::search::alternatives::Rivals;
 use crate::target::llvm::Tools;
 use crate::target::{self, Calibration, Request, Variant, Work, calibrate};
@@ -66,6 +67,7 @@ fn list() -> Result<(), Error> {
 }
 
 fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
+    let output = Guard::default().files(&args.extend).output("--output", &args.output)?;
     let request = Request {
         triple: Some(args.mtriple),
         cpu: args.mcpu,
@@ -79,7 +81,7 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
         calibrate(tools, &request, args.timing_cpu.as_deref(), work, |probe, model| {
             rivals.of(probe, model)
         })?;
-    files::write(&args.output, table.to_string().as_bytes())?;
+    output.write(table.to_string())?;
     if let Some(reason) = untimed {
         eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");
     }

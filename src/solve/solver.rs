@@ -69,6 +69,8 @@ pub(super) fn impossible_over_integers(
 
 fn check(solver: &Solver, script: &str, limit: Limit) -> SatResult {
     let mut params = Params::new();
+    // Z3 would take Ctrl-C for itself and answer "unknown", and the run would go on without a proof.
+    params.set_bool("ctrl_c", false);
     params.set_u32("rlimit", limit.resources);
     if let Some(deadline) = limit.deadline {
         match deadline.saturating_duration_since(Instant::now()).as_millis() {

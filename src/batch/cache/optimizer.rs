@@ -9,8 +9,11 @@ use bstr::ByteSlice;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Key, delta};
+use super::delta;
+use super::entries::Cache;
+use super::key::Key;
 use crate::error::Error;
+use crate::files::Guard;
 use crate::ir::Module;
 use crate::optimize::{Engine, Job, Optimized, Options};
 use crate::target::llvm::Tools;
@@ -29,6 +32,11 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// A guard that knows the rules and the cost table as inputs. The cache is not among them.
+    pub(crate) fn guard(&self) -> Guard {
+        Guard::default().rules(&self.options.rules).files(&self.options.cost_table)
+    }
+
     /// Everything but the module that a result depends on.
     pub(crate) fn key(&self, tools: &Tools) -> Result<Key, Error> {
         let llc = if self.measure { tools.identity("llc")? } else { String::new() };

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::Tools;
 use crate::error::Error;
+use crate::files::Scratch;
 
 /// What ends a job of clang's that generates machine code.
 const CODE_ACTIONS: [&str; 2] = ["-emit-obj", "-S"];
@@ -59,7 +60,7 @@ pub(crate) fn compile_through(
     args: &[OsString],
     rewrite: &Rewrite,
 ) -> Result<ExitStatus, Error> {
-    let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+    let scratch = Scratch::new()?;
     let plan = Command::new(clang).arg("-###").args(args).env("TMPDIR", scratch.path()).output();
     let plan = plan.map_err(Error::io(clang))?;
     let jobs = plan.stderr.lines().filter(|line| line.starts_with(b" \"")).map(words);
@@ -74,7 +75,7 @@ pub(crate) fn compile_through(
     }
     for job in jobs {
         let status = match action(&job) {
-            Some(index) => run_in_two_steps(&job, index, &scratch.path().join("unit.ll"), rewrite)?,
+            Some(index) => run_in_two_steps(&job, index, &scratch, rewrite)?,
             None => run(&job)?,
         };
         if !status.success() {
@@ -105,9 +106,10 @@ fn action(job: &[OsString]) -> Option<usize> {
 fn run_in_two_steps(
     job: &[OsString],
     action: usize,
-    ir: &Path,
+    scratch: &Scratch,
     rewrite: &Rewrite,
 ) -> Result<ExitStatus, Error> {
+    let ir = &scratch.path().join("unit.ll");
     let mut first = job.to_vec();
     first[action] = "-emit-llvm".into();
     first.extend(["-o".into(), ir.into()]);
@@ -117,7 +119,7 @@ fn run_in_two_steps(
     }
     let (flags, source) = (&job[..job.len() - 3], job[job.len() - 1].to_string_lossy());
     let text = rewrite(&source, &std::fs::read(ir).map_err(Error::io(ir))?)?;
-    std::fs::write(ir, text).map_err(Error::io(ir))?;
+    scratch.write("unit.ll", &text)?;
     // Text cannot be read without names, and the first step has written the dependencies.
     let mut second = flags.iter().filter(|it| *it != "-discard-value-names").cloned().collect_vec();
     while let Some(index) = second.iter().position(|it| it == "-dependency-file") {

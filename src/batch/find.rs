@@ -1,47 +1,21 @@
 //! Finds the modules that files, folders and globs name, and their places in the output folder.
 
-use std::ffi::OsString;
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::folder::STATE;
+use super::folder::Folder;
+use super::input::Input;
 use crate::discover::corpus::project_of;
 use crate::error::Error;
-
-/// One module. Paths are `OsString`s because JSON holds those even if they are not UTF-8.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Input {
-    /// As the user spelled it.
-    pub(super) path: OsString,
-    /// From the deepest folder that holds all that the user named.
-    pub(super) name: OsString,
-    pub(super) project: String,
-    pub(super) size: u64,
-    /// Why the module has no result.
-    pub(super) failure: Option<String>,
-}
-
-impl Input {
-    pub(super) fn path(&self) -> &Path {
-        Path::new(&self.path)
-    }
-
-    /// The name in reports, and the order of their rows.
-    pub(super) fn file(&self) -> String {
-        self.name.to_string_lossy().into_owned()
-    }
-
-    pub(super) fn is_bitcode(&self) -> bool {
-        self.path().extension().is_some_and(|it| it == "bc")
-    }
-}
+use crate::files::{Ledger, STATE};
 
 /// The modules, by name. The outputs of other runs inside a folder are not among them.
 pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
     let (mut roots, mut found) = (Vec::new(), Vec::new());
+    let mut runs = Runs::default();
     for path in paths {
         let (root, matches) = expand(path)?;
         let full_root = full(&root)?;
@@ -53,7 +27,9 @@ pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
             if below.components().contains(&Component::ParentDir) {
                 return Err(Error::Usage(format!("{}: `..` follows a wildcard", path.display())));
             }
-            found.push((full_root.join(below), module, failure));
+            if !runs.made(&full_root, below) {
+                found.push((full_root.join(below), module, failure));
+            }
         }
         if found.len() == count {
             return Err(Error::Usage(format!("{}: no .ll or .bc file", path.display())));
@@ -87,19 +63,13 @@ fn expand(path: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
     let root: PathBuf = plain.filter(|it| *it != Component::CurDir).collect();
     let matches = glob::glob(pattern).map_err(|it| Error::Usage(format!("{pattern}: {it}")))?;
     let matches = matches.map(|it| it.unwrap_or_else(|error| error.path().to_path_buf()));
-    let is_output = |path: &PathBuf| {
-        let depth = root.components().count();
-        path.ancestors().take_while(|it| it.components().count() > depth).any(is_run)
-    };
-    let matches = matches.filter(|it| !is_output(it)).collect();
-    Ok((root, matches))
+    Ok((root, matches.collect()))
 }
 
 /// The modules at or under `start`, each with the reason why it cannot be read, if one is known.
 fn walk(start: &Path) -> impl Iterator<Item = (PathBuf, Option<String>)> {
     let is_module = |path: &Path| path.extension().is_some_and(|it| it == "ll" || it == "bc");
-    let is_input =
-        |it: &DirEntry| it.depth() == 0 || !it.file_type().is_dir() || !is_run(it.path());
+    let is_input = |it: &DirEntry| it.depth() == 0 || it.file_name() != STATE;
     let entries = WalkDir::new(start).follow_links(true).into_iter().filter_entry(is_input);
     entries.filter_map(move |entry| match entry {
         Ok(entry) if entry.file_type().is_dir() || !is_module(entry.path()) => None,
@@ -117,8 +87,23 @@ fn walk(start: &Path) -> impl Iterator<Item = (PathBuf, Option<String>)> {
     })
 }
 
-fn is_run(folder: &Path) -> bool {
-    folder.join(STATE).is_dir()
+/// The ledger of each folder met so far that holds a run.
+#[derive(Default)]
+struct Runs(HashMap<PathBuf, Option<Ledger>>);
+
+impl Runs {
+    /// Whether a run in a folder below `root` wrote the module `below`. The user's own modules in
+    /// such a folder are inputs like any other.
+    fn made(&mut self, root: &Path, below: &Path) -> bool {
+        let mut folders = below.ancestors().skip(1).filter(|it| *it != Path::new(""));
+        folders.any(|folder| {
+            let (run, name) = (Folder(root.join(folder)), below.strip_prefix(folder));
+            let ledger = self.0.entry(run.0.clone());
+            let ledger = ledger.or_insert_with(|| run.is_run().then(|| Ledger::of(&run.0)));
+            let (Some(ledger), Ok(name)) = (ledger, name) else { return folder.ends_with(STATE) };
+            run.has_written(name.as_os_str()) || ledger.lists(name)
+        })
+    }
 }
 
 /// Links stay as they are where that is possible, so a folder of links mirrors like any other.
