@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Status, discover, files, tell};
+use super::{Status, files, tell};
 use crate::batch;
 use crate::batch::cache::Cache;
-use crate::discover::Session;
+use crate::discover::{Catalog, Filter, Session};
 use crate::error::Error;
 use crate::files::Guard;
 
@@ -48,8 +48,10 @@ pub(super) fn run(Args { parts, out }: Args) -> Result<Status, Error> {
             return Ok(Status::Refuted);
         }
         Kind::Session => {
-            files::session_folder(Guard::default(), "--out", &out)?;
-            let catalog = discover::write_catalog(&out, Session::merge(&parts, &out)?.entries()?)?;
+            let folder = files::session_folder(Guard::default(), "--out", &out)?;
+            let entries = Session::merge(&parts, &out)?.entries()?;
+            let catalog = Catalog::new(entries, &Filter::default());
+            folder.write_all(&catalog.files())?;
             tell(format!("{} proved rules; results in {}", catalog.folds.len(), out.display()));
         }
         Kind::Cache => {
