@@ -28,7 +28,7 @@ pub(crate) fn operators_named(names: &[String]) -> Result<u128, Error> {
                 || (name == "icmp" && op.form() == Form::Predicate)
                 || (name == "fcmp" && op.form() == Form::FloatPredicate)
         };
-        let set = Op::ALL.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
+        let set = Op::LANEWISE.iter().filter(is_meant).map(|op| op.bit()).reduce(|a, b| a | b);
         set.ok_or_else(|| Error::Usage(format!("`{name}` is not a modelled operator")))
     };
     names.iter().map(named).fold_ok(0, |all, set| all | set)
@@ -55,7 +55,7 @@ pub(crate) fn enumerate(operators: u128, size: usize) -> Result<Vec<Pattern>, Er
     let heads = (0..VARIABLES).map(Head::Input).chain(CONSTANTS.map(Head::Const));
     let leaf = |head: Head| {
         Value {
-        id: terms.intern(Term { head, width: WIDTH, args: SmallVec::new() }),
+        id: terms.intern(Term { head, width: WIDTH, args: SmallVec::new(), lanes: None }),
         column: std::array::from_fn(|_| if let Head::Const(value) = head { value } else { likely_value(&mut rng, WIDTH, &CONSTANTS) } as u64),
         poison: 0,
     }
@@ -138,5 +138,6 @@ fn well_formed(terms: &Terms, op: Op, flags: Flags, args: &[&Value]) -> Option<T
         head: Head::Op(op, flags),
         width,
         args: args.iter().map(|it| it.id).collect(),
+        lanes: None,
     })
 }

@@ -72,7 +72,7 @@ pub(crate) fn spell_typed(op: Op, flags: Flags, result: &Type, args: &[(Type, St
         (Form::Instruction, _) if op.is_cast() => {
             format!("{name}{flag_words} {} to {result}", typed(&args))
         }
-        (Form::Instruction, _) => format!("{name}{flag_words} {}", typed(&args)),
+        (Form::Instruction | Form::Literal, _) => format!("{name}{flag_words} {}", typed(&args)),
         (Form::Intrinsic | Form::Overflow, _) => {
             let (returned, callee, parameters) = signature(op, &args[0].0, result);
             let texts =

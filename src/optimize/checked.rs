@@ -71,13 +71,15 @@ struct Shape {
 impl Shape {
     fn prove(&self, checked: Op, merged: u128) -> Option<Method> {
         let (mut terms, width) = (Terms::default(), self.width);
-        let input = terms.intern(Term { head: Head::Input(0), width, args: SmallVec::new() });
+        let input =
+            terms.intern(Term { head: Head::Input(0), width, args: SmallVec::new(), lanes: None });
         let [a, b, merged] =
             [self.inner.2, self.outer.1, merged].map(|value| terms.constant(width, value));
         let inner = terms.intern(Term {
             head: Head::Op(self.inner.0, self.inner.1),
             width,
             args: [input, a].as_slice().into(),
+            lanes: None,
         });
         let mut part = |old: Op, new: Op, width: u32| {
             let (before, after) = (

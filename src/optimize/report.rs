@@ -234,6 +234,7 @@ impl fmt::Display for Change {
         }
         writeln!(f, "  cost:    {} -> {}", self.cost_before, self.cost_after)?;
         let method = match self.proved_by {
+            Method::Structure => "comparing the structure",
             Method::Exhaustive => "exhaustive evaluation",
             Method::Algebra => "algebra",
             Method::Z3 => "Z3",

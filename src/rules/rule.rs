@@ -184,7 +184,7 @@ impl Rule {
                 node.args.iter().map(|&at| ids[at as usize]).collect();
             ids.push(match node.kind {
                 NodeKind::Variable(index) => {
-                    terms.intern(Term { head: Head::Input(index as u32), width, args })
+                    terms.intern(Term { head: Head::Input(index as u32), width, args, lanes: None })
                 }
                 NodeKind::Literal(literal) => terms.constant(width, literal.value(width)?),
                 NodeKind::WidthOf(class) => {
@@ -227,6 +227,6 @@ fn folded(
     let number = |&arg: &TermId| Some(Int::new(terms[arg].width, terms[arg].constant()?));
     Some(match args.iter().map(number).collect::<Option<SmallVec<[Int; 3]>>>() {
         Some(numbers) => terms.constant(width, evaluate(op, width, &numbers)),
-        None => terms.intern(Term { head: Head::Op(op, flags), width, args }),
+        None => terms.intern(Term { head: Head::Op(op, flags), width, args, lanes: None }),
     })
 }

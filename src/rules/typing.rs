@@ -68,7 +68,9 @@ impl Widths {
         Ok(match shape {
             Shape::Unary | Shape::Binary | Shape::Ternary | Shape::Select => common,
             Shape::Test => self.fresh(Some(1)),
-            Shape::Widen | Shape::Narrow | Shape::ThreeWay | Shape::Convert => self.fresh(None),
+            Shape::Widen | Shape::Narrow | Shape::ThreeWay | Shape::Convert | Shape::Typed(_) => {
+                self.fresh(None)
+            }
         })
     }
 }

@@ -96,12 +96,17 @@ impl<'a> Draft<'a> {
     }
 
     pub(crate) fn constant(&mut self, width: u32, value: u128) -> TermId {
-        self.add(Term { head: Head::Const(value & mask(width)), width, args: SmallVec::new() })
+        self.add(Term {
+            head: Head::Const(value & mask(width)),
+            width,
+            args: SmallVec::new(),
+            lanes: None,
+        })
     }
 
     /// An instruction of the region that computes this, whatever its flags, or else a new one.
     pub(crate) fn operation(&mut self, op: Op, width: u32, args: &[TermId]) -> TermId {
-        self.add(Term { head: Head::Op(op, Flags::empty()), width, args: args.into() })
+        self.add(Term { head: Head::Op(op, Flags::empty()), width, args: args.into(), lanes: None })
     }
 
     pub(crate) fn add(&mut self, term: Term) -> TermId {

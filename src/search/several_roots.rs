@@ -130,7 +130,7 @@ fn merge(parts: &[(Region, Site)]) -> Option<(Region, Vec<Value>, Vec<Vec<TermId
                 }
                 notes.push(part.notes[id.index()].clone());
                 values.push(value);
-                terms.push(Term { head, args, width: term.width })
+                terms.push(Term { head, args, width: term.width, lanes: None })
             }));
         }
         all_images.push(images);

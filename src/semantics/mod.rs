@@ -6,6 +6,7 @@
 mod column;
 mod concrete;
 mod domain;
+mod flags;
 mod float;
 mod meaning;
 mod op;
@@ -17,11 +18,12 @@ mod tests;
 pub(crate) use column::{Column, LANES, lanes_where, poison_lanes, value_column};
 pub(crate) use concrete::{Concrete, Int, Word, evaluate, mask, sign_bit, to_signed};
 pub(crate) use domain::{Domain, Prim};
+pub(crate) use flags::Flags;
 pub(crate) use float::{
     CLASSES, Direction, Format, Rounded, can_vary, class_ranges, convert_exactly, convert_nan, vary,
 };
 pub(crate) use meaning::{Range, Val, apply, creates_poison, outside, undefined, value};
-pub(crate) use op::{Flags, Form, Op, Shape};
+pub(crate) use op::{Family, Form, Op, Shape};
 pub(crate) use sort::Sort;
 
 /// The widest integer that is modelled.

@@ -1,55 +1,6 @@
-//! The table of modelled operators and their flags.
+//! The table of modelled operators.
 
-use bitflags::bitflags;
-
-use super::{Format, Sort};
-
-bitflags! {
-    /// Promises that make a result poison when they are broken.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub(crate) struct Flags: u16 {
-        const NUW = 1;
-        const NSW = 2;
-        const EXACT = 4;
-        const DISJOINT = 8;
-        const NNEG = 16;
-        const SAMESIGN = 32;
-        /// The `i1 true` argument of `abs`, `ctlz` and `cttz`.
-        const POISON = 64;
-        const REASSOC = 1 << 7;
-        const NNAN = 1 << 8;
-        const NINF = 1 << 9;
-        /// The sign of a zero may be either.
-        const NSZ = 1 << 10;
-        const ARCP = 1 << 11;
-        const CONTRACT = 1 << 12;
-        const AFN = 1 << 13;
-    }
-}
-
-impl Flags {
-    /// These allow later passes to change results, and license nothing here.
-    pub(crate) const REWRITE: Flags =
-        Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
-    /// All fast-math flags.
-    pub(crate) const MATH: Flags =
-        Flags::REWRITE.union(Flags::NNAN).union(Flags::NINF).union(Flags::NSZ);
-
-    /// Reads one flag in LLVM's spelling.
-    pub(crate) fn from_word(word: &str) -> Option<Flags> {
-        if word == "fast" {
-            return Some(Flags::MATH);
-        }
-        let mut names = Flags::all().iter_names();
-        let lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
-        names.find(|(name, _)| lower && name.eq_ignore_ascii_case(word)).map(|(_, flag)| flag)
-    }
-
-    /// The flags in LLVM's spelling and order, each after a space.
-    pub(crate) fn spelled(self) -> String {
-        self.iter_names().map(|(name, _)| format!(" {}", name.to_ascii_lowercase())).collect()
-    }
-}
+use super::Flags;
 
 /// How the widths of an operator's operands and result relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +17,9 @@ pub(crate) enum Shape {
     ThreeWay,
     /// Between a float and an integer of any width.
     Convert,
+    /// A letter for the result and each operand. Equal capitals have one width, `i` has 32 bits
+    /// and `b` has one.
+    Typed(&'static str),
 }
 
 /// How an operator is written in IR.
@@ -79,49 +33,77 @@ pub(crate) enum Form {
     Intrinsic,
     /// The overflow bit of a `with.overflow` intrinsic.
     Overflow,
+    /// It is a constant, and no instruction.
+    Literal,
+}
+
+/// What an operator works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// With `select` and `freeze`, which take any value.
+    Integer,
+    /// It gives a float, and a NaN that it gives may have any of several bit patterns.
+    FloatMath,
+    /// It gives a float whose bits are fixed.
+    ToFloat,
+    /// It reads floats and gives an integer.
+    FromFloat,
+    /// A lane of its result depends on other lanes of its operands.
+    Crossing,
+    Literal,
 }
 
 macro_rules! operators {
-    ($($op:ident $name:literal $shape:ident $form:ident $commutes:literal [$($flag:ident)*];)*) => {
+    ($($family:ident {
+        $($op:ident $name:literal $shape:ident $(($letters:literal))? $form:ident $commutes:literal
+            [$($flag:ident)*];)*
+    })*) => {
         /// A modelled operator.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) enum Op { $($op),* }
+        pub(crate) enum Op { $($($op,)*)* }
 
         impl Op {
-            pub(crate) const ALL: &[Op] = &[$(Op::$op),*];
+            pub(crate) const ALL: &[Op] = &[$($(Op::$op,)*)*];
+            /// LLVM's operators on scalars, which also work on each lane of vectors.
+            pub(crate) const LANEWISE: &[Op] = Op::ALL.split_at(Op::FTrue as usize + 1).0;
             pub(crate) const ON_INTEGERS: &[Op] = Op::ALL.split_at(Op::FAdd as usize).0;
 
             /// The name in rules and cost tables.
             pub(crate) fn name(self) -> &'static str {
-                match self { $(Op::$op => $name),* }
+                match self { $($(Op::$op => $name,)*)* }
             }
 
-            pub(crate) fn from_name(name: &str) -> Option<Op> {
-                match name { $($name => Some(Op::$op),)* _ => None }
+            pub(crate) fn named(name: &str) -> Option<Op> {
+                match name { $($($name => Some(Op::$op),)*)* _ => None }
             }
 
             #[inline(always)]
             pub(crate) fn shape(self) -> Shape {
-                match self { $(Op::$op => Shape::$shape),* }
+                match self { $($(Op::$op => Shape::$shape $(($letters))?,)*)* }
+            }
+
+            #[inline(always)]
+            pub(crate) fn family(self) -> Family {
+                match self { $($(Op::$op => Family::$family,)*)* }
             }
 
             pub(crate) fn form(self) -> Form {
-                match self { $(Op::$op => Form::$form),* }
+                match self { $($(Op::$op => Form::$form,)*)* }
             }
 
             pub(crate) fn commutes(self) -> bool {
-                match self { $(Op::$op => $commutes),* }
+                match self { $($(Op::$op => $commutes,)*)* }
             }
 
             pub(crate) fn allowed_flags(self) -> Flags {
-                match self { $(Op::$op => Flags::empty() $(| Flags::$flag)*),* }
+                match self { $($(Op::$op => Flags::empty() $(| Flags::$flag)*,)*)* }
             }
 
             /// Runs `kernel` with the operator as a compile-time constant, so that the
             /// compiler makes one tight loop for each operator.
             #[inline(always)]
             pub(super) fn specialize<K: Kernel>(self, kernel: K) -> K::Output {
-                match self { $(Op::$op => kernel.run(Op::$op)),* }
+                match self { $($(Op::$op => kernel.run(Op::$op),)*)* }
             }
         }
     };
@@ -134,6 +116,7 @@ pub(super) trait Kernel {
 
 operators! {
     //         name                 shape    form        commutes  flags
+  Integer {
     Add        "add"                Binary   Instruction true      [NUW NSW];
     Sub        "sub"                Binary   Instruction false     [NUW NSW];
     Mul        "mul"                Binary   Instruction true      [NUW NSW];
@@ -184,7 +167,8 @@ operators! {
     SSubO      "ssub.with.overflow" Test     Overflow    false     [];
     UMulO      "umul.with.overflow" Test     Overflow    true      [];
     SMulO      "smul.with.overflow" Test     Overflow    true      [];
-    // Floats come last, and `sort` counts on their order. First those that may change a NaN.
+  }
+  FloatMath {
     FAdd       "fadd"               Binary   Instruction true      [MATH];
     FSub       "fsub"               Binary   Instruction false     [MATH];
     FMul       "fmul"               Binary   Instruction true      [MATH];
@@ -209,14 +193,16 @@ operators! {
     MaximumNum "maximumnum"         Binary   Intrinsic   true      [MATH];
     FPExt      "fpext"              Widen    Instruction false     [MATH];
     FPTrunc    "fptrunc"            Narrow   Instruction false     [MATH];
-    // The others that give a float.
+  }
+  ToFloat {
     FNeg       "fneg"               Unary    Instruction false     [MATH];
     FAbs       "fabs"               Unary    Intrinsic   false     [MATH];
     CopySign   "copysign"           Binary   Intrinsic   false     [MATH];
     SIToFP     "sitofp"             Convert  Instruction false     [];
     UIToFP     "uitofp"             Convert  Instruction false     [NNEG];
     FromBits   "bitcast.float"      Unary    Instruction false     [];
-    // Those that give an integer.
+  }
+  FromFloat {
     ToBits     "bitcast.int"        Unary    Instruction false     [];
     FPToSI     "fptosi"             Convert  Instruction false     [];
     FPToUI     "fptoui"             Convert  Instruction false     [];
@@ -233,6 +219,38 @@ operators! {
     FUno       "fcmp.uno"           Test     FloatPredicate true      [MATH];
     FFalse     "fcmp.false"         Test     FloatPredicate true      [MATH];
     FTrue      "fcmp.true"          Test     FloatPredicate true      [MATH];
+  }
+  Crossing {
+    Extract    "extractelement"     Typed("TTI")  Instruction false [];
+    Insert     "insertelement"      Typed("TTTI") Instruction false [];
+    // The third operand is the mask.
+    Shuffle    "shufflevector"      Typed("TTTi") Instruction false [];
+    // A `bitcast` to or from a vector, by what its lanes become.
+    Regroup    "bitcast.lanes"      Typed("TU")   Instruction false [];
+    RegroupFloat "bitcast.float.lanes" Typed("TU") Instruction false [];
+    ReduceAdd  "reduce.add"         Unary    Intrinsic   false     [];
+    ReduceMul  "reduce.mul"         Unary    Intrinsic   false     [];
+    ReduceAnd  "reduce.and"         Unary    Intrinsic   false     [];
+    ReduceOr   "reduce.or"          Unary    Intrinsic   false     [];
+    ReduceXor  "reduce.xor"         Unary    Intrinsic   false     [];
+    ReduceSMin "reduce.smin"        Unary    Intrinsic   false     [];
+    ReduceSMax "reduce.smax"        Unary    Intrinsic   false     [];
+    ReduceUMin "reduce.umin"        Unary    Intrinsic   false     [];
+    ReduceUMax "reduce.umax"        Unary    Intrinsic   false     [];
+    // These two have a start value before the vector.
+    ReduceFAdd "reduce.fadd"        Binary   Intrinsic   false     [MATH];
+    ReduceFMul "reduce.fmul"        Binary   Intrinsic   false     [MATH];
+    ReduceFMin "reduce.fmin"        Unary    Intrinsic   false     [MATH];
+    ReduceFMax "reduce.fmax"        Unary    Intrinsic   false     [MATH];
+    ReduceFMinimum "reduce.fminimum" Unary   Intrinsic   false     [MATH];
+    ReduceFMaximum "reduce.fmaximum" Unary   Intrinsic   false     [MATH];
+  }
+  Literal {
+    Poison     "poison"             Typed("T") Literal   false     [];
+    Undef      "undef"              Typed("T") Literal   false     [];
+    // Its operands are its lanes, each a number, poison or undef.
+    Vector     "vector"             Typed("T") Literal   false     [];
+  }
 }
 
 impl Op {
@@ -242,7 +260,18 @@ impl Op {
             Shape::Unary | Shape::Widen | Shape::Narrow | Shape::Convert => 1,
             Shape::Binary | Shape::Test | Shape::ThreeWay => 2,
             Shape::Ternary | Shape::Select => 3,
+            Shape::Typed(letters) => letters.len() - 1,
         }
+    }
+
+    /// `named`, for a lane-wise operator.
+    pub(crate) fn from_name(name: &str) -> Option<Op> {
+        Op::named(name).filter(|op| op.is_lanewise())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_lanewise(self) -> bool {
+        (self as usize) < Op::LANEWISE.len()
     }
 
     /// The opcode, the predicate, or the intrinsic's name without `llvm.` and types.
@@ -293,26 +322,49 @@ impl Op {
         matches!(self, Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
     }
 
+    /// Whether it takes so long that no cheap instructions make up for one more.
+    pub(crate) fn is_slow(self) -> bool {
+        self.divides() || matches!(self, Op::FDiv | Op::FRem | Op::Sqrt)
+    }
+
+    /// For a reduction, the operator that joins two lanes.
+    pub(crate) fn reduced(self) -> Option<Op> {
+        (self.family() == Family::Crossing).then_some(())?;
+        REDUCTIONS.iter().find(|it| it.0 == self).map(|it| it.1)
+    }
+
+    /// The reduction that joins lanes by this operator.
+    pub(crate) fn reduction(self) -> Option<Op> {
+        REDUCTIONS.iter().find(|it| it.1 == self).map(|it| it.0)
+    }
+
     /// Whether the second operand is an amount that must be below the width.
     pub(crate) fn shifts(self) -> bool {
         matches!(self, Op::Shl | Op::LShr | Op::AShr | Op::UShlSat | Op::SShlSat)
     }
 
-    /// Whether LLVM has this operator from an operand of width `from` to a result of width `to`.
-    pub(crate) fn exists_at(self, from: u32, to: u32) -> bool {
-        let fits = |sort: Sort, width: u32| sort != Sort::Float || Format::WIDTHS.contains(&width);
-        let result = self.result_sort().unwrap_or_default();
-        match self.shape() {
-            _ if !fits(self.operand_sort(0, result), from) || !fits(result, to) => false,
-            Shape::Widen => from < to,
-            Shape::Narrow => from > to,
-            Shape::ThreeWay => to >= 2,
-            _ => self != Op::BSwap || to.is_multiple_of(16),
-        }
-    }
-
-    /// This operator's bit in a set of operators.
+    /// This operator's bit in a set of operators. Those that are not lane-wise may share one, and
+    /// none has one of the two highest.
     pub(crate) fn bit(self) -> u128 {
-        1 << self as u32
+        const OWN: usize = Op::LANEWISE.len();
+        1 << (self as usize).checked_sub(OWN).map_or(self as usize, |rest| OWN + rest % (126 - OWN))
     }
 }
+
+const REDUCTIONS: [(Op, Op); 15] = [
+    (Op::ReduceAdd, Op::Add),
+    (Op::ReduceMul, Op::Mul),
+    (Op::ReduceAnd, Op::And),
+    (Op::ReduceOr, Op::Or),
+    (Op::ReduceXor, Op::Xor),
+    (Op::ReduceSMin, Op::SMin),
+    (Op::ReduceSMax, Op::SMax),
+    (Op::ReduceUMin, Op::UMin),
+    (Op::ReduceUMax, Op::UMax),
+    (Op::ReduceFAdd, Op::FAdd),
+    (Op::ReduceFMul, Op::FMul),
+    (Op::ReduceFMin, Op::MinNum),
+    (Op::ReduceFMax, Op::MaxNum),
+    (Op::ReduceFMinimum, Op::Minimum),
+    (Op::ReduceFMaximum, Op::Maximum),
+];

@@ -1,6 +1,6 @@
 //! What the bits of a value stand for, and which sorts each operator reads and gives.
 
-use super::Op;
+use super::{Family, Format, Op, Shape};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Sort {
@@ -17,30 +17,51 @@ impl Op {
     /// Whether it reads or gives a float by its nature, as `select` and `freeze` do not.
     #[inline(always)]
     pub(crate) fn is_float(self) -> bool {
-        self >= Op::FAdd
+        matches!(self.family(), Family::FloatMath | Family::ToFloat | Family::FromFloat)
     }
 
     /// Whether a NaN that it gives may have any of several bit patterns.
     pub(crate) fn is_float_math(self) -> bool {
-        (Op::FAdd..=Op::FPTrunc).contains(&self)
+        self.family() == Family::FloatMath
     }
 
     /// `None` where it is that of the operands.
     pub(crate) fn result_sort(self) -> Option<Sort> {
         match self {
-            Op::Select | Op::Freeze => None,
-            _ if (Op::FAdd..=Op::FromBits).contains(&self) => Some(Sort::Float),
+            Op::Select | Op::Freeze | Op::Extract | Op::Insert | Op::Shuffle => None,
+            Op::Poison | Op::Undef | Op::Vector => None,
+            Op::RegroupFloat => Some(Sort::Float),
+            _ if self.family() == Family::Crossing => {
+                self.reduced().unwrap_or(Op::Or).result_sort()
+            }
+            _ if matches!(self.family(), Family::FloatMath | Family::ToFloat) => Some(Sort::Float),
             _ => Some(Sort::Integer),
         }
     }
 
-    /// The sort of an operand, given that of the result. `icmp` also takes pointers.
+    /// The sort of an operand, given that of the result. `icmp` also takes pointers, and a
+    /// `bitcast` of lanes also floats.
     pub(crate) fn operand_sort(self, position: usize, result: Sort) -> Sort {
         match (self, position) {
-            (Op::Select, 1..) | (Op::Freeze, _) => result,
+            (Op::Select, 1..) | (Op::Freeze | Op::Vector, _) => result,
+            (Op::Extract, 0) | (Op::Insert | Op::Shuffle, 0 | 1) => result,
+            _ if self.family() == Family::Crossing && self.reduced().is_some() => result,
             (Op::SIToFP | Op::UIToFP | Op::FromBits, _) | (Op::IsFPClass, 1) => Sort::Integer,
             _ if self.is_float() => Sort::Float,
             _ => Sort::Integer,
+        }
+    }
+
+    /// Whether LLVM has this operator from an operand of width `from` to a result of width `to`.
+    pub(crate) fn exists_at(self, from: u32, to: u32) -> bool {
+        let fits = |sort: Sort, width: u32| sort != Sort::Float || Format::WIDTHS.contains(&width);
+        let result = self.result_sort().unwrap_or_default();
+        match self.shape() {
+            _ if !fits(self.operand_sort(0, result), from) || !fits(result, to) => false,
+            Shape::Widen => from < to,
+            Shape::Narrow => from > to,
+            Shape::ThreeWay => to >= 2,
+            _ => self != Op::BSwap || to.is_multiple_of(16),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Straight-line integer programs as DAGs.
+//! Straight-line programs as DAGs. This is the one term type.
 //!
 //! Invariant: operands come before their users.
 
@@ -7,7 +7,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::semantics::{Flags, Op, can_vary, mask};
+use crate::semantics::{Family, Flags, Op, can_vary, mask};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TermId(pub(crate) u32);
@@ -21,6 +21,7 @@ impl TermId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Head {
     Input(u32),
+    /// In a vector, this number is in every lane.
     Const(u128),
     Op(Op, Flags),
 }
@@ -28,14 +29,22 @@ pub(crate) enum Head {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Term {
     pub(crate) head: Head,
+    /// Of each lane.
     pub(crate) width: u32,
+    /// `None` for a scalar.
+    pub(crate) lanes: Option<u8>,
     pub(crate) args: SmallVec<[TermId; 4]>,
 }
 
 impl Term {
+    pub(crate) fn scalar(head: Head, width: u32, args: &[TermId]) -> Term {
+        Term { head, width, lanes: None, args: args.into() }
+    }
+
+    /// `None` unless it is an instruction.
     pub(crate) fn op(&self) -> Option<Op> {
         match self.head {
-            Head::Op(op, _) => Some(op),
+            Head::Op(op, _) if op.family() != Family::Literal => Some(op),
             _ => None,
         }
     }
@@ -49,7 +58,7 @@ impl Term {
 
     /// Whether it is a float operator that may have several results.
     pub(crate) fn can_vary(&self) -> bool {
-        matches!(self.head, Head::Op(op, flags) if can_vary(op, flags))
+        matches!(self.head, Head::Op(op, flags) if can_vary(op.reduced().unwrap_or(op), flags))
     }
 
     pub(crate) fn constant(&self) -> Option<u128> {
@@ -83,12 +92,22 @@ impl Terms {
     }
 
     pub(crate) fn constant(&mut self, width: u32, value: u128) -> TermId {
-        self.intern(Term { head: Head::Const(value & mask(width)), width, args: SmallVec::new() })
+        self.intern(Term {
+            head: Head::Const(value & mask(width)),
+            width,
+            args: SmallVec::new(),
+            lanes: None,
+        })
     }
 
     /// `op` without flags.
     pub(crate) fn operation(&mut self, op: Op, width: u32, args: &[TermId]) -> TermId {
-        self.intern(Term { head: Head::Op(op, Flags::empty()), width, args: args.into() })
+        self.intern(Term {
+            head: Head::Op(op, Flags::empty()),
+            width,
+            args: args.into(),
+            lanes: None,
+        })
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -81,6 +81,8 @@ pub(crate) struct Budget {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
+    /// A plain check that both sides have the same operators on the same operands.
+    Structure,
     /// Evaluation on all inputs, one by one or as a decision diagram.
     Exhaustive,
     /// Multiplying out sums and products, and exhaustive evaluation of the rest.

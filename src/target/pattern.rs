@@ -91,8 +91,8 @@ impl Pattern {
 
 /// Every word, in the order of their codes, which start at 1.
 fn vocabulary() -> impl Iterator<Item = &'static str> {
-    const _: () = assert!(WORDS.len() + Op::ALL.len() < 256);
-    WORDS.iter().copied().chain(Op::ALL.iter().map(|op| op.name()))
+    const _: () = assert!(WORDS.len() + Op::LANEWISE.len() < 256);
+    WORDS.iter().copied().chain(Op::LANEWISE.iter().map(|op| op.name()))
 }
 
 impl From<Word> for Pattern {

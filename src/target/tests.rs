@@ -22,7 +22,7 @@ fn price(model: &Model, program: &str, usage: Use) -> Option<f64> {
             stack.push(terms.constant(width, value as u128));
         } else {
             let head = Head::Input(word.as_bytes()[0].into());
-            stack.push(terms.intern(Term { head, width, args: Default::default() }));
+            stack.push(terms.intern(Term { head, width, args: Default::default(), lanes: None }));
         }
     }
     let outputs: Vec<_> = stack.into_iter().map(|id| (id, usage)).collect();
@@ -134,9 +134,11 @@ fn floats_and_vectors_have_a_measured_price_or_none() {
 
     let minimum = |flags: Flags| {
         let mut terms = Terms::default();
-        let input = |at| Term { head: Head::Input(at), width: 32, args: Default::default() };
+        let input =
+            |at| Term { head: Head::Input(at), width: 32, args: Default::default(), lanes: None };
         let args = [0, 1].into_iter().map(|at| terms.push(input(at))).collect();
-        let root = terms.push(Term { head: Head::Op(Op::Minimum, flags), width: 32, args });
+        let root =
+            terms.push(Term { head: Head::Op(Op::Minimum, flags), width: 32, args, lanes: None });
         model.program(&terms, &[(root, Use::Value)]).unwrap()
     };
     assert!(minimum(Flags::NNAN | Flags::NSZ) < minimum(Flags::NNAN));

@@ -204,6 +204,7 @@ impl Copier<'_> {
                 head: Head::Input(self.inputs.len() as u32),
                 width: term.width,
                 args: SmallVec::new(),
+                lanes: None,
             };
             self.inputs.push(id);
         }

@@ -68,6 +68,7 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
                         head: Head::Input(used.0),
                         width,
                         args: SmallVec::new(),
+                        lanes: None,
                     }))
                 }
                 Value::Inst(used) => inst_to_term.get(&used).copied(),
@@ -93,8 +94,10 @@ fn read(module: &Module, definition: &Definition, terms: &mut Terms) -> Result<T
                 let args =
                     args.iter().map(&mut operand).collect::<Option<_>>().ok_or_else(unsupported)?;
                 let width = inst.ty.element().scalar().ok_or_else(unsupported)?.1;
-                inst_to_term
-                    .insert(id, terms.intern(Term { head: Head::Op(op, flags), width, args }));
+                inst_to_term.insert(
+                    id,
+                    terms.intern(Term { head: Head::Op(op, flags), width, args, lanes: None }),
+                );
             }
             _ => return Err(unsupported()),
         }

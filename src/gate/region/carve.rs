@@ -239,7 +239,11 @@ impl<'f> Carver<'f> {
         let args = args.iter().map(|arg| self.add_operand(arg)).collect();
         note.dies = self.dying.contains(&id);
         note.surplus = if note.dies { self.surplus(id) } else { 0 };
-        self.add(Term { head: Head::Op(op, flags), width, args }, note, Value::Inst(id))
+        self.add(
+            Term { head: Head::Op(op, flags), width, args, lanes: None },
+            note,
+            Value::Inst(id),
+        )
     }
 
     pub(super) fn add_operand(&mut self, operand: &Operand) -> TermId {
@@ -249,7 +253,8 @@ impl<'f> Carver<'f> {
         match value {
             Value::Inst(id) => self.add_inst(id),
             Value::Int(number) => {
-                let term = Term { head: Head::Const(number), width, args: SmallVec::new() };
+                let term =
+                    Term { head: Head::Const(number), width, args: SmallVec::new(), lanes: None };
                 let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
                 known.unwrap_or_else(|| self.add(term, note, value))
             }
@@ -263,7 +268,7 @@ impl<'f> Carver<'f> {
 
     pub(super) fn add_input(&mut self, width: u32, note: Note, value: Value) -> TermId {
         let head = Head::Input(self.terms.len() as u32);
-        self.add(Term { head, width, args: SmallVec::new() }, note, value)
+        self.add(Term { head, width, args: SmallVec::new(), lanes: None }, note, value)
     }
 
     pub(super) fn add(&mut self, term: Term, note: Note, value: Value) -> TermId {

@@ -112,7 +112,7 @@ impl<'f> Claim<'f> {
         args: &[TermId],
     ) -> TermId {
         assert!(!op.divides() && op != Op::Freeze, "a claim assumes that its terms were executed");
-        let term = Term { head: Head::Op(op, flags), width, args: args.into() };
+        let term = Term { head: Head::Op(op, flags), width, args: args.into(), lanes: None };
         self.carver.add(term, Note::default(), Value::Other)
     }
 

@@ -25,7 +25,7 @@ impl Region {
             };
             // A branch on undef is undefined, which a `select` does not say.
             pattern.notes.push(Note { noundef: matches!(head, Head::Input(_)), ..note });
-            pattern.terms.push(Term { head, width, args: args.into() })
+            pattern.terms.push(Term { head, width, args: args.into(), lanes: None })
         };
         let mut old_to_new = FxHashMap::default();
         for id in self.terms.cone(&[self.root, condition]) {

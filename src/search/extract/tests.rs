@@ -18,8 +18,9 @@ const OPEN: usize = 4;
 /// Two inputs, and a root so dear that any small program is a gain.
 fn region() -> Region {
     let mut terms = Terms::default();
-    let [x, y] = [0, 1]
-        .map(|at| terms.push(Term { head: Head::Input(at), width: 32, args: Default::default() }));
+    let [x, y] = [0, 1].map(|at| {
+        terms.push(Term { head: Head::Input(at), width: 32, args: Default::default(), lanes: None })
+    });
     let root = (0..20).fold(x, |last, _| terms.operation(Op::URem, 32, &[last, y]));
     let notes = terms
         .iter()

@@ -141,7 +141,12 @@ impl Sketch {
             Part::Known(width, Value::Int(number)) => terms.constant(width, number),
             Part::Known(width, value) => {
                 let serial = if let Value::Inst(id) = value { id.0 } else { u32::MAX };
-                terms.intern(Term { head: Head::Input(serial), width, args: SmallVec::new() })
+                terms.intern(Term {
+                    head: Head::Input(serial),
+                    width,
+                    args: SmallVec::new(),
+                    lanes: None,
+                })
             }
         };
         for step in &self.steps {
@@ -150,6 +155,7 @@ impl Sketch {
                 head: Head::Op(step.op, step.flags),
                 width: step.width,
                 args,
+                lanes: None,
             }));
         }
         let outputs: Vec<_> =

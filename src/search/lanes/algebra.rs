@@ -284,7 +284,7 @@ impl Algebra {
     }
 
     fn intern(&mut self, head: Head, width: u32, args: &[TermId]) -> TermId {
-        let id = self.terms.intern(Term { head, width, args: args.into() });
+        let id = self.terms.intern(Term { head, width, args: args.into(), lanes: None });
         if id.index() == self.homes.len() {
             let placed = args.iter().map(|&arg| self.home(arg)).filter(|&it| it != Home::Anywhere);
             let home = placed.reduce(|a, b| if a == b { a } else { Home::Scattered });

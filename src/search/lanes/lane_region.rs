@@ -57,7 +57,7 @@ pub(super) fn region_of(sketch: &Sketch, root: TermId, sort: Sort) -> Option<(Re
             constant => constant,
         };
         let args = term.args.iter().filter_map(place).collect();
-        region.root = region.terms.push(Term { head, width: term.width, args });
+        region.root = region.terms.push(Term { head, width: term.width, args, lanes: None });
         region.notes.push(note);
         ids.push(Some(id));
     }

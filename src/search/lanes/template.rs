@@ -118,7 +118,7 @@ impl Template {
                     .into_iter()
                     .for_each(|op| add(op, &[1, 0], own));
             }
-            for &op in Op::ALL.iter().filter(|op| width == 1 && op.form() == Form::Predicate) {
+            for &op in Op::LANEWISE.iter().filter(|op| width == 1 && op.form() == Form::Predicate) {
                 add(op, &[0, 1], own);
                 if !op.commutes() {
                     add(op, &[1, 0], own);
@@ -236,10 +236,11 @@ impl Template {
                     head: Head::Const(*constants.next()?),
                     width,
                     args: SmallVec::new(),
+                    lanes: None,
                 }),
                 Part::Op(op, flags, width, ref args) => {
                     let args = args.iter().map(|&arg| ids[arg]).collect();
-                    add(Term { head: Head::Op(op, flags), width, args })
+                    add(Term { head: Head::Op(op, flags), width, args, lanes: None })
                 }
             });
         }

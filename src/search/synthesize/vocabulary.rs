@@ -162,7 +162,7 @@ impl Vocabulary {
                         emit(op, width, &[Entry(condition), b, a]);
                     }
                 }
-                Shape::Unary | Shape::ThreeWay | Shape::Convert => {}
+                Shape::Unary | Shape::ThreeWay | Shape::Convert | Shape::Typed(_) => {}
             }
         }
     }

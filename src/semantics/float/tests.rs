@@ -26,7 +26,7 @@ fn signatures(floats: &[u32]) -> Vec<Signature> {
         Shape::Widen | Shape::Narrow | Shape::Convert => true,
         _ => from == to,
     };
-    let ops = Op::ALL.iter().copied().filter(|op| op.is_float());
+    let ops = Op::LANEWISE.iter().copied().filter(|op| op.is_float());
     iproduct!(ops, widths.clone(), widths)
         .filter(fits)
         .filter(|&(op, from, to)| op.exists_at(from, to))

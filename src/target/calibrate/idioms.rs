@@ -56,7 +56,7 @@ fn sides(random: &mut Random, rule: &Rule) -> Option<[Probe; 2]> {
             (Some(value), _) => random.probe.terms.constant(term.width, value),
             (None, Head::Op(op, flags)) => {
                 let head = Head::Op(op, flags & Flags::POISON);
-                random.probe.terms.intern(Term { head, width: term.width, args })
+                random.probe.terms.intern(Term { head, width: term.width, args, lanes: None })
             }
             _ if random.chance(25 / variables) => random.value(term.width, 1),
             _ => random.probe.input(term.width),

@@ -56,7 +56,7 @@ impl Probe {
 
     pub(super) fn input(&mut self, width: u32) -> TermId {
         let head = Head::Input(self.terms.len() as u32);
-        self.terms.push(Term { head, width, args: Default::default() })
+        self.terms.push(Term { head, width, args: Default::default(), lanes: None })
     }
 
     pub(super) fn outputs(&self) -> Vec<(TermId, Use)> {

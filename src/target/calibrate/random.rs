@@ -170,7 +170,7 @@ impl Random {
         let args = (0..op.arity()).map(&mut operand).collect();
         let flags =
             if self.chance(40) { op.allowed_flags() & Flags::POISON } else { Flags::empty() };
-        self.probe.terms.intern(Term { head: Head::Op(op, flags), width, args })
+        self.probe.terms.intern(Term { head: Head::Op(op, flags), width, args, lanes: None })
     }
 
     /// Which operands are to be constants. One at least is not.

@@ -69,7 +69,7 @@ fn lanewise(lanes: u32, width: u32) -> Vec<Experiment> {
     let widths =
         [8, 16, 32, 64].into_iter().filter(|&it| lanes == 1 || VECTORS.contains(&(lanes, it)));
     for &op in
-        Op::ALL.iter().filter(|&&op| is_measured(op, lanes) && (has_floats || !op.is_float()))
+        Op::LANEWISE.iter().filter(|&&op| is_measured(op, lanes) && (has_floats || !op.is_float()))
     {
         let pairs = match op.shape() {
             Shape::Widen | Shape::Narrow if !op.is_float() => {
@@ -129,7 +129,7 @@ fn ordinary(width: u32) -> u128 {
 /// A choice of floats: by a given condition, by a compare of others, and by one of its own arms.
 fn float_selects(lanes: u32, width: u32) -> Vec<Experiment> {
     let orders = [Op::FOlt, Op::FOle, Op::FUlt, Op::FUle];
-    let tests = Op::ALL.iter().filter(|op| op.form() == Form::FloatPredicate);
+    let tests = Op::LANEWISE.iter().filter(|op| op.form() == Form::FloatPredicate);
     let of_others = tests.map(|&test| (Some(test), [2, 3], Flags::empty(), None));
     let of_arms = iproduct!(orders.map(Some), [[0, 1], [1, 0]], PROMISES, [None, Some(0), Some(1)]);
     let select = |(test, arms, flags, constant): (Option<Op>, [usize; 2], Flags, Option<usize>)| {
@@ -203,6 +203,7 @@ impl Program {
             head: Head::Op(op, flags),
             width: result.1,
             args: args.into(),
+            lanes: None,
         })
     }
 

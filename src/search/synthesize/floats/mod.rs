@@ -164,7 +164,7 @@ impl Search<'_, '_> {
                 && (changes_width || from == width)
                 && op.exists_at(from, width)
         };
-        let ops = Op::ALL.iter().copied().filter(|&op| {
+        let ops = Op::LANEWISE.iter().copied().filter(|&op| {
             op.result_sort() == Some(sort) && is_likely(op) && self.trial.draft.dialect.has(op)
         });
         iproduct!(ops, self.bank.types())
