@@ -1,14 +1,15 @@
 //! `peepsat cc`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use indicatif::ProgressBar;
 
-use super::{Status, tell};
+use super::console::Status;
 use crate::batch::cache::{Optimizer, Settings};
 use crate::error::Error;
+use crate::files::streams::tell;
 use crate::target::llvm::{Tools, compile_through};
 
 /// The command line is clang's, so peepsat's own flags come from here.
@@ -41,18 +42,19 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     let words = text.to_str().and_then(shlex::split).ok_or_else(|| usage("unbalanced quotes"))?;
     let flags = Flags::try_parse_from(words)
         .map_err(|error| usage(error.to_string().trim_start_matches("error: ").trim_end()))?;
+    let mut guard = flags.settings.guard();
+    flags.settings.cache.iter().try_for_each(|cache| guard.store("--cache", cache))?;
     let optimizer = Optimizer::new(&flags.settings, tools)?;
-    let rewrite = |source: &str, text: &[u8]| {
-        let product =
-            optimizer.optimize(&format!("IR of {source}"), text, &ProgressBar::hidden())?;
+    let rewrite = |source: &Path, name: &str, text: &[u8]| {
+        let product = optimizer.optimize(name, text, &ProgressBar::hidden())?;
         if flags.verbose {
             product.notes.iter().for_each(|note| tell(format!("note: {note}")));
-            tell(format!("{source}: {}", product.summary));
+            tell(format!("{}: {}", source.display(), product.summary));
         }
         Ok(product.text)
     };
     let clang = flags.clang.clone().map_or_else(|| tools.find("clang"), Ok)?;
-    let status = compile_through(&clang, &args.args, &rewrite)?;
+    let status = compile_through(&clang, &args.args, &guard, &rewrite)?;
     if status.code().is_none() {
         tell(format!("error: {} died ({status})", clang.display()));
     }

@@ -1,6 +1,6 @@
 //! A private folder for the files that pass between peepsat and another program.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::Error;
 
@@ -16,9 +16,13 @@ impl Scratch {
         self.0.path()
     }
 
-    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let path = self.path().join(name);
-        std::fs::write(&path, bytes).map_err(Error::io(&path))?;
-        Ok(path)
+        std::fs::write(&path, bytes).map_err(Error::io(&path))
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Result<Vec<u8>, Error> {
+        let path = self.path().join(name);
+        std::fs::read(&path).map_err(Error::io(&path))
     }
 }

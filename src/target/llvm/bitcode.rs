@@ -1,6 +1,6 @@
 //! Turns bitcode into text and back, with the LLVM that wrote it where that is installed.
 
-use super::Tools;
+use super::tools::Tools;
 use crate::error::Error;
 use crate::ir::{Dialect, Module};
 
