@@ -2,8 +2,8 @@
 //! the source, so that the cache serves no result of other code.
 //!
 //! The order is `PEEPSAT_Z3_DIR`, the system's Z3, then the pinned wheel that Z3's makers
-//! publish. The wheel is unpacked in the user's cache folder, so that an installed binary
-//! outlives the build folder.
+//! publish. The wheel is unpacked in the user's data folder, so that an installed binary
+//! outlives the build folder and the clearing of caches.
 
 use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -28,7 +28,7 @@ fn main() {
     let library_dir = match env::var_os("PEEPSAT_Z3_DIR") {
         Some(dir) => fs::canonicalize(dir).map_err(Into::into),
         None if system_z3_is_new_enough() => return,
-        None => cached_wheel(),
+        None => installed_wheel(),
     };
     match library_dir {
         Ok(dir) => {
@@ -64,12 +64,12 @@ fn system_z3_is_new_enough() -> bool {
     pkg_config::Config::new().atleast_version(OLDEST_SYSTEM_Z3).probe("z3").is_ok()
 }
 
-fn cached_wheel() -> Result<PathBuf, Box<dyn Error>> {
-    let cache = dirs::cache_dir().ok_or("no cache folder")?.join("peepsat");
-    let home = cache.join(format!("z3-{WHEEL_VERSION}"));
+fn installed_wheel() -> Result<PathBuf, Box<dyn Error>> {
+    let data = dirs::data_local_dir().ok_or("no data folder")?.join("peepsat");
+    let home = data.join(format!("z3-{WHEEL_VERSION}"));
     if !home.exists() {
-        fs::create_dir_all(&cache)?;
-        let scratch = tempfile::tempdir_in(&cache)?;
+        fs::create_dir_all(&data)?;
+        let scratch = tempfile::tempdir_in(&data)?;
         let unpacked = unpack_wheel(scratch.path())?;
         // The rename fails harmlessly when a parallel build got there first.
         if let Err(error) = fs::rename(unpacked, &home)

@@ -11,6 +11,17 @@ fn the_version_names_z3() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn z3_lies_where_nothing_is_cleared() {
+    let folder = Folder::with(&[]);
+    // Cargo gives a test a search path that an installed binary lacks.
+    let libraries = folder.succeed(&format!("env -u LD_LIBRARY_PATH ldd {PEEPSAT}")).stdout;
+    let z3 = libraries.lines().find(|it| it.contains("libz3")).unwrap();
+    let build = std::path::Path::new(PEEPSAT).parent().unwrap().to_str().unwrap();
+    assert!(["not found", "/.cache/", build].iter().all(|it| !z3.contains(it)), "{z3}");
+}
+
+#[test]
 fn bash_completes_a_flag_and_every_command_has_a_man_page() {
     let folder = Folder::with(&[]);
     folder.write("c.bash", folder.succeed("peepsat completions bash").stdout);
