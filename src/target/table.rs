@@ -14,8 +14,6 @@ use crate::error::{Error, Fault};
 
 const MAGIC: &str = "peepsat-costs";
 const VERSION: &str = "2";
-/// It has no words for floats and vectors, and is otherwise the same.
-const OLD_VERSION: &str = "1";
 
 /// The largest number in a table, which keeps sums far from overflow.
 const MAX_NUMBER: f64 = 10_000.0;
@@ -70,11 +68,8 @@ impl Table {
             return Err(no_table());
         }
         let version = first.word("a version")?;
-        if version != VERSION && version != OLD_VERSION {
-            return Err(first.fault(
-                version,
-                format!("this peepsat reads versions {OLD_VERSION} and {VERSION} only"),
-            ));
+        if version != VERSION {
+            return Err(first.fault(version, format!("this peepsat reads version {VERSION} only")));
         }
         let mut table = Table::default();
         while let Some(mut line) = lines.next() {

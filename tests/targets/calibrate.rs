@@ -48,7 +48,7 @@ fn the_shipped_operator_rows_are_what_llc_gives() {
 fn a_table_of_the_first_version_gets_floats_and_vectors() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("old.costs");
-    std::fs::write(&path, "peepsat-costs 1\nop 7 7 7 add i32\ntile -1 add x: mul\nend\n").unwrap();
+    std::fs::write(&path, "peepsat-costs 2\nop 7 7 7 add i32\ntile -1 add x: mul\nend\n").unwrap();
     let done =
         peepsat(&format!("calibrate --mtriple=aarch64-linux-gnu --extend {}", path.display()), "");
     assert_eq!(row(&done.stdout, "add i32"), Some(vec![7.0; 3]), "{}", done.stderr);

@@ -17,7 +17,7 @@ fn with_wrong_table(flags: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let (table, rules) = (folder.path().join("wrong.costs"), folder.path().join("my.rules"));
     let rows = "op 90 90 90 ctpop i32\nop 1 1 1 and i32\nop 1 1 1 lshr i32\nop 1 1 1 sub i32";
-    std::fs::write(&table, format!("peepsat-costs 1\n{rows}\nend\n")).unwrap();
+    std::fs::write(&table, format!("peepsat-costs 2\n{rows}\nend\n")).unwrap();
     let rule = "(rule count (ctpop (and ?x 3)) => (sub (and ?x 3) (lshr (and ?x 3) 1)))";
     std::fs::write(&rules, format!("(version 1)\n{rule}\n")).unwrap();
     optimize(

@@ -12,7 +12,7 @@ fn with_table(table: &str, flags: &str) -> Run {
 }
 
 fn table(mul: &str) -> String {
-    format!("peepsat-costs 1\nop {mul} mul i32\nop 1 1 1 add i32 # cheap\nop 1 1 1 shl i32\nend\n")
+    format!("peepsat-costs 2\nop {mul} mul i32\nop 1 1 1 add i32 # cheap\nop 1 1 1 shl i32\nend\n")
 }
 
 #[test]
@@ -56,16 +56,17 @@ fn a_table_for_another_target_is_noted() {
 fn a_malformed_table_gets_its_line_and_column() {
     let cases = [
         ("", "1:1: a cost table starts with"),
-        ("peepsat-costs 3\nend", "1:15: this peepsat reads versions 1 and 2 only"),
-        ("peepsat-costs 1\nop 1 x 1 add i32\nend", "2:6: expected a number"),
-        ("peepsat-costs 1\nop -1 1 1 add i32\nend", "2:4: expected a number from 0"),
-        ("peepsat-costs 1\ntile NaN add\nend", "2:6: expected a number"),
-        ("peepsat-costs 1\nop 1 1 1 plus i32\nend", "2:10: `plus` is not a word"),
-        ("peepsat-costs 1\ntile 1\nend", "2:7: expected a pattern"),
-        ("peepsat-costs 1\ntile 1 add\ntile 2 add\nend", "3:1: this row is given twice"),
-        ("peepsat-costs 1\n  rows 3\nend", "2:3: `rows` starts no row"),
-        ("peepsat-costs 1\ntile 1 add\n", "3:1: the table is cut short"),
-        ("peepsat-costs 1\nend\ntile 1 add\n", "3:1: this follows `end`"),
+        ("peepsat-costs 3\nend", "1:15: this peepsat reads version 2 only"),
+        ("peepsat-costs 1\nend", "1:15: this peepsat reads version 2 only"),
+        ("peepsat-costs 2\nop 1 x 1 add i32\nend", "2:6: expected a number"),
+        ("peepsat-costs 2\nop -1 1 1 add i32\nend", "2:4: expected a number from 0"),
+        ("peepsat-costs 2\ntile NaN add\nend", "2:6: expected a number"),
+        ("peepsat-costs 2\nop 1 1 1 plus i32\nend", "2:10: `plus` is not a word"),
+        ("peepsat-costs 2\ntile 1\nend", "2:7: expected a pattern"),
+        ("peepsat-costs 2\ntile 1 add\ntile 2 add\nend", "3:1: this row is given twice"),
+        ("peepsat-costs 2\n  rows 3\nend", "2:3: `rows` starts no row"),
+        ("peepsat-costs 2\ntile 1 add\n", "3:1: the table is cut short"),
+        ("peepsat-costs 2\nend\ntile 1 add\n", "3:1: this follows `end`"),
     ];
     for (text, expected) in cases {
         let done = with_table(text, "");
