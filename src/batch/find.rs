@@ -8,8 +8,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::folder::Folder;
 use super::input::Input;
-use crate::discover::corpus::project_of;
 use crate::error::Error;
+use crate::files::input::project_of;
 use crate::files::{Ledger, STATE};
 
 /// The modules, by name. The outputs of other runs inside a folder are not among them.

@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Command;
 
-use super::{Status, progress_bar, tell};
+use super::console::{Status, progress_bar};
 use crate::batch::{self, PAGE, Request, Sources, Summary};
 use crate::error::Error;
+use crate::files::streams::tell;
 use crate::target::llvm::Tools;
 
 /// Set for a worker process, to the most threads that it may be asked for.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Status, files};
+use super::console::Status;
+use super::files;
 use crate::batch::Comparison;
 use crate::error::Error;
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::{Status, files, progress_bar};
+use super::console::{Status, progress_bar};
+use super::files;
 use crate::error::Error;
 use crate::ir::Module;
 use crate::optimize::explain::Explainer;

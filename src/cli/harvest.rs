@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Status, progress_bar, report_skipped, tell};
+use super::console::{Status, progress_bar, report_skipped};
 use crate::batch::harvest;
 use crate::error::Error;
+use crate::files::streams::tell;
 use crate::target::llvm::Tools;
 
 #[derive(clap::Args)]

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap_mangen::Man;
 
-use super::{Status, files};
+use super::console::Status;
+use super::files;
 use crate::error::Error;
 use crate::files::Guard;
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Status, files, tell};
+use super::console::Status;
 use crate::batch;
 use crate::batch::cache::Cache;
 use crate::discover::{Catalog, Filter, Session};
 use crate::error::Error;
 use crate::files::Guard;
+use crate::files::streams::tell;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,7 +49,7 @@ pub(super) fn run(Args { parts, out }: Args) -> Result<Status, Error> {
             return Ok(Status::Refuted);
         }
         Kind::Session => {
-            let folder = files::session_folder(Guard::default(), "--out", &out)?;
+            let folder = Session::results(Guard::default(), "--out", &out)?;
             let entries = Session::merge(&parts, &out)?.entries()?;
             let catalog = Catalog::new(entries, &Filter::default());
             folder.write_all(&catalog.files())?;
@@ -65,6 +66,10 @@ pub(super) fn run(Args { parts, out }: Args) -> Result<Status, Error> {
 
 fn kind_of(part: &Path) -> Result<Kind, Error> {
     match part.metadata().map_err(Error::io(part))? {
+        // Opening an empty file would make a cache of it.
+        it if it.is_file() && it.len() == 0 => {
+            Err(Error::Usage(format!("{}: this file is empty, and no cache", part.display())))
+        }
         it if !it.is_dir() => Ok(Kind::Cache),
         _ if batch::is_run(part) => Ok(Kind::Run),
         _ if Session::is_in(part) => Ok(Kind::Session),

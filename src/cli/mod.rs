@@ -9,6 +9,7 @@ mod explain;
 mod files;
 mod generalize;
 mod harvest;
+mod interrupt;
 mod manual;
 mod merge;
 mod occurrences;

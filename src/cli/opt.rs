@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Status, files, progress_bar};
+use super::console::{Status, progress_bar};
+use super::files;
 use crate::batch::cache::{Optimizer, Settings};
 use crate::error::Error;
 use crate::target::llvm::Tools;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use comfy_table::Table;
 
-use super::{Status, files};
+use super::console::Status;
+use super::files;
 use crate::error::Error;
 use crate::files::Guard;
 use crate::search::alternatives::Rivals;
@@ -67,7 +68,8 @@ fn list() -> Result<(), Error> {
 }
 
 fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
-    let output = Guard::default().files(&args.extend).output("--output", &args.output)?;
+    // The only input is the table to extend, whose place the new one may take.
+    let output = Guard::default().output("--output", &args.output)?;
     let request = Request {
         triple: Some(args.mtriple),
         cpu: args.mcpu,
@@ -83,10 +85,12 @@ fn make_table(args: Calibrate, tools: &Tools) -> Result<(), Error> {
         })?;
     output.write(table.to_string())?;
     if let Some(reason) = untimed {
-        eprintln!("note: each instruction counts as one cycle (see --timing-cpu): {reason}");
+        files::tell(format!(
+            "note: each instruction counts as one cycle (see --timing-cpu): {reason}"
+        ));
     }
     let (operators, tiles) = table.row_counts();
     let agreement = agreement.map(|it| format!("; {it}")).unwrap_or_default();
-    eprintln!("{operators} operator rows and {tiles} tiles{agreement}");
+    files::tell(format!("{operators} operator rows and {tiles} tiles{agreement}"));
     Ok(())
 }

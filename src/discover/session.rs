@@ -14,10 +14,14 @@ use super::catalog::{Entry, rule_file};
 use super::evidence::Evidence;
 use super::harvest::Pattern;
 use crate::error::Error;
+use crate::files::store::Store;
+use crate::files::{Guard, OutputFolder};
 use crate::rules::RuleSet;
 use crate::search::Effort;
 
 const FILE_NAME: &str = "session.sqlite";
+/// The results that every session writes.
+const SUMMARIES: [&str; 3] = ["found.rules", "catalog.md", "catalog.json"];
 const SCHEMA_VERSION: u32 = 1;
 /// "peep" in ASCII.
 const APPLICATION_ID: u32 = 0x7065_6570;
@@ -36,7 +40,7 @@ const SCHEMA: &str = "
 
 pub(crate) struct Session {
     pub(crate) folder: PathBuf,
-    connection: Connection,
+    store: Store,
 }
 
 pub(super) struct Searched<'a> {
@@ -50,17 +54,32 @@ impl Session {
     /// searched under that model.
     pub(crate) fn open(folder: &Path, cost_model: Option<&str>) -> Result<Session, Error> {
         let path = folder.join(FILE_NAME);
-        if cost_model.is_some() {
-            std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        } else if !path.exists() {
+        if cost_model.is_none() && !path.exists() {
             return Err(Error::Usage(format!("{}: there is no session here", folder.display())));
         }
-        let connection = Connection::open(&path).map_err(|error| refusal(folder, error))?;
-        let mut session = Session { folder: folder.to_path_buf(), connection };
+        let store = Store::open(&path, APPLICATION_ID, SCHEMA_VERSION);
+        let store = store.map_err(|error| refusal(folder, error))?;
+        let mut session = Session { folder: folder.to_path_buf(), store };
         match session.with(|connection| prepare(connection, cost_model))? {
             None => Ok(session),
             Some(objection) => Err(refusal(folder, objection)),
         }
+    }
+
+    /// The folder for the results of the session at `path`, which `flag` named. Ask for it before
+    /// the session is opened: it is refused, with nothing written, if a summary would lose a file.
+    pub(crate) fn results(
+        mut guard: Guard,
+        flag: &'static str,
+        path: &Path,
+    ) -> Result<OutputFolder, Error> {
+        guard.store(flag, &path.join(FILE_NAME))?;
+        let folder = guard.folder(flag, path)?;
+        if !folder.has_ledger() && Session::is_in(path) {
+            adopt_catalogued(&folder);
+        }
+        SUMMARIES.iter().try_for_each(|name| folder.check(name))?;
+        Ok(folder)
     }
 
     pub(crate) fn is_in(folder: &Path) -> bool {
@@ -168,7 +187,27 @@ impl Session {
         &mut self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
-        work(&mut self.connection).map_err(|error| refusal(&self.folder, error))
+        self.store.with(work).map_err(|error| refusal(&self.folder, error))
+    }
+}
+
+/// Without a ledger, a session's catalogue tells which files the session wrote.
+fn adopt_catalogued(folder: &OutputFolder) {
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap_or_default();
+    let [rules, table, catalog] = SUMMARIES;
+    let json: serde_json::Value = serde_json::from_str(&read(catalog)).unwrap_or_default();
+    let Some(folds) = json["folds"].as_array() else { return };
+    let texts = |field| folds.iter().filter_map(move |fold| fold[field].as_str());
+    let headings: Vec<_> = texts("family").map(|name| format!(";;; {name}")).collect();
+    let lines = texts("rule").flat_map(str::lines).chain(headings.iter().map(String::as_str));
+    let lines: FxHashSet<_> = lines.chain(["", "(version 1)"]).collect();
+    if read(rules).lines().all(|line| lines.contains(line)) {
+        folder.adopt(rules);
+    }
+    [table, catalog].iter().for_each(|name| folder.adopt(name));
+    for fold in texts("name").map(|name| Path::new("folds").join(name)) {
+        let files = std::fs::read_dir(folder.path().join(&fold)).into_iter().flatten().flatten();
+        files.for_each(|file| folder.adopt(fold.join(file.file_name())));
     }
 }
 
@@ -177,7 +216,9 @@ fn prepare(
     connection: &mut Connection,
     cost_model: Option<&str>,
 ) -> rusqlite::Result<Option<String>> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let behavior =
+        cost_model.map_or(TransactionBehavior::Deferred, |_| TransactionBehavior::Immediate);
+    let transaction = connection.transaction_with_behavior(behavior)?;
     let pragma =
         |name: &str| transaction.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
     if let (0, Some(model)) = (pragma("schema_version")?, cost_model) {
@@ -196,8 +237,6 @@ fn prepare(
     }
     let stored = stored_cost_model(&transaction)?;
     transaction.commit()?;
-    connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.pragma_update(None, "synchronous", "NORMAL")?;
     let other = cost_model.filter(|&model| model != stored);
     Ok(other.map(|model| format!("it was searched with the cost `{stored}`, not `{model}`: give the same flags, or another folder")))
 }

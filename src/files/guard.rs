@@ -33,22 +33,12 @@ impl Guard {
         self
     }
 
-    /// These files are inputs, and so are the modules under these folders.
-    pub(crate) fn modules(self, paths: &[PathBuf]) -> Guard {
-        self.trees(paths, &["ll", "bc"])
-    }
-
-    /// These files are inputs, and so are the rule files under these folders.
+    /// These files are inputs, and so are the rule files under these folders. What cannot be
+    /// listed here cannot be read later, and is reported then.
     pub(crate) fn rules(self, paths: &[PathBuf]) -> Guard {
-        self.trees(paths, &["rules"])
-    }
-
-    /// What cannot be listed here cannot be read later, and is reported then.
-    fn trees(self, paths: &[PathBuf], extensions: &[&str]) -> Guard {
         let entries = paths.iter().flat_map(|it| WalkDir::new(it).follow_links(true)).flatten();
-        let is_read = |path: &PathBuf| {
-            path.extension().is_some_and(|it| extensions.iter().any(|e| it.eq_ignore_ascii_case(e)))
-        };
+        let is_read =
+            |it: &PathBuf| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("rules"));
         self.files(paths).files(entries.map(walkdir::DirEntry::into_path).filter(is_read))
     }
 

@@ -1,4 +1,4 @@
-//! Reads a whole input, unless it is larger than its limit.
+//! Reads a whole input, unless it is larger than its limit, and names its project.
 //!
 //! Invariant: a file that states a size past the limit is refused unread, and a stream is not
 //! read far past it.
@@ -28,4 +28,12 @@ pub(crate) fn read_at_most(source: impl Read, size: u64, limit: usize) -> io::Re
         }
     }
     Err(io::Error::other(format!("larger than the limit of {} MiB", limit >> 20)))
+}
+
+/// The name of a module's folder, but for those that only name a stage of its build.
+pub(crate) fn project_of(module: &Path) -> String {
+    let full = std::path::absolute(module).unwrap_or_else(|_| module.to_path_buf());
+    let mut folders = full.ancestors().skip(1).filter_map(Path::file_name);
+    let project = folders.find(|&name| name != "optimized" && name != "original");
+    project.unwrap_or_default().to_string_lossy().into_owned()
 }
