@@ -1,10 +1,15 @@
-//! `batch`, the cache, `compare`, `merge`, `harvest`, `cc` and installation, as a user runs them.
+//! `batch`, the cache, `compare`, `merge`, `harvest`, `cc`, the write guard and installation, as a user
+//! runs them.
 
 mod cache;
+mod cc;
 mod clang;
 mod compare;
 mod faults;
+mod guard;
 mod install;
+mod interrupt;
+mod locks;
 mod page;
 mod run;
 mod shards;
@@ -12,6 +17,7 @@ mod shards;
 mod support;
 
 use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -21,6 +27,7 @@ use support::{FOLDS, Folder, STAYS};
 const PEEPSAT: &str = env!("CARGO_BIN_EXE_peepsat");
 /// Synthesis alone finds the folds of these tests, and starts sooner.
 const BATCH: &str = "peepsat batch --no-builtin-rules --no-times";
+const DISCOVER: &str = "peepsat discover --no-builtin-rules --effort fast";
 
 /// `in/one/optimized/` and `in/two/`, with `count` distinct modules that each have one fold.
 fn corpus(count: usize) -> Folder {
@@ -51,7 +58,8 @@ impl Folder {
     fn tree(&self, name: &str) -> BTreeMap<PathBuf, String> {
         let root = self.path(name);
         let entries = walkdir::WalkDir::new(&root).into_iter();
-        let entries = entries.filter_entry(|it| it.file_name() != ".peepsat").map(Result::unwrap);
+        let is_state = |it: &walkdir::DirEntry| it.file_name().as_bytes().starts_with(b".peepsat");
+        let entries = entries.filter_entry(|it| !is_state(it)).map(Result::unwrap);
         let read = |it: walkdir::DirEntry| {
             let hash = blake3::hash(&std::fs::read(it.path()).unwrap());
             (it.path().strip_prefix(&root).unwrap().into(), hash.to_string())
