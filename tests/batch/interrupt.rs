@@ -64,11 +64,9 @@ fn interrupt(folder: &Folder, args: &str) {
 #[test]
 fn a_search_ends_and_leaves_no_result() {
     let folder = Folder::with(&[("a.ll", &hard_module())]);
-    for command in [
-        "opt -o out.ll --prover z3",
-        "opt -o out.ll --prover auto",
-        "batch --out out --prover z3",
-    ] {
+    for command in
+        ["opt -o out.ll --prover z3", "opt -o out.ll --prover auto", "batch --out out --prover z3"]
+    {
         interrupt(&folder, &format!("{command} a.ll --no-builtin-rules --cache c"));
         let cache = rusqlite::Connection::open(folder.path("c")).unwrap();
         assert_eq!(cache.query_row("SELECT count(*) FROM entries", [], |it| it.get(0)), Ok(0));
