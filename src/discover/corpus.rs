@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::error::Error;
-use crate::gate::region::{Context, Region, carve, carve_mixed, carve_vector};
+use crate::gate::region::{Context, Lane, Region, View, cut};
 use crate::ir::{Function, InstId, Module};
 use crate::optimize::reachable;
 
@@ -118,11 +118,10 @@ impl<'a> Corpus<'a> {
             let function = module.function(definition)?;
             let context = Context::of(&function);
             let region = |root| {
-                let with_floats =
-                    carve_mixed(&function, &context, root, false).filter(|it| it.0.has_floats());
-                let others = [carve, carve_vector].into_iter();
+                let seen = |view| cut(&function, &context, root, view, false);
+                let with_floats = seen(View::Mixed).filter(|it| it.0.has_floats());
                 with_floats.or_else(|| {
-                    { others }.find_map(|carve| carve(&function, &context, root, false))
+                    [View::Integers, View::Lane(Lane::Filled(0))].into_iter().find_map(seen)
                 })
             };
             let mut found = Vec::new();

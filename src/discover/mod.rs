@@ -105,7 +105,7 @@ impl Discovery<'_> {
             let fold = improvement
                 .rules
                 .is_none()
-                .then(|| Fold::found_in(&pattern.region, &improvement.replacement))
+                .then(|| Fold::found_in(&pattern.region, &improvement.proof.replacement))
                 .flatten();
             let fold =
                 fold.filter(|fold| is_worthwhile(fold, model)).map(|fold| fold.shrink(model));

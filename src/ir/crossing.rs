@@ -8,25 +8,6 @@ use super::value::{Kind, Value};
 use crate::error::Fault;
 use crate::semantics::{Flags, Op};
 
-/// What follows `llvm.vector.reduce.`, and the operator that joins two lanes.
-const REDUCTIONS: [(&str, Op); 15] = [
-    ("add", Op::Add),
-    ("mul", Op::Mul),
-    ("and", Op::And),
-    ("or", Op::Or),
-    ("xor", Op::Xor),
-    ("smin", Op::SMin),
-    ("smax", Op::SMax),
-    ("umin", Op::UMin),
-    ("umax", Op::UMax),
-    ("fadd", Op::FAdd),
-    ("fmul", Op::FMul),
-    ("fmin", Op::MinNum),
-    ("fmax", Op::MaxNum),
-    ("fminimum", Op::Minimum),
-    ("fmaximum", Op::Maximum),
-];
-
 /// An instruction whose lanes do not each depend on the same lane of its operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Cross {
@@ -43,9 +24,17 @@ pub(crate) enum Cross {
 }
 
 impl Cross {
-    /// Whether `llvm.vector.reduce` exists for `op`.
-    pub(crate) fn reduces(op: Op) -> bool {
-        REDUCTIONS.iter().any(|it| it.1 == op)
+    /// The operator of the instruction that gives a value of type `result`.
+    pub(crate) fn operator(&self, result: &Type) -> (Op, Flags) {
+        let op = match *self {
+            Cross::Extract => Op::Extract,
+            Cross::Insert => Op::Insert,
+            Cross::Shuffle(_) => Op::Shuffle,
+            Cross::Bitcast if matches!(result.element(), Type::Float(_)) => Op::RegroupFloat,
+            Cross::Bitcast => Op::Regroup,
+            Cross::Reduce(op, flags) => return (reduction_by(op), flags),
+        };
+        (op, Flags::empty())
     }
 
     /// What stands after the `=`.
@@ -81,8 +70,11 @@ impl Cross {
 }
 
 fn reduction_name(op: Op, vector: &Type) -> String {
-    let found = REDUCTIONS.iter().find(|it| it.1 == op).expect("only these operators reduce");
-    format!("llvm.vector.reduce.{}.{}", found.0, vector.mangled())
+    format!("llvm.vector.{}.{}", reduction_by(op).name(), vector.mangled())
+}
+
+fn reduction_by(op: Op) -> Op {
+    op.reduction().expect("only these operators reduce")
 }
 
 impl Reader<'_> {
@@ -132,7 +124,7 @@ impl Reader<'_> {
     /// The kind of a call of `callee` whose arguments have been read, if it is a reduction.
     pub(super) fn reduction(&self, callee: &str, math: Flags) -> Option<Kind> {
         let name = callee.strip_prefix("llvm.vector.reduce.")?.split('.').next()?;
-        let op = REDUCTIONS.iter().find(|it| it.0 == name)?.1;
+        let op = Op::named(&format!("reduce.{name}"))?.reduced()?;
         let (vector, start) = self.inst.operands.split_last()?;
         let fits = vector.ty.lanes().is_some()
             && *vector.ty.element() == self.inst.ty

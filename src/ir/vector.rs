@@ -8,9 +8,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Type};
+use super::dialect::Dialect;
 use super::function::{Function, InstId, Value};
 use super::module::Module;
 use crate::error::Fault;
+use crate::semantics::{Literal, Size, Sort};
 
 pub(crate) const MAX_LANES: u32 = 64;
 
@@ -43,8 +45,8 @@ type Constant = (Type, Box<[Value]>);
 pub(super) struct Vectors {
     constants: Vec<Constant>,
     constant_to_id: FxHashMap<Constant, VectorId>,
-    /// Whether the LLVM that reads the output knows `splat`.
-    writes_splats: bool,
+    /// Of the LLVM that reads the output.
+    dialect: Dialect,
 }
 
 impl Type {
@@ -64,11 +66,31 @@ impl Type {
         lanes.map_or(element.clone(), |lanes| Type::Vector(lanes, element.into()))
     }
 
+    pub(crate) fn sized(sort: Sort, size: Size) -> Type {
+        Type::of(sort, size.width).with_lanes(size.lanes.map(u32::from))
+    }
+
+    /// Of a number, a pointer or a vector of numbers.
+    pub(crate) fn size(&self) -> Option<(Sort, Size)> {
+        let (sort, width) = self.element().scalar()?;
+        Some((sort, Size { width, lanes: self.lanes().map(|lanes| lanes as u8) }))
+    }
+
     /// The width of each lane of an integer, a float or a vector of them.
     pub(crate) fn lane_width(&self) -> Option<u32> {
         match *self.element() {
             Type::Int(width) | Type::Float(width) => Some(width),
             _ => None,
+        }
+    }
+}
+
+impl From<Literal> for Value {
+    fn from(literal: Literal) -> Value {
+        match literal {
+            Literal::Number(number) => Value::Int(number),
+            Literal::Poison => Value::Poison,
+            Literal::Undef => Value::Undef,
         }
     }
 }
@@ -132,6 +154,22 @@ impl Function<'_> {
         }
     }
 
+    /// The lanes of `value`, if it is a constant with `count` of them.
+    pub(crate) fn literals(&self, value: Value, count: usize) -> Option<Vec<Literal>> {
+        let literal = |lane: u32| match self.lane(value, lane).unwrap_or(value) {
+            Value::Int(number) => Some(Literal::Number(number)),
+            Value::Poison => Some(Literal::Poison),
+            Value::Undef => Some(Literal::Undef),
+            _ => None,
+        };
+        (0..count as u32).map(literal).collect()
+    }
+
+    /// Whether a lane that a mask leaves open is undef and not poison, as before LLVM 17.
+    pub(crate) fn masks_give_undef(&self) -> bool {
+        self.vectors.dialect.version < 17
+    }
+
     /// The constant with these lanes, each a number, poison or undef.
     pub(crate) fn vector(&mut self, element: &Type, lanes: &[Value]) -> Value {
         if let Ok(&whole @ (Value::Poison | Value::Undef)) = lanes.iter().all_equal_value() {
@@ -146,8 +184,8 @@ impl Function<'_> {
     }
 
     /// Says which LLVM must be able to read new constants.
-    pub(crate) fn write_for(&mut self, dialect: super::Dialect) {
-        self.vectors.writes_splats = dialect.version >= 20;
+    pub(crate) fn write_for(&mut self, dialect: Dialect) {
+        self.vectors.dialect = dialect;
     }
 
     pub(super) fn spell_vector(&self, id: VectorId) -> String {
@@ -155,7 +193,7 @@ impl Function<'_> {
         let typed = |&lane: &Value| format!("{element} {}", self.display_value(element, lane));
         match lanes.iter().all_equal_value() {
             Ok(Value::Int(0)) => "zeroinitializer".to_string(),
-            Ok(lane) if self.vectors.writes_splats => format!("splat ({})", typed(lane)),
+            Ok(lane) if self.vectors.dialect.version >= 20 => format!("splat ({})", typed(lane)),
             _ => format!("<{}>", lanes.iter().map(typed).join(", ")),
         }
     }
@@ -179,6 +217,10 @@ impl Function<'_> {
 }
 
 impl Module<'_> {
+    pub(crate) fn is_little_endian(&self) -> bool {
+        self.is_big_endian() == Some(false)
+    }
+
     /// Whether a `bitcast` puts lane 0 in the highest bits. `None` where LLVM would infer that
     /// from a triple that is not known here.
     pub(crate) fn is_big_endian(&self) -> Option<bool> {

@@ -1,62 +1,48 @@
-//! Makes a proved change, and describes it.
+//! Hands a proved change to the gate, and describes what the gate did.
 
 use itertools::Itertools;
 
 use super::pair::Pair;
-use crate::gate::region::{Column, Region, Site, graft};
-use crate::ir::{Function, InstId, Kind, Value};
-use crate::optimize::report::{Change, Origin};
+use super::report::{Change, Origin};
+use crate::gate::region::Site;
+use crate::gate::{Admitted, Edit, Gate};
+use crate::ir::{InstId, Kind};
 use crate::search::Improvement;
 use crate::target::{Cost, INSTRUCTION};
 
-pub(super) fn apply(
-    function: &mut Function,
-    region: &Region,
-    site: &Site,
-    improvement: &Improvement,
-) -> Change {
-    apply_spread(function, region, site, improvement, &[])
+/// `None` if the gate refuses.
+pub(super) fn apply(gate: &mut Gate, site: &Site, improvement: &Improvement) -> Option<Change> {
+    apply_edit(gate, site, improvement, Edit::Replace { site, proof: &improvement.proof })
 }
 
-/// `apply`, with the lanes of the constants that are no splats.
-pub(super) fn apply_spread(
-    function: &mut Function,
-    region: &Region,
+/// `apply`, where `improvement` tells of only a part of `edit`.
+pub(super) fn apply_edit(
+    gate: &mut Gate,
     site: &Site,
     improvement: &Improvement,
-    columns: &[Column],
-) -> Change {
-    let inst_of =
-        |index: usize| if let Value::Inst(id) = site.values[index] { Some(id) } else { None };
-    let dying =
-        (0..region.notes.len()).filter(|&index| region.notes[index].dies).filter_map(inst_of);
+    edit: Edit,
+) -> Option<Change> {
+    let (function, proof) = (gate.function(), &improvement.proof);
+    let dying = proof.region.terms.iter().filter(|it| proof.region.dies(it.0));
     let with_call = |id: InstId| {
-        matches!(function[id].kind, Kind::ExtractValue(_))
-            .then(|| function[id].operands[0].inst())
-            .flatten()
-            .into_iter()
-            .chain([id])
+        let is_part = matches!(function[id].kind, Kind::ExtractValue(_));
+        is_part.then(|| function[id].operands[0].inst()).flatten().into_iter().chain([id])
     };
-    let dying =
-        dying.flat_map(with_call).unique().sorted_by_key(|&id| function.position(id)).collect_vec();
+    let dying = dying.filter_map(|it| site.inst(it.0)).flat_map(with_call).unique();
+    let dying = dying.sorted_by_key(|&id| function.position(id)).collect_vec();
     let before = dying.iter().map(|&id| function.display(id)).collect();
-    let root = function.display_name(site.root);
-    let source = function.source_place(site.root);
-    let pair = Pair::around(function, region, site);
-    let (added, value) = graft(function, region, site, &improvement.replacement, columns);
-    let pair = Some(pair.after(function, &added, value));
-    let stripped = improvement.replacement.stripped.iter().filter_map(|id| inst_of(id.index()));
+    let (root, source) = (function.display_name(site.root), function.source_place(site.root));
+    let pair = Pair::around(function, &proof.region, site);
+    let Admitted { added, value, method } = gate.admit(edit).ok()?;
+    let function = gate.function();
+    let after = dying.iter().chain(&added).filter(|&&id| !function[id].is_deleted());
+    let stripped = proof.replacement.stripped.iter().filter_map(|&id| site.inst(id));
     let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-    Change {
+    Some(Change {
         root,
         source,
         before,
-        after: dying
-            .into_iter()
-            .chain(added)
-            .filter(|&id| !function[id].is_deleted())
-            .map(|id| function.display(id))
-            .collect(),
+        after: after.map(|&id| function.display(id)).collect(),
         result: function.display_value(&function[site.root].ty, value),
         dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
         found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },
@@ -64,7 +50,7 @@ pub(super) fn apply_spread(
         cost_before: in_instructions(improvement.cost_before),
         cost_after: in_instructions(improvement.cost_after),
         verdict: "proved",
-        proved_by: improvement.method,
-        pair,
-    }
+        proved_by: method,
+        pair: Some(pair.after(function, &added, value)),
+    })
 }

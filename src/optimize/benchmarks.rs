@@ -81,10 +81,10 @@ impl Stages {
     /// Judges the cheapest candidate of each region.
     pub fn prove(&self, candidates: Vec<Candidates>) {
         crate::solve::forget_answers();
-        for Candidates(mut draft, terms) in candidates {
+        for Candidates(draft, terms) in candidates {
             let Some(&term) = terms.first() else { continue };
-            let limit = draft.original_cost();
-            black_box(Judge::new(&draft, self.engine.plan.proof).judge(&mut draft, term, limit));
+            let mut judge = Judge::new(draft.region, self.engine.plan.proof);
+            black_box(judge.examine(&draft.terms, &term.into()).is_ok());
         }
     }
 }

@@ -4,7 +4,8 @@ use comfy_table::{Table, presets};
 use itertools::Itertools;
 
 use super::engine::Engine;
-use super::function::{optimize_function, reachable};
+use super::function::optimize_function;
+use super::pass::reachable;
 use crate::ir::{Dialect, Function};
 use crate::target::Model;
 

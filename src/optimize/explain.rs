@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::gate::region::{Context, Region, Site, carve, carve_mixed, carve_vector};
+use crate::gate::region::{Context, Region, Site, View, cut};
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::optimize::report::FunctionReport;
 use crate::optimize::{Engine, reachable};
@@ -99,9 +99,10 @@ impl Explainer<'_> {
     ) {
         let context = Context::of(self.function);
         let roots = reachable(self.function).into_iter().filter(|&root| is_wanted(root));
-        for (region, site) in roots
-            .cartesian_product([carve, carve_mixed, carve_vector])
-            .filter_map(|(root, carve)| carve(self.function, &context, root, self.goal != Goal::Ir))
+        for (region, site) in
+            roots.cartesian_product(&View::ALL[..3]).filter_map(|(root, &view)| {
+                cut(self.function, &context, root, view, self.goal != Goal::Ir)
+            })
         {
             let mut samples = Samples::new(&region);
             if !samples.is_empty() {

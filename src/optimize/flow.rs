@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::function::Pass;
+use super::pass::Pass;
 use crate::gate::region::Region;
 use crate::search::Effort;
 use crate::search::flow::Flow;
@@ -13,7 +13,7 @@ use crate::target::Model;
 impl Pass<'_, '_> {
     /// Returns whether anything changed.
     pub(super) fn simplify_flow(&mut self) -> bool {
-        let (earlier, revision) = (self.changes.len(), self.function.revision());
+        let (earlier, revision) = (self.changes.len(), self.gate.function().revision());
         if self.flow_revision.replace(revision) == Some(revision) {
             return false;
         }
@@ -24,13 +24,17 @@ impl Pass<'_, '_> {
                 &(region, Model::ir(), self.dialect, Effort::Fast),
                 |outcome| {
                     self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-                    outcome.improvement.as_ref().map(|it| (it.replacement.clone(), it.method))
+                    outcome
+                        .improvement
+                        .as_ref()
+                        .map(|it| (it.proof.replacement.clone(), it.proof.method))
                 },
             )
         };
+        let (function, context) = self.gate.unguarded();
         let mut flow = Flow {
-            function: self.function,
-            context: &mut self.context,
+            function,
+            context,
             model: &self.model,
             search: &mut search,
             changes: &mut self.changes,

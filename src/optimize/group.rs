@@ -7,8 +7,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::apply::apply;
 use super::engine::Engine;
-use super::function::{Pass, reachable};
-use crate::gate::region::{carve, is_inner, is_modelled, operation};
+use super::pass::{Pass, reachable};
+use crate::gate::region::{View, is_inner, is_modelled, operation};
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::search::candidates::Draft;
 use crate::search::several_roots;
@@ -30,23 +30,23 @@ impl Pass<'_, '_> {
     /// that made the function cheaper.
     pub(super) fn regroup(&mut self) -> bool {
         let earlier = self.changes.len();
-        for seed in reachable(self.function) {
-            let group = around(self.function, seed, self.engine.effort);
+        for seed in reachable(self.gate.function()) {
+            let group = around(self.gate.function(), seed, self.engine.effort);
             if self.model.goal() != Goal::Ir {
-                let pair = || Some((Vec::new(), quotient_and_remainder(self.function, seed)?));
+                let pair =
+                    || Some((Vec::new(), quotient_and_remainder(self.gate.function(), seed)?));
                 if let Some((doomed, roots)) = pair().or(group) {
                     self.extract_jointly(doomed, &roots);
                 }
                 continue;
             }
             let Some((doomed, roots)) = group else { continue };
-            self.context.doomed = doomed;
+            self.gate.doom(&doomed);
             let (mut backup, mut changes) = (None, Vec::new());
             for root in roots {
-                let carved = (!self.function[root].is_deleted())
-                    .then(|| carve(self.function, &self.context, root, false));
+                let carved = self.cut(root, View::Integers);
                 let Some((region, site)) =
-                    carved.flatten().filter(|_| self.work < self.engine.plan.function_work)
+                    carved.filter(|_| self.work < self.engine.plan.function_work)
                 else {
                     continue;
                 };
@@ -54,19 +54,19 @@ impl Pass<'_, '_> {
                 self.engine.with_outcome(&key, |outcome| {
                     self.work += outcome.work;
                     if let Some(improvement) = &outcome.improvement {
-                        backup.get_or_insert_with(|| self.function.clone());
-                        changes.push(apply(self.function, &key.0, &site, improvement));
+                        backup.get_or_insert_with(|| self.gate.checkpoint());
+                        changes.extend(apply(&mut self.gate, &site, improvement));
                     }
                 });
             }
-            self.context.doomed.clear();
+            self.gate.doom(&[]);
             let Some(backup) = backup else { continue };
-            let count = self.function.instruction_count();
+            let count = self.gate.function().instruction_count();
             self.work += COPY_WORK * count as u64;
-            if count < backup.instruction_count() {
+            if count < backup.function().instruction_count() {
                 self.changes.extend(changes)
             } else {
-                *self.function = backup
+                self.gate.restore(backup)
             }
         }
         self.changes.len() > earlier
@@ -75,18 +75,19 @@ impl Pass<'_, '_> {
     /// Gives `roots` the forms that are cheapest together, or leaves all of them as they are.
     fn extract_jointly(&mut self, doomed: Vec<InstId>, roots: &[InstId]) -> Option<()> {
         let (Engine { plan, .. }, book) = (self.engine, self.engine.book(self.model.goal()));
-        let is_chain = roots.iter().tuple_windows().all(|(&a, &b)| self.function.dominates(a, b));
-        let mut blocks = roots.iter().map(|&root| self.function[root].block);
+        let is_chain =
+            roots.iter().tuple_windows().all(|(&a, &b)| self.gate.function().dominates(a, b));
+        let mut blocks = roots.iter().map(|&root| self.gate.function()[root].block);
         // What two roots share is computed at the first, which must not run more often.
         let is_level =
-            blocks.clone().tuple_windows().all(|(a, b)| !self.function.cfg.is_deeper(a, b));
+            blocks.clone().tuple_windows().all(|(a, b)| !self.gate.function().cfg.is_deeper(a, b));
         (is_chain && is_level && self.work < plan.function_work).then_some(())?;
         let model =
             if blocks.all_equal() { self.model.clone() } else { self.model.across_blocks() };
-        self.context.doomed = doomed;
+        self.gate.doom(&doomed);
         let parts: Option<Vec<_>> =
-            roots.iter().map(|&root| carve(self.function, &self.context, root, true)).collect();
-        let doomed = std::mem::take(&mut self.context.doomed);
+            roots.iter().map(|&root| self.cut(root, View::Integers)).collect();
+        self.gate.doom(&[]);
         let parts = parts?;
         let hash = FxBuildHasher.hash_one(parts.iter().map(|part| &part.0).collect_vec());
         self.settled.insert((roots[0], hash)).then_some(())?;
@@ -95,13 +96,11 @@ impl Pass<'_, '_> {
         self.work += MATCH_WORK * matches;
         let joint = joint?;
 
-        let (backup, mut changes) = (self.function.clone(), Vec::new());
-        self.work += COPY_WORK * backup.instruction_count() as u64;
-        self.context.doomed = doomed;
+        let (backup, mut changes) = (self.gate.checkpoint(), Vec::new());
+        self.work += COPY_WORK * backup.function().instruction_count() as u64;
+        self.gate.doom(&doomed);
         let is_done = roots.iter().enumerate().all(|(index, &root)| {
-            let carved = (!self.function[root].is_deleted())
-                .then(|| carve(self.function, &self.context, root, true));
-            let Some((region, site)) = carved.flatten() else { return false };
+            let Some((region, site)) = self.cut(root, View::Integers) else { return false };
             let mut stays = false;
             let build = |draft: &mut Draft| {
                 let term = joint.transplant(index, draft, &site)?;
@@ -113,17 +112,19 @@ impl Pass<'_, '_> {
             self.work += outcome.work;
             self.counts.candidates += outcome.tally.candidates as usize;
             self.counts.out_of_budget += outcome.tally.undecided as usize;
-            let change = outcome.improvement.map(|it| apply(self.function, &region, &site, &it));
+            let change = outcome.improvement.and_then(|it| apply(&mut self.gate, &site, &it));
             let is_changed = change.is_some();
             changes.extend(change);
             stays || is_changed
         });
-        self.context.doomed.clear();
+        self.gate.doom(&[]);
         // A step may have made anew what the plan meant to share.
-        if is_done && operations(self.function) <= operations(&backup) + joint.growth {
+        if is_done
+            && operations(self.gate.function()) <= operations(backup.function()) + joint.growth
+        {
             self.changes.extend(changes);
         } else {
-            *self.function = backup;
+            self.gate.restore(backup);
         }
         Some(())
     }

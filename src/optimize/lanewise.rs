@@ -1,21 +1,22 @@
 //! Improves a lane-wise instruction by searching its lanes as scalar regions.
 //!
-//! Invariant: lanes with equal regions share one search and one proof, and every other lane has
-//! a proof of its own.
+//! Lanes with equal regions share one search. Where they differ, what they have in common is
+//! proved on whole vectors.
 
 use std::hash::BuildHasher;
 
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::apply::apply_spread;
-use super::function::Pass;
-use crate::gate::region::{Lane, Region, Site, carve_lane};
+use super::apply::apply;
+use super::pass::Pass;
+use crate::gate::judge::Judge;
+use crate::gate::region::{Lane, Region, Site, View};
 use crate::ir::{InstId, Value};
 use crate::search::Improvement;
 use crate::search::lanes::{Fit, Fitter, Template};
 use crate::semantics::Op;
-use crate::target::{Goal, Model};
+use crate::target::Model;
 
 /// The replacements of single lanes that are tried on the others.
 const MAX_TEMPLATES: usize = 8;
@@ -28,18 +29,20 @@ struct Columns {
 
 impl Pass<'_, '_> {
     pub(super) fn improve_lanes(&mut self, root: InstId) {
-        let by_machine = self.model.goal() != Goal::Ir;
-        let carve = |lane| carve_lane(self.function, &self.context, root, by_machine, lane);
-        let Some((region, site)) = carve(Lane::Filled(0)) else { return };
+        let Some((region, site)) = self.cut(root, View::Lane(Lane::Filled(0))) else { return };
         let spread = site.spread.clone().expect("the root is a vector");
         if spread.is_uniform {
-            return self.improve(region, &site);
+            self.improve(region, &site);
+        } else {
+            self.improve_unlike_lanes(root, spread.lanes);
         }
-        let exact = Columns::of((0..spread.lanes).filter_map(|at| carve(Lane::Exact(at))));
+    }
+
+    fn improve_unlike_lanes(&mut self, root: InstId, lanes: u32) -> Option<()> {
+        let exact =
+            Columns::of((0..lanes).filter_map(|at| self.cut(root, View::Lane(Lane::Exact(at)))));
         let hash = FxBuildHasher.hash_one(exact.distinct.iter().map(|it| &it.0).collect_vec());
-        if !self.settled.insert((root, hash)) {
-            return;
-        }
+        self.settled.insert((root, hash)).then_some(())?;
         // A lane with poison or undef in a constant takes its hints from one without.
         let is_clean = |(_, site): &&(Region, Site)| {
             !site.values.iter().any(|it| matches!(it, Value::Poison | Value::Undef))
@@ -47,35 +50,29 @@ impl Pass<'_, '_> {
         let clean = exact.distinct.iter().find(is_clean);
         let filled = Columns::of(exact.lane_to_region.iter().zip(0..).filter_map(|(&at, lane)| {
             let own = Some(&exact.distinct[at]).filter(is_clean);
-            own.or(clean).cloned().or_else(|| carve(Lane::Filled(lane)))
+            own.or(clean).cloned().or_else(|| self.cut(root, View::Lane(Lane::Filled(lane))))
         }));
-        let model = self.model.with_lanes(spread.lanes);
+        let model = self.model.with_lanes(lanes);
         // What is cheaper in all lanes is cheaper in each.
         let found = filled.distinct.iter().map(|it| self.search(it.0.clone(), &model));
-        let Some(found) = found.collect::<Option<Vec<_>>>() else { return };
-        let Some((template, fits, from)) = self.fit(&model, &filled, &exact, &found) else {
-            return;
-        };
+        let found = found.collect::<Option<Vec<_>>>()?;
+        let (template, fits, from) = self.fit(&model, &filled, &exact, &found)?;
         if self.defers(root, hash, template.operators().any(|op| op == Op::Freeze)) {
-            return;
+            return None;
         }
-        let constants = exact.lane_to_region.iter().map(|&at| fits[at].constants.clone());
-        let (region, site) = &exact.distinct[0];
-        let Some((replacement, columns)) = template.replacement(site, &constants.collect_vec())
-        else {
-            return;
-        };
+        let constants =
+            exact.lane_to_region.iter().map(|&at| &fits[at].constants[..]).collect_vec();
+        let whole = self.cut(root, View::Lanes)?;
+        let (terms, candidate) = template.for_all_lanes(&whole, &constants)?;
+        let proof =
+            Judge::new(&whole.0, self.engine.plan.proof).examine(&terms, &candidate).ok()?;
         let costs = fits.iter().filter_map(|fit| fit.costs).max_by_key(|it| it[1]);
         let [cost_before, cost_after] =
             costs.unwrap_or([found[0].cost_before, found[0].cost_after]);
-        let improvement = Improvement {
-            replacement,
-            cost_before,
-            cost_after,
-            method: fits.iter().map(|fit| fit.method).max().unwrap_or(found[0].method),
-            rules: from.and_then(|at| found[at].rules.clone()),
-        };
-        self.changes.push(apply_spread(self.function, region, site, &improvement, &columns));
+        let rules = from.and_then(|at| found[at].rules.clone());
+        let improvement = Improvement { proof, cost_before, cost_after, rules };
+        self.changes.push(apply(&mut self.gate, &whole.1, &improvement)?);
+        Some(())
     }
 
     /// The first template that fits each of `exact`, and which of `found` it came from.
@@ -88,7 +85,7 @@ impl Pass<'_, '_> {
     ) -> Option<(Template, Vec<Fit>, Option<usize>)> {
         let own = |plain: bool| {
             let template = |(at, it): (usize, &Improvement)| {
-                Template::of(&filled.distinct[at], &it.replacement, plain)
+                Template::of(&filled.distinct[at], &it.proof.replacement, plain)
             };
             found.iter().enumerate().map(template).collect_vec()
         };
@@ -115,7 +112,8 @@ impl Pass<'_, '_> {
                 fitter.fit(&template, &hints.map(|at| &forms[form][at].1[..]).collect_vec())
             };
             let fits = fitters.iter_mut().enumerate().map(fit).collect::<Option<Vec<_>>>()?;
-            template.suits(&exact.distinct[0], model, &fits).then_some((template, fits, from))
+            let constants = fits.iter().map(|fit| &fit.constants[..]).collect_vec();
+            template.suits(&exact.distinct[0], model, &constants).then_some((template, fits, from))
         });
         self.work += fitters.iter().map(|it| it.work).sum::<u64>();
         fitted

@@ -17,6 +17,7 @@ mod lanewise;
 mod measure;
 mod options;
 mod pair;
+mod pass;
 pub(crate) mod report;
 mod vector;
 
@@ -29,8 +30,8 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 pub(crate) use compare::side_by_side;
 pub(crate) use engine::Engine;
-pub(crate) use function::reachable;
 pub use options::Options;
+pub(crate) use pass::reachable;
 
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
@@ -134,6 +135,10 @@ impl<'a> Job<'a> {
         }
     }
 
+    fn leaves_alone(&self, function: &Function) -> bool {
+        function.attribute("optnone").is_some() || self.spared.iter().any(|it| it == function.name)
+    }
+
     fn search(
         &self,
         engine: &Engine,
@@ -143,7 +148,7 @@ impl<'a> Job<'a> {
         self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
             let model = self.target.model(&function);
             let cost_model = model.name();
-            let (counts, changes) = if self.spared.contains(&definition.name) {
+            let (counts, changes) = if self.leaves_alone(&function) {
                 let count = function.instruction_count();
                 (
                     Counts {

@@ -6,44 +6,37 @@ use std::hash::BuildHasher;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::function::Pass;
-use super::pair::Pair;
-use crate::gate::region::use_of;
-use crate::ir::{Cross, Function, InstId, Kind};
-use crate::optimize::report::{Change, Origin};
+use super::apply::apply;
+use super::pass::Pass;
+use super::report::{Change, Origin};
+use crate::gate::region::{Region, Site, View, is_inside_crossing};
+use crate::ir::{Cross, Function, InstId, Kind, Value};
 use crate::search::best::Tally;
-use crate::search::lanes::{Found, Searcher, Window};
-use crate::target::{Cost, INSTRUCTION, Model, Use};
+use crate::search::lanes::{Found, Searcher};
+use crate::target::{Cost, Model, Use};
 
 /// A vector with more users than this is not done without.
 const MAX_USERS: u32 = 16;
 
 impl Pass<'_, '_> {
     pub(super) fn visit_vector(&mut self, root: InstId) {
-        if !self.function[root].is_deleted() {
-            self.improve_window(root);
-        }
-        if !self.function[root].is_deleted() {
-            self.improve_lanes(root);
-        }
-        if !self.function[root].is_deleted() {
-            self.bypass(root);
-        }
+        self.improve_crossing(root);
+        self.improve_lanes(root);
+        self.bypass(root);
     }
 
-    fn improve_window(&mut self, root: InstId) {
-        let window = Window::cut(self.function, root, None, self.dialect);
-        let is_new = |it: &Window| self.settled.insert((root, FxBuildHasher.hash_one(it)));
-        if let Some(window) = window.filter(is_new)
-            && let Some(found) = self.search_window(root, &window)
-        {
-            self.changes.push(apply(self.function, root, &window, found));
-        }
+    fn improve_crossing(&mut self, root: InstId) -> Option<()> {
+        let (region, site) = self.cut(root, View::Crossing)?;
+        self.settled.insert((root, FxBuildHasher.hash_one(&region))).then_some(())?;
+        let found = self.search_crossing(&region, &site)?;
+        let change = self.apply_found(&site, &found)?;
+        self.changes.push(change);
+        Some(())
     }
 
     /// Does without a shared vector whose users each pick some lanes, by changing them all.
     fn bypass(&mut self, shared: InstId) -> Option<()> {
-        let function = &*self.function;
+        let function = self.gate.function();
         let is_computed = matches!(function[shared].kind, Kind::Lanewise(..) | Kind::Cross(_));
         (is_computed && (2..=MAX_USERS).contains(&function[shared].use_count())).then_some(())?;
         let picks = |&user: &InstId| {
@@ -57,76 +50,89 @@ impl Pass<'_, '_> {
             .sorted_by_key(|&it| Reverse(function.position(it)))
             .collect_vec();
         (users.len() > 1 && users.iter().all(picks)).then_some(())?;
-        let cut = |&user: &InstId| Window::cut(function, user, Some(shared), self.dialect);
-        let windows = users.iter().map(cut).collect::<Option<Vec<_>>>()?;
-        self.settled.insert((shared, FxBuildHasher.hash_one(&windows))).then_some(())?;
-        // What one change counts on to die, no other may count on to stay.
-        let seen = windows.iter().flat_map(Window::instructions).unique();
-        seen.map(|it| it.0).all_unique().then_some(())?;
-        let found =
-            users.iter().zip(&windows).map(|(&user, window)| self.search_window(user, window));
-        let found = found.collect::<Option<Vec<_>>>()?;
-        let once = found.iter().map(|it| it.shared).min()?;
-        let before = once + found.iter().map(|it| it.costs[0] - it.shared).sum::<Cost>();
-        let after = found.iter().map(|it| it.costs[1]).sum();
-        Searcher::pays(&self.model, before, after, Use::Value).then_some(())?;
-        for ((user, window), found) in users.into_iter().zip(&windows).zip(found) {
-            if !self.function[user].is_deleted() && found.rewrite.is_current(self.function) {
-                self.changes.push(apply(self.function, user, window, found));
-            }
-        }
+        self.gate.doom(&[shared]);
+        let changes = self.pays_to_change(shared, &users).and_then(|()| self.change_all(&users));
+        self.gate.doom(&[]);
+        self.changes.extend(changes?);
         Some(())
     }
 
-    fn search_window(&mut self, root: InstId, window: &Window) -> Option<Found> {
+    fn pays_to_change(&mut self, shared: InstId, users: &[InstId]) -> Option<()> {
+        let parts: Vec<_> =
+            users.iter().map(|&it| self.cut(it, View::Crossing)).collect::<Option<_>>()?;
+        let hash = FxBuildHasher.hash_one(parts.iter().map(|part| &part.0).collect_vec());
+        self.settled.insert((shared, hash)).then_some(())?;
+        // What one change counts on to die, no other may count on to stay.
+        let seen = parts.iter().flat_map(|(region, site)| {
+            let operations = region.terms.iter().filter(|it| it.1.op().is_some());
+            operations.map(|(id, _)| (site.inst(id), region.dies(id)))
+        });
+        seen.unique().map(|it| it.0).all_unique().then_some(())?;
+        let found = parts.iter().map(|(region, site)| self.search_crossing(region, site));
+        let found = found.collect::<Option<Vec<_>>>()?;
+        let once = found.iter().map(|it| it.shared).min()?;
+        let before =
+            once + found.iter().map(|it| it.improvement.cost_before - it.shared).sum::<Cost>();
+        let after = found.iter().map(|it| it.improvement.cost_after).sum();
+        Searcher::pays(&self.model, before, after, Use::Value).then_some(())
+    }
+
+    /// Each change alters the regions of the rest, so each is searched again in its turn.
+    fn change_all(&mut self, users: &[InstId]) -> Option<Vec<Change>> {
+        let (backup, mut changes) = (self.gate.checkpoint(), Vec::new());
+        for &user in users {
+            if self.gate.function()[user].is_deleted() {
+                continue;
+            }
+            let change = self.cut(user, View::Crossing).and_then(|(region, site)| {
+                let found = self.search_crossing(&region, &site)?;
+                self.apply_found(&site, &found)
+            });
+            let Some(change) = change else {
+                self.gate.restore(backup);
+                return None;
+            };
+            changes.push(change);
+        }
+        Some(changes)
+    }
+
+    fn search_crossing(&mut self, region: &Region, site: &Site) -> Option<Found> {
         self.counts.regions += 1;
         if self.work >= self.engine.plan.function_work {
             self.counts.out_of_budget += 1;
             return None;
         }
-        let (model, usage, budget) =
-            (self.model.clone(), use_of(self.function, root), self.engine.plan.proof);
+        let (function, context) = (self.gate.function(), self.gate.context());
+        let doomed = context.doomed.iter().find_map(|&it| site.term_of(Value::Inst(it)));
+        let is_outermost = !is_inside_crossing(function, context, site.root);
+        let mut searcher = Searcher {
+            model: &self.model.clone(),
+            dialect: self.dialect,
+            plan: &self.engine.plan,
+            is_little_endian: function.module.is_little_endian(),
+            scalar: None,
+            tally: Tally::default(),
+            work: 0,
+        };
         let scalar = &mut |region| self.search(region, &Model::ir());
-        let mut searcher =
-            Searcher { model: &model, usage, budget, scalar, tally: Tally::default(), work: 0 };
-        let found = searcher.search(window);
+        searcher.scalar = is_outermost.then_some(scalar);
+        let found = searcher.search(region, doomed);
         let Searcher { tally, work, .. } = searcher;
         self.work += work;
         self.count(tally, found.is_some());
         found
     }
+
+    fn apply_found(&mut self, site: &Site, found: &Found) -> Option<Change> {
+        let change = apply(&mut self.gate, site, &found.improvement)?;
+        Some(Change { found_by: Origin::Lanes, ..change })
+    }
 }
 
-/// Whether `id` crosses lanes inside the window of its only user.
+/// Whether `id` crosses lanes inside the region of its only user.
 pub(super) fn moves_for_one_user(function: &Function, id: InstId) -> bool {
     matches!(function[id].kind, Kind::Cross(_))
         && function[id].use_count() == 1
         && function.users(id).any(|user| function[user].is_pure())
-}
-
-fn apply(function: &mut Function, root: InstId, window: &Window, found: Found) -> Change {
-    let dying = window.instructions().filter_map(|(id, dies)| dies.then_some(id));
-    let dying = dying.sorted_by_key(|&id| function.position(id)).collect_vec();
-    let before = dying.iter().map(|&id| function.display(id)).collect();
-    let (name, source) = (function.display_name(root), function.source_place(root));
-    let pair = Pair::before(function, root, window.instructions().map(|it| it.0));
-    let (added, value) = found.rewrite.graft(function, root);
-    let pair = Some(pair.after(function, &added, value));
-    let after = dying.into_iter().chain(added).filter(|&id| !function[id].is_deleted());
-    let [cost_before, cost_after] = found.costs.map(|it| f64::from(it) / f64::from(INSTRUCTION));
-    Change {
-        root: name,
-        source,
-        before,
-        after: after.map(|id| function.display(id)).collect(),
-        result: function.display_value(&function[root].ty, value),
-        dropped_flags: Vec::new(),
-        found_by: Origin::Lanes,
-        rules: found.rules,
-        cost_before,
-        cost_after,
-        verdict: "proved",
-        proved_by: found.method,
-        pair,
-    }
 }

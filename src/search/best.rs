@@ -6,13 +6,17 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
 
-use crate::gate::judge::{Judge, Proof, Verdict};
+use crate::gate::judge::{Candidate, Judge, Objection, Proof};
 use crate::search::candidates::Draft;
 use crate::search::extract::hides_bounds;
-use crate::search::samples::Samples;
+use crate::search::flags::add_flags;
+use crate::search::repair;
+use crate::search::samples::{ExtraSamples, Samples};
 use crate::semantics::term::TermId;
 use crate::solve::Budget;
 use crate::target::{Cost, Goal, Model};
+
+const MAX_REPAIRS: usize = 6;
 
 /// Why a proposer must stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +49,11 @@ pub(crate) struct Trial<'a> {
     /// A candidate must cost less than this.
     pub(crate) limit: Cost,
     pub(crate) tally: Tally,
-    /// The term as it was proposed, and its proof.
-    best: Option<(TermId, Proof)>,
+    /// The term as it was proposed, what repairs made of it, and the proof of that.
+    best: Option<(TermId, Candidate, Proof)>,
     /// Most regions never need one.
-    judge: Option<Judge>,
+    judge: Option<Judge<'a>>,
+    extra: ExtraSamples,
     tried: FxHashSet<TermId>,
     pub(crate) budget: Budget,
     patience: Patience,
@@ -69,6 +74,7 @@ impl<'a> Trial<'a> {
             tally: Tally::default(),
             best: None,
             judge: None,
+            extra: ExtraSamples::default(),
             tried,
             budget,
             patience,
@@ -87,25 +93,53 @@ impl<'a> Trial<'a> {
             return ControlFlow::Continue(());
         }
         self.tally.candidates += 1;
-        let judge = self.judge.get_or_insert_with(|| Judge::new(&self.draft, self.budget));
         let mut flow = ControlFlow::Continue(());
-        match judge.judge(&mut self.draft, term, self.limit) {
-            Verdict::Proved(proof) => (self.limit, self.best) = (proof.cost, Some((term, proof))),
-            Verdict::Differs(point) => {
+        match self.prove(term) {
+            Ok(()) => {}
+            Err(Objection::Differs(point)) => {
                 self.tally.refuted += 1;
                 self.samples.learn(self.draft.region, point);
                 flow = ControlFlow::Break(Stop::Learned);
             }
-            Verdict::LessDefined => {
+            Err(Objection::Unknown) => self.tally.undecided += 1,
+            Err(_) => {
                 self.tally.refuted += 1;
                 self.patience.less_defined = self.patience.less_defined.saturating_sub(1);
             }
-            Verdict::OutOfBudget => self.tally.undecided += 1,
         }
         let is_spent = self.patience.less_defined == 0
             || self.tally.refuted >= self.patience.refuted
             || self.tally.undecided >= self.patience.undecided;
         if is_spent || self.limit == 0 { ControlFlow::Break(Stop::Finished) } else { flow }
+    }
+
+    /// Makes `term` the best if it is proved, or a repair of it that is still cheaper.
+    fn prove(&mut self, term: TermId) -> Result<(), Objection> {
+        let Trial { draft, extra, .. } = self;
+        let (region, mut candidate) = (draft.region, Candidate::from(term));
+        let judge = self.judge.get_or_insert_with(|| Judge::new(region, self.budget));
+        for _ in 0..MAX_REPAIRS {
+            let Some(cost) = draft.cost(candidate.term).filter(|&cost| cost < self.limit) else {
+                break;
+            };
+            let refute = &mut || extra.disagreement(region, &draft.terms, candidate.term);
+            let repaired = match judge.examine_with(&draft.terms, &candidate, refute) {
+                Ok(proof) => {
+                    (self.limit, self.best) = (cost, Some((term, candidate, proof)));
+                    return Ok(());
+                }
+                Err(Objection::ReadsUndef(input)) => {
+                    repair::freeze_all_reads(draft, &candidate, input)
+                }
+                Err(Objection::LessDefined(trace)) => {
+                    repair::remove_poison(draft, &candidate, &trace)
+                }
+                Err(objection) => return Err(objection),
+            };
+            let Some(repaired) = repaired else { break };
+            candidate = repaired;
+        }
+        Err(Objection::Unfit)
     }
 
     /// Whether `term` is free of what no price can be trusted to keep out.
@@ -119,15 +153,15 @@ impl<'a> Trial<'a> {
     }
 
     pub(crate) fn hard_checks(&self) -> u32 {
-        self.judge.as_ref().map_or(0, |judge| judge.hard_checks)
+        self.judge.as_ref().map_or(0, Judge::hard_checks)
     }
 
-    /// The best term and its proof, with the flags that can be put back.
+    /// The best term and its proof, with the flags that can be put back. It costs `limit`.
     pub(crate) fn finish(&mut self) -> Option<(TermId, Proof)> {
-        let (term, mut proof) = self.best.take()?;
-        if !self.samples.is_empty() {
-            self.judge.as_mut()?.add_flags(&mut self.draft, &mut self.samples, &mut proof);
+        let ((term, candidate, proof), judge) = self.best.take().zip(self.judge.as_mut())?;
+        if self.samples.is_empty() {
+            return Some((term, proof));
         }
-        Some((term, proof))
+        Some((term, add_flags(judge, &mut self.draft, &mut self.samples, (candidate, proof))))
     }
 }

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::gate::region::{Region, Replacement};
+use crate::gate::region::Region;
 use crate::ir::Dialect;
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Flags, Op, mask};
-use crate::target::{Arg, Cost, Goal, INSTRUCTION, Model, Use};
+use crate::semantics::{Flags, Literal, Op, Size, Sort, mask};
+use crate::target::{Arg, Cost, Goal, INSTRUCTION, Model, Use, adds_slow};
 
 /// The estimate of a term that cannot be used. Sums of a few do not overflow.
 pub(crate) const UNUSABLE: Cost = Cost::MAX / 256;
@@ -33,6 +33,7 @@ pub(crate) struct Draft<'a> {
     /// Whether a candidate is wanted whatever it costs.
     pub(crate) is_forced: bool,
     is_mixed: bool,
+    is_wide: bool,
     /// The roots as they are, and how each is read.
     outputs: SmallVec<[(TermId, Use); 1]>,
     prices: Vec<Price>,
@@ -73,6 +74,7 @@ impl<'a> Draft<'a> {
             is_forced: false,
             outputs: outputs.into(),
             is_mixed: region.is_mixed(),
+            is_wide: region.is_wide(),
             prices: Vec::new(),
             term_to_id: FxHashMap::default(),
             baseline: 0,
@@ -89,24 +91,26 @@ impl<'a> Draft<'a> {
                 }
             }
         }
-        draft.baseline =
-            model.program_as_given(&draft.terms, &draft.staying().collect_vec()).unwrap_or(0);
+        if !draft.is_wide {
+            let staying = draft.staying().collect_vec();
+            draft.baseline = model.program_as_given(&draft.terms, &staying).unwrap_or(0);
+        }
         draft.original = draft.program_of(&draft.roots().collect_vec());
         draft
     }
 
     pub(crate) fn constant(&mut self, width: u32, value: u128) -> TermId {
-        self.add(Term {
-            head: Head::Const(value & mask(width)),
-            width,
-            args: SmallVec::new(),
-            lanes: None,
-        })
+        self.add(Term::scalar(Head::Const(value & mask(width)), width, &[]))
+    }
+
+    pub(crate) fn literal(&mut self, size: Size, lanes: &[Literal]) -> TermId {
+        let term = Term::literal(size, lanes, |lane| self.add(lane));
+        self.add(term)
     }
 
     /// An instruction of the region that computes this, whatever its flags, or else a new one.
     pub(crate) fn operation(&mut self, op: Op, width: u32, args: &[TermId]) -> TermId {
-        self.add(Term { head: Head::Op(op, Flags::empty()), width, args: args.into(), lanes: None })
+        self.add(Term::scalar(Head::plain(op), width, args))
     }
 
     pub(crate) fn add(&mut self, term: Term) -> TermId {
@@ -184,22 +188,17 @@ impl<'a> Draft<'a> {
     pub(crate) fn cost_of(&self, roots: &[TermId]) -> Option<Cost> {
         let pays =
             |&price: &Cost| self.model.pays(self.original, price, self.usage(), self.may_grow);
-        let price = self.program_of(roots).filter(|price| self.is_forced || pays(price))?;
+        let is_slower = || {
+            let old: Paid = self.roots().collect();
+            adds_slow(&self.terms, &self.paid_by(&old), &self.paid_by(roots))
+        };
+        let is_wanted = |price: &Cost| self.is_forced || (pays(price) && !is_slower());
+        let price = self.program_of(roots).filter(is_wanted)?;
         Some(price.saturating_sub(self.baseline))
     }
 
-    /// `root` with only the new terms that it needs.
-    pub(crate) fn replacement(&self, root: TermId, stripped: Vec<TermId>) -> Replacement {
-        let mut new = self.terms.cone(&[root]);
-        new.retain(|&id| !self.region.contains(id));
-        let first = self.region.terms.len();
-        let renumber =
-            |id: TermId| new.binary_search(&id).map_or(id, |index| TermId((first + index) as u32));
-        let copy = |&id: &TermId| Term {
-            args: self.terms[id].args.iter().map(|&arg| renumber(arg)).collect(),
-            ..self.terms[id]
-        };
-        Replacement { terms: new.iter().map(copy).collect(), root: renumber(root), stripped }
+    pub(crate) fn sort_of(&self, id: TermId) -> Sort {
+        self.region.sort_of(id, &|id| &self.terms[id]).unwrap_or_default()
     }
 
     /// What the region and all that stays around it cost with `root`.
@@ -217,6 +216,9 @@ impl<'a> Draft<'a> {
         let paid = self.paid_by(roots);
         if paid.iter().any(|&id| !self.region.contains(id) && self.own_price(id) >= UNUSABLE) {
             return None;
+        }
+        if self.is_wide {
+            return paid.iter().map(|&id| self.price_among_vectors(id)).sum();
         }
         let uses = roots.iter().zip(&self.outputs).map(|(&root, output)| (root, output.1));
         let outputs = self.staying().chain(uses).collect_vec();
@@ -270,6 +272,8 @@ impl<'a> Draft<'a> {
             term.args.iter().map(|&arg| Arg::of(&self.terms, arg)).collect();
         let own = if id == self.region.root && self.outputs.len() == 1 {
             UNUSABLE
+        } else if self.is_wide {
+            self.price_among_vectors(id).unwrap_or(UNUSABLE)
         } else {
             self.price_of(op, term.width, &args)
         };
@@ -278,6 +282,14 @@ impl<'a> Draft<'a> {
         let total = self.sum(&paid).saturating_add(own).min(UNUSABLE);
         paid.push(id);
         self.prices.push(Price { own, total, paid });
+    }
+
+    fn price_among_vectors(&self, id: TermId) -> Option<Cost> {
+        let is_given = self.region.contains(id);
+        let exists = is_given || self.terms[id].op().is_some_and(|op| self.dialect.has(op));
+        self.model
+            .among_vectors((&self.terms, id), is_given, &|id| self.sort_of(id))
+            .filter(|_| exists)
     }
 
     fn paid_by(&self, args: &[TermId]) -> Paid {

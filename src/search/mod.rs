@@ -5,18 +5,22 @@
 pub(crate) mod alternatives;
 pub(crate) mod best;
 pub(crate) mod candidates;
+pub(crate) mod checked;
 pub(crate) mod egraph;
 pub(crate) mod extract;
+mod flags;
 pub(crate) mod flow;
 pub(crate) mod gpu;
 pub(crate) mod lanes;
+mod repair;
 pub(crate) mod samples;
 pub(crate) mod several_roots;
 pub(crate) mod synthesize;
 
 use std::ops::ControlFlow::{self, Break};
 
-use crate::gate::region::{Region, Replacement};
+use crate::gate::judge::Proof;
+use crate::gate::region::Region;
 use crate::ir::Dialect;
 use crate::search::best::{Patience, Stop, Tally, Trial};
 use crate::search::candidates::Draft;
@@ -25,7 +29,7 @@ use crate::search::extract::{extract, keep_bounds};
 use crate::search::samples::Samples;
 use crate::search::synthesize::{Reach, synthesize, synthesize_floats};
 use crate::semantics::term::TermId;
-use crate::solve::{Budget, Method, Prover};
+use crate::solve::{Budget, Prover};
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
 
 /// How many graphs may rest on conjectures and be refuted before one is built without.
@@ -143,10 +147,9 @@ pub(crate) struct Outcome {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Improvement {
-    pub(crate) replacement: Replacement,
+    pub(crate) proof: Proof,
     pub(crate) cost_before: Cost,
     pub(crate) cost_after: Cost,
-    pub(crate) method: Method,
     /// The chain of rules, or `None` if only synthesis reaches it.
     pub(crate) rules: Option<Vec<String>>,
 }
@@ -238,10 +241,9 @@ impl<'s, 'a> Searcher<'s, 'a> {
         let cost_before = trial.draft.original_cost();
         let improvement = trial.finish().map(|(proposed, proof)| Improvement {
             rules: chain(&mut trial, book, plan, proposed),
-            replacement: trial.draft.replacement(proof.candidate.term, proof.candidate.stripped),
+            proof,
             cost_before,
-            cost_after: proof.cost,
-            method: proof.method,
+            cost_after: trial.limit,
         });
         let tally = trial.tally;
         let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)

@@ -8,8 +8,10 @@ mod concrete;
 mod domain;
 mod flags;
 mod float;
+mod lanes;
 mod meaning;
 mod op;
+mod size;
 mod sort;
 pub(crate) mod term;
 #[cfg(test)]
@@ -22,8 +24,10 @@ pub(crate) use flags::Flags;
 pub(crate) use float::{
     CLASSES, Direction, Format, Rounded, can_vary, class_ranges, convert_exactly, convert_nan, vary,
 };
+pub(crate) use lanes::{Literal, Numbers, Operand, Scalars, lanes_of};
 pub(crate) use meaning::{Range, Val, apply, creates_poison, outside, undefined, value};
 pub(crate) use op::{Family, Form, Op, Shape};
+pub(crate) use size::{Size, fixed_width};
 pub(crate) use sort::Sort;
 
 /// The widest integer that is modelled.

@@ -7,7 +7,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::semantics::{Family, Flags, Op, can_vary, mask};
+use super::{Family, Flags, Literal, Op, Size, can_vary, mask};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TermId(pub(crate) u32);
@@ -26,6 +26,33 @@ pub(crate) enum Head {
     Op(Op, Flags),
 }
 
+impl Head {
+    /// `op` without flags.
+    pub(crate) const fn plain(op: Op) -> Head {
+        Head::Op(op, Flags::empty())
+    }
+
+    /// What is in each lane, if it is a constant with one thing in all.
+    pub(crate) fn literal(self) -> Option<Literal> {
+        match self {
+            Head::Const(value) => Some(Literal::Number(value)),
+            Head::Op(Op::Poison, _) => Some(Literal::Poison),
+            Head::Op(Op::Undef, _) => Some(Literal::Undef),
+            _ => None,
+        }
+    }
+}
+
+impl From<Literal> for Head {
+    fn from(literal: Literal) -> Head {
+        match literal {
+            Literal::Number(value) => Head::Const(value),
+            Literal::Poison => Head::plain(Op::Poison),
+            Literal::Undef => Head::plain(Op::Undef),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Term {
     pub(crate) head: Head,
@@ -39,6 +66,38 @@ pub(crate) struct Term {
 impl Term {
     pub(crate) fn scalar(head: Head, width: u32, args: &[TermId]) -> Term {
         Term { head, width, lanes: None, args: args.into() }
+    }
+
+    pub(crate) fn new(head: Head, Size { width, lanes }: Size, args: &[TermId]) -> Term {
+        Term { head, width, lanes, args: args.into() }
+    }
+
+    /// The constant with these lanes, in its one form. `add` makes a term of each lane that needs one.
+    pub(crate) fn literal(
+        size: Size,
+        lanes: &[Literal],
+        mut add: impl FnMut(Term) -> TermId,
+    ) -> Term {
+        if lanes.iter().all(|lane| *lane == lanes[0]) {
+            return Term::new(lanes[0].into(), size, &[]);
+        }
+        let args = lanes.iter().map(|&lane| add(Term::scalar(lane.into(), size.width, &[])));
+        Term { args: args.collect(), ..Term::new(Head::plain(Op::Vector), size, &[]) }
+    }
+
+    pub(crate) fn size(&self) -> Size {
+        Size { width: self.width, lanes: self.lanes }
+    }
+
+    /// Whether it is a constant, which may be or hold poison and undef.
+    pub(crate) fn is_literal(&self) -> bool {
+        self.op().is_none() && !matches!(self.head, Head::Input(_))
+    }
+
+    /// Whether it is a scalar that `apply` can compute, or a number or an input.
+    pub(crate) fn is_plain(&self) -> bool {
+        let family = if let Head::Op(op, _) = self.head { op.family() } else { Family::Integer };
+        self.lanes.is_none() && !matches!(family, Family::Crossing | Family::Literal)
     }
 
     /// `None` unless it is an instruction.
@@ -92,22 +151,37 @@ impl Terms {
     }
 
     pub(crate) fn constant(&mut self, width: u32, value: u128) -> TermId {
-        self.intern(Term {
-            head: Head::Const(value & mask(width)),
-            width,
-            args: SmallVec::new(),
-            lanes: None,
-        })
+        self.intern(Term::scalar(Head::Const(value & mask(width)), width, &[]))
     }
 
     /// `op` without flags.
     pub(crate) fn operation(&mut self, op: Op, width: u32, args: &[TermId]) -> TermId {
-        self.intern(Term {
-            head: Head::Op(op, Flags::empty()),
-            width,
-            args: args.into(),
-            lanes: None,
-        })
+        self.intern(Term::scalar(Head::plain(op), width, args))
+    }
+
+    /// The lanes of `id`, if it is a constant.
+    pub(crate) fn literals(&self, id: TermId) -> Option<Vec<Literal>> {
+        let term = &self[id];
+        match term.head {
+            Head::Op(Op::Vector, _) => {
+                term.args.iter().map(|&it| self[it].head.literal()).collect()
+            }
+            head => Some(vec![head.literal()?; term.size().count()]),
+        }
+    }
+
+    /// For each lane of the shuffle `id`, the lane of its operands that it takes, if any.
+    pub(crate) fn shuffle_mask(&self, id: TermId) -> Option<Vec<Option<u32>>> {
+        let limit = 2 * self[self[id].args[0]].size().count() as u128;
+        let lane = |lane: Literal| match lane {
+            Literal::Number(at) => (at < limit).then_some(Some(at as u32)),
+            _ => Some(None),
+        };
+        self.literals(self[id].args[2])?.into_iter().map(lane).collect()
+    }
+
+    pub(crate) fn starts_with(&self, first: &Terms) -> bool {
+        self.nodes.starts_with(&first.nodes)
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -6,10 +6,12 @@ mod constant;
 mod crossing;
 mod dag;
 mod instruction;
+mod lanes;
 pub(crate) mod llvm;
 mod machine;
 mod model;
 mod pattern;
+mod slow;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -28,8 +30,10 @@ pub(crate) use self::instruction::INSTRUCTION;
 pub(crate) use self::machine::{Assembly, assemble, worse_functions};
 use self::model::Machine;
 pub(crate) use self::model::Model;
+pub(crate) use self::slow::adds_slow;
 pub(crate) use self::table::Table;
 use crate::error::Error;
+pub(crate) use crate::gate::region::Use;
 use crate::ir::Function;
 use crate::semantics::term::{TermId, Terms};
 
@@ -153,21 +157,6 @@ impl Target {
 pub(crate) struct Arg {
     pub(crate) width: u32,
     pub(crate) constant: Option<u128>,
-}
-
-/// How a value is read from outside a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Use {
-    /// From a register.
-    Value,
-    /// Only as the condition of a branch or a select in its own block.
-    Condition,
-    /// Only as the index of `getelementptr`s.
-    Index,
-    /// Only by one modelled instruction, whose own region holds this one and sees more tiles.
-    Operand,
-    /// Only by a `ret`. Probes end so, which makes the estimate most exact here.
-    Result,
 }
 
 impl Arg {

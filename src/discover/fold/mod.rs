@@ -16,7 +16,7 @@ pub(crate) use listing::{Listing, input_name};
 pub(crate) use read::read_pairs;
 pub(crate) use sorts::infer_sorts;
 
-use crate::gate::judge::{Candidate, Finding, Judge};
+use crate::gate::judge::{Judge, Objection, Proof};
 use crate::gate::region::{Note, Region, Replacement};
 use crate::ir::Dialect;
 use crate::search::candidates::Draft;
@@ -66,8 +66,7 @@ impl Fold {
     }
 
     pub(crate) fn found_in(region: &Region, replacement: &Replacement) -> Option<Fold> {
-        let mut terms = region.terms.clone();
-        replacement.terms.iter().for_each(|term| _ = terms.push(term.clone()));
+        let terms = replacement.after(region);
         let keeps_flags = |id: TermId| region.contains(id) && !replacement.stripped.contains(&id);
         Fold::new(&terms, region.root, replacement.root, |id, term| {
             if keeps_flags(id) { term } else { without_flags(term) }
@@ -104,13 +103,13 @@ impl Fold {
     /// `None` is "unknown".
     pub(crate) fn holds(&self) -> Option<bool> {
         match self.examine(true) {
-            Finding::Unknown => None,
-            finding => Some(matches!(finding, Finding::Refines(_))),
+            Err(Objection::Unknown) => None,
+            finding => Some(finding.is_ok()),
         }
     }
 
     /// What the judge finds, for inputs that are well defined if `noundef`.
-    pub(crate) fn examine(&self, noundef: bool) -> Finding {
+    pub(crate) fn examine(&self, noundef: bool) -> Result<Proof, Objection> {
         let (region, model) = (self.region(noundef), Model::ir());
         let mut draft = Draft::new(&region, &model, Dialect::default());
         let mut ids = region.terms.iter().map(|(id, _)| id).collect_vec();
@@ -120,8 +119,7 @@ impl Fold {
                 ..*term
             }));
         }
-        Judge::new(&draft, BUDGET)
-            .examine(&draft, &Candidate { term: ids[self.after.index()], stripped: Vec::new() })
+        Judge::new(&region, BUDGET).examine(&draft.terms, &ids[self.after.index()].into())
     }
 
     /// The costs of both sides when `shared` has other users.

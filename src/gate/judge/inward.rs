@@ -5,14 +5,14 @@
 
 use itertools::Itertools;
 
-use crate::search::candidates::Draft;
+use super::sides::Sides;
 use crate::semantics::term::TermId;
 
 /// Pairs of an old and a new term, from the root and `candidate` inward.
-pub(super) fn pairs(draft: &Draft, candidate: TermId) -> Vec<(TermId, TermId)> {
-    let region = draft.region;
+pub(super) fn pairs(sides: &Sides, candidate: TermId) -> Vec<(TermId, TermId)> {
+    let region = sides.region;
     let inward = |&(old, new): &(TermId, TermId)| {
-        let (outer, replaced) = (&draft.terms[old], &draft.terms[new]);
+        let (outer, replaced) = (&sides.terms[old], &sides.terms[new]);
         let is_alike = region.dies(old)
             && region.subject() == region.root
             && !region.contains(new)
@@ -26,11 +26,11 @@ pub(super) fn pairs(draft: &Draft, candidate: TermId) -> Vec<(TermId, TermId)> {
         let (old, new) = differing(replaced.args.to_vec()).or_else(|| differing(commuted()?))?;
         // The source must be free to choose below `old` without a thought for the other operands.
         let others =
-            draft.terms.cone(&outer.args.iter().copied().filter(|&it| it != old).collect_vec());
-        let is_tied = |id: &TermId| draft.terms[*id].can_vary() && others.contains(id);
+            sides.terms.cone(&outer.args.iter().copied().filter(|&it| it != old).collect_vec());
+        let is_tied = |id: &TermId| sides.terms[*id].can_vary() && others.contains(id);
         let is_free = outer.args.iter().filter(|&&it| it == old).count() == 1
-            && !draft.terms.cone(&[old]).iter().any(is_tied);
-        (is_free && draft.terms[old].width == draft.terms[new].width).then_some((old, new))
+            && !sides.terms.cone(&[old]).iter().any(is_tied);
+        (is_free && sides.terms[old].width == sides.terms[new].width).then_some((old, new))
     };
     std::iter::successors(Some((region.root, candidate)), inward).collect()
 }

@@ -9,9 +9,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::inward;
 use super::refine::{any_value, any_wish, mismatch, target_step};
-use super::{Candidate, inward};
-use crate::search::candidates::Draft;
+use super::sides::{Candidate, Sides};
 use crate::semantics::term::TermId;
 use crate::semantics::{Domain, Op, Val};
 use crate::solve::{Answer, Budget, Expr, Formula, Method, Query, decide};
@@ -25,39 +25,39 @@ const MAX_CHOICES: usize = 12;
 /// Each read by the candidate of a leaf in `repeated(term, leaves)` may give another value, and
 /// each read by the source may give any of those.
 pub(super) fn prove(
-    draft: &Draft,
+    sides: &Sides,
     candidate: &Candidate,
     repeated: impl Fn(TermId, &[TermId]) -> Vec<TermId>,
     budget: Budget,
 ) -> Option<Method> {
     let (pairs, inputs) =
-        (inward::pairs(draft, candidate.term), draft.region.inputs().collect_vec());
+        (inward::pairs(sides, candidate.term), sides.region.inputs().collect_vec());
     let glance = Budget { diagram_steps: 0, solver_resources: 0, ..budget };
     let could_hold = |&&pair: &&(TermId, TermId)| {
         let answer =
-            decide_over(draft, candidate, pair, &inputs, &repeated(pair.1, &inputs), glance);
+            decide_over(sides, candidate, pair, &inputs, &repeated(pair.1, &inputs), glance);
         !matches!(answer, Some(Answer::Possible(_)))
     };
     let tried = pairs[1..].iter().rev().find(could_hold).into_iter().chain(&pairs[..1]);
     { tried }.find_map(|&pair| {
-        prove_pair(draft, candidate, pair, |leaves| repeated(pair.1, leaves), budget)
+        prove_pair(sides, candidate, pair, |leaves| repeated(pair.1, leaves), budget)
     })
 }
 
 /// Tries as leaves the nearest values that both sides read, then the products and the values read
 /// twice among them, then the inputs.
 fn prove_pair(
-    draft: &Draft,
+    sides: &Sides,
     candidate: &Candidate,
     pair @ (old, new): (TermId, TermId),
     repeated: impl Fn(&[TermId]) -> Vec<TermId>,
     mut budget: Budget,
 ) -> Option<Method> {
-    let (region, kept) = (draft.region, draft.terms.cone(&[new]));
-    let mut common = draft.terms.cone(&[old]);
-    common.retain(|id| kept.contains(id) && draft.terms[*id].op().is_some());
+    let (region, kept) = (sides.region, sides.terms.cone(&[new]));
+    let mut common = sides.terms.cone(&[old]);
+    common.retain(|id| kept.contains(id) && sides.terms[*id].op().is_some());
     let is_product =
-        |id: &TermId| draft.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
+        |id: &TermId| sides.terms[*id].op().is_some_and(|op| op.divides() || op == Op::Mul);
     let is_strict = !repeated(&region.inputs().collect_vec()).is_empty();
     let is_fork = |id: &TermId| is_strict && repeated(&[*id]).contains(id);
     let products = common.iter().copied().filter(|id| is_product(id) || is_fork(id)).collect_vec();
@@ -70,7 +70,7 @@ fn prove_pair(
         // That would be the proof of the whole region, which the caller makes.
         let is_whole = cut.is_empty() && !is_strict && old == region.root;
         match (!is_whole)
-            .then(|| decide_over(draft, candidate, pair, &leaves, &repeated, diagrams))
+            .then(|| decide_over(sides, candidate, pair, &leaves, &repeated, diagrams))
             .flatten()
         {
             Some(Answer::Impossible(method)) => return Some(method),
@@ -90,7 +90,7 @@ fn prove_pair(
         budget.solver_resources /= 4;
     }
     match decide_over(
-        draft,
+        sides,
         candidate,
         pair,
         &leaves,
@@ -104,7 +104,7 @@ fn prove_pair(
 
 /// `None` if the trees are too large.
 fn decide_over(
-    draft: &Draft,
+    sides: &Sides,
     candidate: &Candidate,
     (old, new): (TermId, TermId),
     leaves: &[TermId],
@@ -114,7 +114,7 @@ fn decide_over(
     let mut formula = Formula::default();
     let never = formula.truth(false);
     let mut trees = Trees {
-        draft,
+        sides,
         candidate,
         leaves,
         repeated,
@@ -139,7 +139,7 @@ fn decide_over(
 }
 
 struct Trees<'a> {
-    draft: &'a Draft<'a>,
+    sides: &'a Sides<'a>,
     candidate: &'a Candidate,
     leaves: &'a [TermId],
     repeated: &'a [TermId],
@@ -162,10 +162,10 @@ impl Trees<'_> {
         if let Some(&val) = self.frozen_to_val.get(&id) {
             return Some(val);
         }
-        let term = &self.draft.terms[id];
+        let term = &self.sides.terms[id];
         let args = term.args.iter().map(|&arg| self.target(arg, ub)).collect::<Option<_>>()?;
         let val =
-            target_step(&mut self.formula, self.draft, self.candidate, (id, term, None), args, ub);
+            target_step(&mut self.formula, self.sides, self.candidate, (id, term, None), args, ub);
         if term.op() == Some(Op::Freeze) {
             self.frozen_to_val.insert(id, val);
         }
@@ -175,7 +175,8 @@ impl Trees<'_> {
     fn source(&mut self, id: TermId, ub: &mut Expr) -> Option<Val<Expr>> {
         self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
         if self.leaves.contains(&id) {
-            return self.picks(id, false).to_vec().into_iter().reduce(|a, b| {
+            let count = if self.sides.ties_reads { 1 } else { usize::MAX };
+            return self.picks(id, false).to_vec().into_iter().take(count).reduce(|a, b| {
                 let choice = self.formula.variable(1);
                 self.choices.push(choice);
                 Val {
@@ -184,10 +185,10 @@ impl Trees<'_> {
                 }
             });
         }
-        let term = &self.draft.terms[id];
+        let term = &self.sides.terms[id];
         let args: Vec<_> =
             term.args.iter().map(|&arg| self.source(arg, ub)).collect::<Option<_>>()?;
-        let (region, formula) = (self.draft.region, &mut self.formula);
+        let (region, formula) = (self.sides.region, &mut self.formula);
         let aim = self.aim.filter(|&it| formula.width(it) == term.width);
         let wish = if region.dies(id) { aim } else { any_wish(formula, term) };
         let (val, undefined) = region.step_wishing(formula, (id, term), &args, true, wish);
@@ -198,7 +199,7 @@ impl Trees<'_> {
     /// The region's facts, where the leaves are just the inputs. They hold for every pick, since
     /// a branch on a value that could go either way is undefined.
     fn facts(&mut self) -> Expr {
-        let (region, mut all) = (self.draft.region, self.formula.truth(true));
+        let (region, mut all) = (self.sides.region, self.formula.truth(true));
         let can_vary = region.terms.iter().any(|(_, term)| term.can_vary());
         if can_vary || region.facts.is_empty() || self.leaves.len() > region.inputs().count() {
             return all;
@@ -216,7 +217,7 @@ impl Trees<'_> {
 
     /// The values that reads of `leaf` have picked: at least one, and one more if `anew`.
     fn picks(&mut self, leaf: TermId, anew: bool) -> &[Val<Expr>] {
-        let (region, picks) = (self.draft.region, self.leaf_to_picks.entry(leaf).or_default());
+        let (region, picks) = (self.sides.region, self.leaf_to_picks.entry(leaf).or_default());
         if anew || picks.is_empty() {
             let val = any_value(&mut self.formula, region, leaf);
             let is_input = region.terms[leaf].op().is_none();

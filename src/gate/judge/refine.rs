@@ -6,10 +6,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Candidate;
-use crate::gate::region::Region;
-use crate::search::candidates::Draft;
-use crate::search::samples::Point;
+use super::sides::{Candidate, Sides};
+use crate::gate::region::{Point, Region};
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Domain, Flags, Format, Op, Val, creates_poison};
 use crate::solve::{Answer, Budget, Expr, Formula, Model, Query, Taste, decide_wishes};
@@ -34,7 +32,7 @@ pub(super) struct Check {
 /// Both sides on a counterexample.
 pub(crate) struct Trace {
     source: Vec<Val<u128>>,
-    pub(super) term_to_val: FxHashMap<TermId, Val<u128>>,
+    pub(crate) term_to_val: FxHashMap<TermId, Val<u128>>,
 }
 
 impl Source {
@@ -49,34 +47,34 @@ impl Source {
 
     /// The region as older LLVMs and many back ends read it, where `minnum` and `maxnum` may
     /// give either zero. `None` if that makes no difference to it or to `candidate`.
-    pub(super) fn with_unordered_zeros(draft: &Draft, candidate: &Candidate) -> Option<Source> {
+    pub(super) fn with_unordered_zeros(sides: &Sides, candidate: &Candidate) -> Option<Source> {
         let ids =
-            draft.region.terms.iter().map(|it| it.0).chain(draft.terms.cone(&[candidate.term]));
-        { ids }.find(|&id| matches!(draft.terms[id].op(), Some(Op::MinNum | Op::MaxNum)))?;
+            sides.region.terms.iter().map(|it| it.0).chain(sides.terms.cone(&[candidate.term]));
+        { ids }.find(|&id| matches!(sides.terms[id].op(), Some(Op::MinNum | Op::MaxNum)))?;
         let mut terms = Terms::default();
-        draft.region.terms.iter().for_each(|(_, term)| _ = terms.push(with_unordered_zeros(term)));
+        sides.region.terms.iter().for_each(|(_, term)| _ = terms.push(with_unordered_zeros(term)));
         Some(Source {
             orders_zeros: false,
-            ..Source::new(&Region { terms, ..draft.region.clone() })
+            ..Source::new(&Region { terms, ..sides.region.clone() })
         })
     }
 
     /// Looks for an input on which `candidate` does not refine the root.
-    pub(super) fn check(&mut self, draft: &Draft, candidate: &Candidate, budget: Budget) -> Check {
-        let (region, formula) = (draft.region, &mut self.formula);
+    pub(super) fn check(&mut self, sides: &Sides, candidate: &Candidate, budget: Budget) -> Check {
+        let (region, formula) = (sides.region, &mut self.formula);
         let mut term_to_val: FxHashMap<TermId, Val<Expr>> = FxHashMap::default();
         let mut ub = formula.truth(false);
-        for id in draft.terms.cone(&[candidate.term]) {
-            let val = if let Head::Input(_) = draft.terms[id].head {
+        for id in sides.terms.cone(&[candidate.term]) {
+            let val = if let Head::Input(_) = sides.terms[id].head {
                 self.vals[id.index()]
             } else {
-                let args = draft.terms[id].args.iter().map(|arg| term_to_val[arg]).collect_vec();
-                let term = &draft.terms[id];
+                let args = sides.terms[id].args.iter().map(|arg| term_to_val[arg]).collect_vec();
+                let term = &sides.terms[id];
                 let term =
                     if self.orders_zeros { term.clone() } else { with_unordered_zeros(term) };
                 let kept =
                     self.wishes.get(id.index()).copied().flatten().filter(|_| !region.dies(id));
-                target_step(formula, draft, candidate, (id, &term, kept), args, &mut ub)
+                target_step(formula, sides, candidate, (id, &term, kept), args, &mut ub)
             };
             term_to_val.insert(id, val);
         }
@@ -93,7 +91,7 @@ impl Source {
         let dying = region.terms.iter().filter(|it| region.dies(it.0));
         let chosen = dying.filter_map(|(id, _)| self.wishes[id.index()]).collect_vec();
         let computed =
-            draft.terms.cone(&[candidate.term]).into_iter().rev().map(|id| term_to_val[&id].bits);
+            sides.terms.cone(&[candidate.term]).into_iter().rev().map(|id| term_to_val[&id].bits);
         let values = computed.chain(region.inputs().map(|id| self.vals[id.index()].bits));
         let offers = values.filter(|&it| Format::WIDTHS.contains(&formula.width(it))).collect_vec();
         Check { answer: decide_wishes(formula, &query, &chosen, &offers, budget), term_to_val }
@@ -112,8 +110,8 @@ impl Source {
 
 impl Trace {
     /// The input, if the two sides compute different bits on it, poison or not.
-    pub(super) fn disagreement(&self, draft: &Draft, term: TermId) -> Option<Point> {
-        let expected = self.source[draft.region.subject().index()];
+    pub(super) fn disagreement(&self, sides: &Sides, term: TermId) -> Option<Point> {
+        let expected = self.source[sides.region.subject().index()];
         let differs = expected.poison == 0 && expected.bits != self.term_to_val[&term].bits;
         differs.then(|| self.source.iter().map(|val| val.bits).collect())
     }
@@ -148,7 +146,7 @@ fn with_unordered_zeros(term: &Term) -> Term {
 /// instruction ran before, so only a new one adds to `ub`.
 pub(super) fn target_step(
     formula: &mut Formula,
-    draft: &Draft,
+    sides: &Sides,
     candidate: &Candidate,
     (id, term, wish): (TermId, &Term, Option<Expr>),
     mut args: Vec<Val<Expr>>,
@@ -161,15 +159,15 @@ pub(super) fn target_step(
     let (promises, wish) =
         (!candidate.stripped.contains(&id), wish.or_else(|| any_wish(formula, term)));
     let (mut val, undefined) =
-        draft.region.step_wishing(formula, (id, term), &args, promises, wish);
+        sides.region.step_wishing(formula, (id, term), &args, promises, wish);
     // Back ends take `nnan` and `ninf` on a `select` to speak of both arms.
-    if term.op() == Some(Op::Select) && !draft.region.contains(id) && !term.flags().is_empty() {
+    if term.op() == Some(Op::Select) && !sides.region.contains(id) && !term.flags().is_empty() {
         for arm in &args[1..] {
             let broken = creates_poison(formula, Op::FAbs, term.flags(), term.width, &[arm.bits]);
             val.poison = formula.or(val.poison, broken);
         }
     }
-    if !draft.region.contains(id) {
+    if !sides.region.contains(id) {
         *ub = formula.or(*ub, undefined);
     }
     val

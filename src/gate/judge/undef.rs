@@ -8,34 +8,38 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Candidate, local};
-use crate::search::candidates::Draft;
+use super::local;
+use super::sides::{Candidate, Sides};
 use crate::semantics::Op;
 use crate::semantics::term::{Head, TermId};
 use crate::solve::Budget;
 
+const MAX_COMPARED: u32 = 500;
+
 /// A value that must be frozen before a candidate that is otherwise proved may be used.
-pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Option<TermId> {
-    let region = draft.region;
+pub(super) fn hazard(sides: &Sides, candidate: &Candidate, budget: Budget) -> Option<TermId> {
+    let region = sides.region;
     if region.subject() != region.root {
         // All users of a `freeze` see one value, so its replacement must not be undef at all.
-        return unfrozen_input(draft, candidate.term);
+        return unfrozen_input(sides, candidate.term);
     }
     let repeated = |root: TermId, leaves: &[TermId]| {
-        let reads = count_reads(draft, root, leaves).into_iter();
+        let reads = count_reads(sides, root, leaves).into_iter();
         reads
-            .filter(|&(id, count)| count > 1 && may_be_undef(draft, id))
+            .filter(|&(id, count)| count > 1 && may_be_undef(sides, id))
             .map(|(id, _)| id)
             .collect_vec()
     };
     repeated(candidate.term, &region.inputs().collect_vec()).first()?;
-    if local::prove(draft, candidate, repeated, budget).is_some() {
+    if reads_alike(sides, [region.root, candidate.term], &mut { MAX_COMPARED })
+        || local::prove(sides, candidate, repeated, budget).is_some()
+    {
         return None;
     }
     // One `freeze` covers all that is read only through it. Of those needed, the lowest goes
     // first, since it may make the others needless.
     let mut needed = Vec::new();
-    for id in draft.terms.cone(&[candidate.term]).into_iter().rev() {
+    for id in sides.terms.cone(&[candidate.term]).into_iter().rev() {
         needed.push(id);
         if !repeated(candidate.term, &needed).contains(&id) {
             needed.pop();
@@ -44,30 +48,44 @@ pub(super) fn hazard(draft: &Draft, candidate: &Candidate, budget: Budget) -> Op
     needed.pop()
 }
 
-fn may_be_undef(draft: &Draft, id: TermId) -> bool {
-    unfrozen_input(draft, id).is_some()
+/// Whether `new` is `old` with no more flags, so that the source can follow it read by read.
+fn reads_alike(sides: &Sides, [old, new]: [TermId; 2], fuel: &mut u32) -> bool {
+    let (before, after) = (&sides.terms[old], &sides.terms[new]);
+    let is_alike = !sides.region.contains(new)
+        && (before.op(), before.width) == (after.op(), after.width)
+        && before.flags().contains(after.flags());
+    let Some(op) = before.op().filter(|_| is_alike && *fuel > 0) else { return old == new };
+    *fuel -= 1;
+    let mut follows = |args: &mut dyn Iterator<Item = &TermId>| {
+        before.args.iter().zip(args).all(|(&old, &new)| reads_alike(sides, [old, new], fuel))
+    };
+    follows(&mut after.args.iter()) || (op.commutes() && follows(&mut after.args.iter().rev()))
 }
 
-fn unfrozen_input(draft: &Draft, root: TermId) -> Option<TermId> {
+fn may_be_undef(sides: &Sides, id: TermId) -> bool {
+    unfrozen_input(sides, id).is_some()
+}
+
+fn unfrozen_input(sides: &Sides, root: TermId) -> Option<TermId> {
     let is_loose = |id: TermId| {
-        matches!(draft.terms[id].head, Head::Input(_)) && !draft.region.notes[id.index()].noundef
+        matches!(sides.terms[id].head, Head::Input(_)) && !sides.region.notes[id.index()].noundef
     };
-    let frozen = draft
+    let frozen = sides
         .terms
         .cone(&[root])
         .into_iter()
-        .filter(|&id| draft.terms[id].op() == Some(Op::Freeze))
+        .filter(|&id| sides.terms[id].op() == Some(Op::Freeze))
         .collect_vec();
-    let reads = count_reads(draft, root, &frozen);
+    let reads = count_reads(sides, root, &frozen);
     reads.into_iter().map(|(id, _)| id).find(|&id| is_loose(id))
 }
 
 /// How many paths lead from `root` to each input and each of `stops`. A `freeze` reads once.
-fn count_reads(draft: &Draft, root: TermId, stops: &[TermId]) -> Vec<(TermId, usize)> {
+fn count_reads(sides: &Sides, root: TermId, stops: &[TermId]) -> Vec<(TermId, usize)> {
     let mut term_to_paths = FxHashMap::from_iter([(root, 1usize)]);
     let mut reads = Vec::new();
-    for id in draft.terms.cone(&[root]).into_iter().rev() {
-        let (term, Some(&paths)) = (&draft.terms[id], term_to_paths.get(&id)) else { continue };
+    for id in sides.terms.cone(&[root]).into_iter().rev() {
+        let (term, Some(&paths)) = (&sides.terms[id], term_to_paths.get(&id)) else { continue };
         if stops.contains(&id) || matches!(term.head, Head::Input(_)) {
             reads.push((id, paths));
             continue;

@@ -1,110 +1,27 @@
-//! Cuts the region of one root out of a function.
+//! Chooses the instructions of a region, and makes terms of them.
 //!
 //! Invariant: an instruction is marked as dying only if all its users die or the context dooms it,
 //! so a search never counts on a saving unawares.
 
 use smallvec::SmallVec;
 
-use super::context::Context;
-use super::lanes::{Lane, Spread, lane_operation};
+use super::crossing::{crossing_operation, is_near};
 use super::operations::{
-    checked_call, checked_operator, has_ranged_argument, inputs_of, is_inner, mixed_operation,
-    operation, use_of,
+    checked_call, checked_operator, has_ranged_argument, lane_operation, mixed_operation, operation,
 };
-use super::{Note, Region, Site};
-use crate::ir::{Function, InstId, Kind, Operand, Value};
+use super::site::{Lane, Spread, View};
+use super::window::Note;
+use crate::ir::{Cross, Function, InstId, Kind, Operand, Type, Value};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Flags, Op, Range, Sort, can_vary};
-use crate::target::Use;
+use crate::semantics::{Flags, Literal, Op, Range, Size, Sort, can_vary};
 
-const MAX_DYING: usize = 24;
-/// For a root that is itself inside its only user's region, which sees further, and for floats.
-const MAX_DYING_INSIDE: usize = 8;
-const MAX_STAYING: usize = 6;
-/// How far the region looks through instructions that stay.
-const MAX_STAYING_DEPTH: u32 = 3;
-/// How far below an integer root a float or a pointer may lie and still get it a second region.
-const MIXED_REACH: u32 = 3;
+/// How far the region looks through instructions that stay, where no lanes cross.
+const MAX_STAYING_DEPTH: usize = 3;
 const MAX_SIBLINGS: usize = 4;
 /// How many users of each value are considered as siblings.
 const SIBLING_REACH: usize = 6;
 
 pub(super) type Ids = SmallVec<[InstId; 32]>;
-
-/// Which instructions a region sees as operations.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum View {
-    Integers,
-    /// Also floats and compares of pointers.
-    Mixed,
-    Lane(Lane),
-}
-
-/// The region of `root`. `by_machine` says that costs depend on how the root is used.
-pub(crate) fn carve(
-    function: &Function,
-    context: &Context,
-    root: InstId,
-    by_machine: bool,
-) -> Option<(Region, Site)> {
-    operation(function, root)?;
-    Some(carve_seeing(function, context, root, by_machine, View::Integers))
-}
-
-/// The region of `root` in which floats and compares of pointers are not opaque, if it has any.
-pub(crate) fn carve_mixed(
-    function: &Function,
-    context: &Context,
-    root: InstId,
-    by_machine: bool,
-) -> Option<(Region, Site)> {
-    let is_near = match operation(function, root) {
-        Some(_) => reads_mixed(function, root, MIXED_REACH),
-        None => mixed_operation(function, root).is_some(),
-    };
-    is_near
-        .then(|| carve_seeing(function, context, root, by_machine, View::Mixed))
-        .filter(|it| it.0.is_mixed())
-}
-
-fn reads_mixed(function: &Function, id: InstId, depth: u32) -> bool {
-    depth > 0
-        && inputs_of(function, id).any(|used| {
-            mixed_operation(function, used).is_some() || reads_mixed(function, used, depth - 1)
-        })
-}
-
-pub(super) fn carve_seeing(
-    function: &Function,
-    context: &Context,
-    root: InstId,
-    by_machine: bool,
-    view: View,
-) -> (Region, Site) {
-    let mut carver = Carver {
-        view,
-        spread: function[root].ty.lanes().map(|lanes| Spread { lanes, is_uniform: true }),
-        function,
-        root,
-        dying: Ids::new(),
-        opened: Ids::new(),
-        terms: Terms::default(),
-        notes: Vec::new(),
-        values: Vec::new(),
-    };
-    carver.find_dying(&context.doomed);
-    carver.open_staying();
-    let top = carver.add_inst(root);
-    let facts = if carver.spread.is_none() { carver.add_facts(context) } else { Vec::new() };
-    carver.add_siblings();
-    let root_use = match by_machine {
-        false => Use::Value,
-        true if is_inner(function, root) => Use::Operand,
-        true => use_of(function, root),
-    };
-    let region = Region { terms: carver.terms, notes: carver.notes, root: top, root_use, facts };
-    (region, Site { root, values: carver.values, spread: carver.spread })
-}
 
 pub(super) struct Carver<'f> {
     pub(super) function: &'f Function<'f>,
@@ -121,22 +38,54 @@ pub(super) struct Carver<'f> {
 }
 
 impl<'f> Carver<'f> {
-    pub(super) fn operation(&self, id: InstId) -> Option<(Op, Flags, &'f [Operand])> {
-        if let Some(spread) = &self.spread {
-            let is_as_long = self.function[id].ty.lanes() == Some(spread.lanes);
-            return lane_operation(self.function, id).filter(|_| is_as_long);
+    pub(super) fn new(function: &'f Function<'f>, root: InstId, view: View) -> Carver<'f> {
+        let lanes = matches!(view, View::Lane(_)).then(|| function[root].ty.lanes()).flatten();
+        Carver {
+            function,
+            root,
+            view,
+            spread: lanes.map(|lanes| Spread { lanes, is_uniform: true }),
+            dying: Ids::new(),
+            opened: Ids::new(),
+            terms: Terms::default(),
+            notes: Vec::new(),
+            values: Vec::new(),
         }
-        let mixed = || mixed_operation(self.function, id).filter(|_| self.view == View::Mixed);
-        operation(self.function, id).or_else(mixed)
+    }
+
+    pub(super) fn operation(&self, id: InstId) -> Option<(Op, Flags, &'f [Operand])> {
+        let function = self.function;
+        match self.view {
+            View::Part(part) if id == self.root => {
+                let op = checked_operator(&function[id].kind)?;
+                let op = if part == 0 { op.wrapping()? } else { op };
+                Some((op, Flags::empty(), &function[id].operands))
+            }
+            View::Integers | View::Part(_) => operation(function, id),
+            View::Mixed => operation(function, id).or_else(|| mixed_operation(function, id)),
+            View::Lane(_) | View::Lanes => lane_operation(function, id)
+                .filter(|_| function[id].ty.lanes() == function[self.root].ty.lanes()),
+            View::Crossing => crossing_operation(function, id),
+        }
+    }
+
+    fn inputs(&self, id: InstId) -> impl Iterator<Item = InstId> + use<'f> {
+        self.operation(id).into_iter().flat_map(|it| it.2).filter_map(Operand::inst)
+    }
+
+    /// What `id` does to each lane, or to each pair of them.
+    fn arithmetic(&self, id: InstId) -> Option<(Op, Flags)> {
+        self.operation(id).map(|(op, flags, _)| (op.reduced().unwrap_or(op), flags))
     }
 
     /// Whether the region may see through `id`. A `freeze` hides which value it chose.
     pub(super) fn is_transparent(&self, id: InstId) -> bool {
         // Later passes may give an inexact result to the other users of such an instruction.
-        let is_loose = |op: Op, flags: Flags| {
-            op == Op::FMulAdd || (op.is_float_math() && flags.intersects(Flags::REWRITE))
+        let is_loose = |(op, flags): (Op, Flags)| match self.view {
+            View::Crossing => can_vary(op, flags),
+            _ => op == Op::FMulAdd || (op.is_float_math() && flags.intersects(Flags::REWRITE)),
         };
-        self.could_die(id) && self.operation(id).is_some_and(|(op, flags, _)| !is_loose(op, flags))
+        self.could_die(id) && !self.arithmetic(id).is_some_and(is_loose)
     }
 
     fn could_die(&self, id: InstId) -> bool {
@@ -149,20 +98,15 @@ impl<'f> Carver<'f> {
     /// ignores those flags, so it could put an approximate result in the place of an exact one.
     fn has_same_licence(&self, id: InstId) -> bool {
         let licence = |id: InstId| {
-            let (op, flags, _) = self.operation(id)?;
+            let (op, flags) = self.arithmetic(id)?;
             op.is_float_math().then_some(flags & Flags::REWRITE)
         };
         licence(id)
             .is_none_or(|own| self.dying.iter().filter_map(|&it| licence(it)).all(|it| it == own))
     }
 
-    fn find_dying(&mut self, doomed: &[InstId]) {
+    pub(super) fn find_dying(&mut self, doomed: &[InstId], limit: usize) {
         let (function, block) = (self.function, self.function[self.root].block);
-        let limit = if matches!(self.view, View::Mixed) || is_inner(function, self.root) {
-            MAX_DYING_INSIDE
-        } else {
-            MAX_DYING
-        };
         let mut reads = Ids::new();
         self.dying.push(self.root);
         let mut next = 0;
@@ -172,13 +116,15 @@ impl<'f> Carver<'f> {
                 reads.push(used);
                 let unshared = reads.iter().filter(|&&read| read == used).count()
                     == function[used].use_count() as usize;
-                let is_call = checked_operator(&function[used].kind).is_some();
+                let is_call =
+                    self.view != View::Crossing && checked_operator(&function[used].kind).is_some();
                 // What runs once before a loop cannot pay for what would run in it.
                 let is_near = !function.cfg.is_deeper(block, function[used].block);
-                // A region makes the choices of what dies, so that must really die.
-                let chooses =
-                    || self.operation(used).is_some_and(|(op, flags, _)| can_vary(op, flags));
-                if (unshared || (doomed.contains(&used) && !chooses()))
+                // A region makes the choices of what dies, and may divide as often as that did. So
+                // those must really die, which is only a hope where anything is doomed.
+                let must_be_sure = |(op, flags): (Op, Flags)| can_vary(op, flags) || op.is_slow();
+                if (unshared || doomed.contains(&used))
+                    && (doomed.is_empty() || !self.arithmetic(used).is_some_and(must_be_sure))
                     && !self.dying.contains(&used)
                     && is_near
                     && (is_call || (self.dying.len() < limit && self.could_die(used)))
@@ -189,19 +135,25 @@ impl<'f> Carver<'f> {
         }
     }
 
-    fn open_staying(&mut self) {
-        let mut layer = self.dying.clone();
-        for _ in 0..MAX_STAYING_DEPTH {
+    pub(super) fn open_staying(&mut self, limit: usize) {
+        let (function, crosses) = (self.function, self.view == View::Crossing);
+        let mut layer: Ids = self.dying.iter().flat_map(|&id| self.inputs(id)).collect();
+        for _ in 0..if crosses { limit } else { MAX_STAYING_DEPTH } {
             let start = self.opened.len();
-            for used in layer.iter().flat_map(|&id| inputs_of(self.function, id)) {
-                if self.opened.len() < MAX_STAYING
-                    && !self.is_open(used)
-                    && self.is_transparent(used)
-                {
+            for used in layer {
+                if self.opened.len() < limit && !self.is_open(used) && self.is_transparent(used) {
                     self.opened.push(used);
                 }
             }
-            layer = self.opened[start..].into();
+            // Further down, only such scalar code is worth seeing as leads to a vector.
+            let matters = |&id: &InstId| {
+                !crosses || function[id].ty.lanes().is_some() || is_near(function, id, 1)
+            };
+            layer = self.opened[start..]
+                .iter()
+                .flat_map(|&id| self.inputs(id))
+                .filter(matters)
+                .collect();
         }
     }
 
@@ -222,7 +174,11 @@ impl<'f> Carver<'f> {
             return known;
         }
         let inst = &self.function[id];
-        let (sort, width) = inst.ty.element().scalar().expect("only scalars and lanes are added");
+        let (sort, size) = match self.view {
+            View::Part(0) if id == self.root => self.typed(&inst.operands[0].ty),
+            View::Part(_) if id == self.root => (Sort::Integer, Size::scalar(1)),
+            _ => self.typed(&inst.ty),
+        };
         let is_condition = self.spread.is_some() && inst.ty.lanes().is_none();
         let sort = if is_condition { Sort::ScalarCondition } else { sort };
         let mut note = Note {
@@ -234,41 +190,76 @@ impl<'f> Carver<'f> {
         let Some((op, flags, args)) = self.operation(id).filter(|_| self.is_open(id)) else {
             note.noundef |= inst.opcode == "freeze"
                 || matches!(inst.kind, Kind::Op(Op::Freeze, _) | Kind::Lanewise(Op::Freeze, _));
-            return self.add_input(width, note, Value::Inst(id));
+            return self.add_input(size, note, Value::Inst(id));
         };
-        let args = args.iter().map(|arg| self.add_operand(arg)).collect();
+        let mut args: SmallVec<[_; 4]> = args.iter().map(|arg| self.add_operand(arg)).collect();
+        if let Kind::Cross(Cross::Shuffle(mask)) = &inst.kind {
+            let open =
+                if self.function.masks_give_undef() { Literal::Undef } else { Literal::Poison };
+            let lane = |lane: &Option<u32>| lane.map_or(open, |at| Literal::Number(at.into()));
+            let lanes: Vec<Literal> = mask.iter().map(lane).collect();
+            args.push(self.add_literal(Size { width: 32, ..size }, Sort::Integer, &lanes));
+        }
         note.dies = self.dying.contains(&id);
         note.surplus = if note.dies { self.surplus(id) } else { 0 };
-        self.add(
-            Term { head: Head::Op(op, flags), width, args, lanes: None },
-            note,
-            Value::Inst(id),
-        )
+        self.add(Term::new(Head::Op(op, flags), size, &args), note, Value::Inst(id))
     }
 
     pub(super) fn add_operand(&mut self, operand: &Operand) -> TermId {
-        let (sort, width) = operand.ty.element().scalar().expect("modelled operators read numbers");
+        let (sort, size) = self.typed(&operand.ty);
         let note = Note { sort, ..Note::default() };
-        let value = self.in_lane(operand.value);
-        match value {
+        match self.in_lane(operand.value) {
             Value::Inst(id) => self.add_inst(id),
             Value::Int(number) => {
-                let term =
-                    Term { head: Head::Const(number), width, args: SmallVec::new(), lanes: None };
-                let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
-                known.unwrap_or_else(|| self.add(term, note, value))
+                self.add_constant(Term::new(Head::Const(number), size, &[]), sort)
+            }
+            value if self.view.is_wide() => {
+                let lanes = self.function.literals(value, size.count());
+                self.add_literal(size, sort, &lanes.expect("other constants are not modelled"))
             }
             Value::Poison => {
                 let nowhere = vec![vec![Range { start: 0, end: 0 }]];
-                self.add_input(width, Note { ranges: nowhere, ..note }, value)
+                self.add_input(size, Note { ranges: nowhere, ..note }, Value::Poison)
             }
-            other => self.add_input(width, note, other),
+            other => self.add_input(size, note, other),
         }
     }
 
-    pub(super) fn add_input(&mut self, width: u32, note: Note, value: Value) -> TermId {
-        let head = Head::Input(self.terms.len() as u32);
-        self.add(Term { head, width, args: SmallVec::new(), lanes: None }, note, value)
+    fn typed(&self, ty: &Type) -> (Sort, Size) {
+        let (sort, size) = ty.size().expect("modelled operators read and give numbers");
+        (sort, if self.view.is_wide() { size } else { Size::scalar(size.width) })
+    }
+
+    /// The value that the region reads for `value`.
+    fn in_lane(&mut self, value: Value) -> Value {
+        let (View::Lane(lane), Value::Vector(_), Some(spread)) =
+            (self.view, value, &mut self.spread)
+        else {
+            return value;
+        };
+        let mut all = (0..spread.lanes).filter_map(|lane| self.function.lane(value, lane));
+        let (Lane::Exact(at) | Lane::Filled(at)) = lane;
+        let own = self.function.lane(value, at).expect("it is a constant");
+        spread.is_uniform &= all.clone().all(|it| it == own);
+        match (lane, own) {
+            (Lane::Exact(_), _) | (_, Value::Int(_)) => own,
+            _ => all.find(|it| matches!(it, Value::Int(_))).unwrap_or(own),
+        }
+    }
+
+    fn add_literal(&mut self, size: Size, sort: Sort, lanes: &[Literal]) -> TermId {
+        let term = Term::literal(size, lanes, |lane| self.add_constant(lane, sort));
+        self.add_constant(term, sort)
+    }
+
+    fn add_constant(&mut self, term: Term, sort: Sort) -> TermId {
+        let known = self.terms.iter().find(|(_, other)| **other == term).map(|(id, _)| id);
+        let value = term.head.literal().map_or(Value::Other, Value::from);
+        known.unwrap_or_else(|| self.add(term, Note { sort, ..Note::default() }, value))
+    }
+
+    pub(super) fn add_input(&mut self, size: Size, note: Note, value: Value) -> TermId {
+        self.add(Term::new(Head::Input(self.terms.len() as u32), size, &[]), note, value)
     }
 
     pub(super) fn add(&mut self, term: Term, note: Note, value: Value) -> TermId {
@@ -299,7 +290,7 @@ impl<'f> Carver<'f> {
     }
 
     /// Adds dominating instructions that read only the region's values, since they are free.
-    fn add_siblings(&mut self) {
+    pub(super) fn add_siblings(&mut self) {
         let (function, limit) = (self.function, self.opened.len() + MAX_SIBLINGS);
         let mut next = 0;
         while let Some(&value) = self.values.get(next) {
@@ -309,10 +300,14 @@ impl<'f> Carver<'f> {
                 continue;
             }
             for user in function.users_near(id, self.root, SIBLING_REACH) {
+                let is_held = |used: InstId| {
+                    let is_going = self.view == View::Crossing && self.dying.contains(&used);
+                    !is_going && self.term_of(used).is_some()
+                };
                 if self.opened.len() < limit
                     && self.is_transparent(user)
                     && self.term_of(user).is_none()
-                    && inputs_of(function, user).all(|used| self.term_of(used).is_some())
+                    && self.inputs(user).all(is_held)
                     && function.dominates(user, self.root)
                 {
                     self.opened.push(user);

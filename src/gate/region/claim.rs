@@ -9,15 +9,15 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bounds::{Bounds, Nesting};
-use super::carve::{Carver, Ids, View};
+use super::carve::{Carver, Ids};
 use super::context::{Context, Fact};
 use super::operations::{inputs_of, operation};
-use super::{Note, Region};
+use super::site::View;
+use super::window::{Note, Region, Use};
 use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
-use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Domain, Flags, Op, Prim, Val, mask};
+use crate::semantics::term::{Head, Term, TermId};
+use crate::semantics::{Domain, Flags, Op, Prim, Size, Val, mask};
 use crate::solve::{Answer, Budget, Expr, Formula, Method, Prover, Query, decide};
-use crate::target::Use;
 
 const DIAGRAM_STEPS: u64 = 15_000;
 /// Only where the user asks that Z3 prove everything.
@@ -59,17 +59,7 @@ pub(crate) struct Claim<'f> {
 
 impl<'f> Claim<'f> {
     pub(crate) fn new(function: &'f Function<'f>, context: &'f Context) -> Claim<'f> {
-        let carver = Carver {
-            function,
-            root: InstId::default(),
-            view: View::Integers,
-            spread: None,
-            dying: Ids::new(),
-            opened: Ids::new(),
-            terms: Terms::default(),
-            notes: Vec::new(),
-            values: Vec::new(),
-        };
+        let carver = Carver::new(function, InstId::default(), View::Integers);
         let nesting = Some(Nesting::OUTERMOST);
         Claim { carver, context, facts: Vec::new(), nesting, subject: None }
     }
@@ -100,7 +90,7 @@ impl<'f> Claim<'f> {
 
     /// A value of which nothing is known but that it is not undef.
     pub(crate) fn variable(&mut self, width: u32) -> TermId {
-        self.carver.add_input(width, Note::default(), Value::Poison)
+        self.carver.add_input(Size::scalar(width), Note::default(), Value::Poison)
     }
 
     /// An operation that the function need not have. It must be defined on all operands.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Note, Region};
+use super::window::{Note, Region};
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Form, Op, Sort};
 

@@ -1,12 +1,15 @@
 //! Puts a proved replacement into the function.
 
-use super::{Region, Site};
-use crate::ir::{Function, InstId, Kind, Type, Value};
-use crate::semantics::term::{Head, Term, TermId};
+use itertools::Itertools;
+
+use super::site::Site;
+use super::window::Region;
+use crate::ir::{Cross, Function, InstId, Kind, Type, Value};
+use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Form, Op, Sort};
 
 /// What takes the place of a region's root.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Replacement {
     /// They are numbered after the region's own terms.
     pub(crate) terms: Vec<Term>,
@@ -15,69 +18,104 @@ pub(crate) struct Replacement {
     pub(crate) stripped: Vec<TermId>,
 }
 
-/// A constant of a replacement, and its number in each lane.
-pub(crate) type Column = (TermId, Vec<u128>);
+impl Replacement {
+    /// `root` with only the new terms that it needs. `terms` starts with those of `region`.
+    pub(crate) fn of(
+        region: &Region,
+        terms: &Terms,
+        root: TermId,
+        stripped: &[TermId],
+    ) -> Replacement {
+        let mut new = terms.cone(&[root]);
+        new.retain(|&id| !region.contains(id));
+        let first = region.terms.len();
+        let renumber =
+            |id: TermId| new.binary_search(&id).map_or(id, |index| TermId((first + index) as u32));
+        let copy = |&id: &TermId| Term {
+            args: terms[id].args.iter().map(|&arg| renumber(arg)).collect(),
+            ..terms[id]
+        };
+        let terms = new.iter().map(copy).collect();
+        Replacement { terms, root: renumber(root), stripped: stripped.to_vec() }
+    }
 
-/// Returns the new instructions, and the value that the root's users now read. In vector code a
-/// constant is a splat, unless `columns` has its lanes.
-pub(crate) fn graft(
+    /// The terms of `region`, and then these.
+    pub(crate) fn after(&self, region: &Region) -> Terms {
+        let mut terms = region.terms.clone();
+        self.terms.iter().for_each(|term| _ = terms.push(term.clone()));
+        terms
+    }
+}
+
+/// Returns the new instructions, and the value that the root's users now read. What replaces the
+/// region of a lane is done in every lane.
+pub(in crate::gate) fn graft(
     function: &mut Function,
     region: &Region,
     site: &Site,
     new: &Replacement,
-    columns: &[Column],
 ) -> (Vec<InstId>, Value) {
-    let first = region.terms.len();
-    let term_of = |id: TermId| {
-        id.index().checked_sub(first).map_or_else(|| &region.terms[id], |at| &new.terms[at])
+    let terms = new.after(region);
+    let term_of = |id: TermId| &terms[id];
+    let sorts = region.sorts(new.root, term_of).expect("only well-typed terms are proved");
+    let type_of = |id: TermId, sort: Sort, is_scalar: bool| {
+        let spread = site.spread.as_ref().filter(|_| !is_scalar).map(|it| it.lanes);
+        Type::of(sort, terms[id].width).with_lanes(spread.or(terms[id].lanes.map(u32::from)))
     };
-    let sorts = region.sorts(new.root, term_of).expect("only well-typed terms have a cost");
-    let lanes = site.spread.as_ref().map(|it| it.lanes);
-    let spread = |function: &mut Function, ty: &Type, id: TermId, value: Value| {
-        let (Value::Int(number), Some(lanes)) = (value, ty.lanes()) else { return value };
-        let column = columns.iter().find(|it| it.0 == id);
-        let lane = |lane: u32| Value::Int(column.map_or(number, |it| it.1[lane as usize]));
-        function.vector(ty.element(), &(0..lanes).map(lane).collect::<Vec<_>>())
+    let read = |function: &mut Function, values: &[Value], ty: &Type, id: TermId| {
+        let Some(lanes) = terms.literals(id) else { return values[id.index()] };
+        let Some(count) = ty.lanes() else { return lanes[0].into() };
+        let lanes = lanes.into_iter().cycle().take(count as usize).map(Value::from);
+        function.vector(ty.element(), &lanes.collect_vec())
     };
     let mut values = site.values.clone();
     let mut grafter = Grafter { function, point: site.root, added: Vec::new(), calls: Vec::new() };
-    for term in &new.terms {
-        let sort =
-            sorts.iter().find(|it| it.0.index() == values.len()).map_or(Sort::Integer, |it| it.1);
+    for (id, term) in terms.iter().skip(values.len()) {
+        let (Head::Op(op, flags), Some(&(_, sort))) =
+            (term.head, sorts.iter().find(|it| it.0 == id))
+        else {
+            values.push(Value::Other);
+            continue;
+        };
         let typed = |(at, (&arg, sort)): (usize, (&TermId, Sort))| {
-            let is_scalar =
-                sort == Sort::ScalarCondition || (term.op(), at) == (Some(Op::IsFPClass), 1);
-            let ty = Type::of(sort, term_of(arg).width).with_lanes(lanes.filter(|_| !is_scalar));
-            let value = spread(grafter.function, &ty, arg, values[arg.index()]);
+            let ty =
+                type_of(arg, sort, sort == Sort::ScalarCondition || (op, at) == (Op::IsFPClass, 1));
+            let value = read(grafter.function, &values, &ty, arg);
             (ty, value)
         };
-        let args: Vec<(Type, Value)> =
-            term.args.iter().zip(region.operand_sorts(term, sort)).enumerate().map(typed).collect();
-        let ty = Type::of(sort, term.width).with_lanes(lanes);
+        let operands = term.args.iter().zip(region.operand_sorts(term, sort, &term_of));
+        let count = term.args.len() - usize::from(op == Op::Shuffle);
+        let args = operands.take(count).enumerate().map(typed).collect_vec();
+        let ty = type_of(id, sort, false);
         let is_integral = args.iter().map(|arg| &arg.0).chain([&ty]).all(|it| it.width().is_some());
-        let value = match term.head {
-            Head::Const(number) => Value::Int(number),
-            Head::Op(op, _) if op.form() == Form::Overflow => grafter.part(op, &args, 1),
-            Head::Op(op, flags) => match checked_twin(new, op, term) {
-                Some(checked) => grafter.part(checked, &args, 0),
-                None if lanes.is_some() => grafter.insert(Kind::Lanewise(op, flags), ty, &args),
-                None if is_integral => grafter.insert(Kind::Op(op, flags), ty, &args),
-                None => grafter.insert(Kind::Mixed(op, flags), ty, &args),
-            },
-            Head::Input(_) => unreachable!("a replacement has no inputs of its own"),
+        let kind = match crossing(&terms, id) {
+            Some(cross) => Kind::Cross(cross),
+            None if ty.lanes().is_some() => Kind::Lanewise(op, flags),
+            None if is_integral => Kind::Op(op, flags),
+            None => Kind::Mixed(op, flags),
         };
-        values.push(value);
+        values.push(match checked_twin(new, op, term) {
+            _ if op.form() == Form::Overflow => grafter.part(op, &args, 1),
+            Some(checked) => grafter.part(checked, &args, 0),
+            None => grafter.insert(kind, ty, &args),
+        });
     }
     let added = grafter.added;
-    for id in &new.stripped {
-        if let Value::Inst(inst) = site.values[id.index()] {
-            function.drop_flags(inst);
-        }
-    }
+    new.stripped.iter().filter_map(|&id| site.inst(id)).for_each(|inst| function.drop_flags(inst));
     let ty = function[site.root].ty.clone();
-    let value = spread(function, &ty, new.root, values[new.root.index()]);
+    let value = read(function, &values, &ty, new.root);
     function.replace(site.root, value);
     (added, value)
+}
+
+fn crossing(terms: &Terms, id: TermId) -> Option<Cross> {
+    Some(match terms[id].op()? {
+        Op::Extract => Cross::Extract,
+        Op::Insert => Cross::Insert,
+        Op::Shuffle => Cross::Shuffle(terms.shuffle_mask(id)?),
+        op if op.regroups() => Cross::Bitcast,
+        op => Cross::Reduce(op.reduced()?, terms[id].flags()),
+    })
 }
 
 /// The new `with.overflow` call that also computes `term`. Its result has no flags.

@@ -1,9 +1,9 @@
 //! Which instructions a region can hold, what each computes, and how its result is read.
 
-use super::lanes::lane_operation;
+use super::window::Use;
+use crate::gate::lanes;
 use crate::ir::{Function, InstId, Kind, Operand, Value};
 use crate::semantics::{Flags, Form, Op};
-use crate::target::Use;
 
 /// Whether `id` computes an integer by a modelled operator.
 pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
@@ -49,6 +49,22 @@ pub(crate) fn mixed_operation<'f>(
     is_modelled.then_some((op, flags, &inst.operands))
 }
 
+/// What `id` computes in each lane.
+pub(crate) fn lane_operation<'f>(
+    function: &'f Function,
+    id: InstId,
+) -> Option<(Op, Flags, &'f [Operand])> {
+    let inst = &function[id];
+    inst.ty.lanes()?;
+    let (op, flags, args) = match inst.kind {
+        Kind::Lanewise(op, flags) if op.form() != Form::Overflow => {
+            lanes::is_modelled(function, id).then_some((op, flags, &inst.operands[..]))?
+        }
+        _ => part_of(function, id, checked_call(function, id)?)?,
+    };
+    args.iter().all(|arg| arg.value != Value::Other).then_some((op, flags, args))
+}
+
 pub(super) fn inputs_of(function: &Function, id: InstId) -> impl Iterator<Item = InstId> {
     operation(function, id)
         .or_else(|| mixed_operation(function, id))
@@ -85,7 +101,7 @@ pub(crate) fn use_of(function: &Function, root: InstId) -> Use {
 }
 
 /// What the `extractvalue` `id` takes from a `with.overflow` call.
-pub(super) fn part_of<'f>(
+fn part_of<'f>(
     function: &'f Function,
     id: InstId,
     (call, op): (InstId, Op),

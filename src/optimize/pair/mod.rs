@@ -26,11 +26,7 @@ struct Line {
 
 impl Pair {
     /// `inside` are the pure instructions that the proof saw through, `root` among them.
-    pub(super) fn before(
-        function: &Function,
-        root: InstId,
-        inside: impl IntoIterator<Item = InstId>,
-    ) -> Pair {
+    fn before(function: &Function, root: InstId, inside: impl IntoIterator<Item = InstId>) -> Pair {
         let id_to_line = inside.into_iter().map(|id| (id, Line::of(function, id))).collect();
         Pair { root, id_to_line, id_to_note: FxHashMap::default(), conditions: Vec::new() }
     }

@@ -1,16 +1,16 @@
-//! What each lane of a window computes, as a scalar term over the lanes of its leaves.
+//! What each lane of a region computes, as a scalar term over the lanes of its inputs.
 //!
-//! Terms have no flags, so equal terms may differ in poison. They only propose. Invariant: equal
-//! terms read each leaf equally often, as far as undef can tell.
+//! Terms have no flags and undef counts as zero, so equal terms may differ. They only propose.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::window::{Node, NodeId, What};
-use crate::ir::{Cross, Type, Value};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Concrete, Flags, Int, Op, creates_poison, evaluate, mask, undefined};
+use crate::semantics::{
+    Concrete, Flags, Int, Literal, Op, Operand, Scalars, creates_poison, evaluate, lanes_of, mask,
+    undefined,
+};
 
 /// `None` is poison, or a lane that nobody reads.
 pub(super) type Lane = Option<TermId>;
@@ -34,7 +34,9 @@ pub(super) struct Algebra {
     /// For each term.
     homes: Vec<Home>,
     /// For each `Head::Input`.
-    pub(super) input_to_leaf: Vec<NodeId>,
+    pub(super) input_to_leaf: Vec<TermId>,
+    /// The instruction being taken apart does more than move bits.
+    computes: bool,
     /// The flags that all instructions have which compute a term.
     term_to_flags: FxHashMap<TermId, Flags>,
     /// For a term that joins narrower ones: those, the lowest first.
@@ -42,50 +44,20 @@ pub(super) struct Algebra {
 }
 
 impl Algebra {
-    /// The lanes of `node`, given those of its operands. Undef counts as zero.
+    /// The lanes of the term `id` of a region.
     pub(super) fn lanes_of(
         &mut self,
-        (id, node): (NodeId, &Node),
-        args: &[(&Type, &[Lane])],
-        masks_give_undef: bool,
+        (id, term): (TermId, &Term),
+        args: &[Operand<Lane>],
     ) -> Vec<Lane> {
-        let (lanes, width) = (node.lanes(), node.width());
-        let at = |arg: usize, lane: usize| args[arg].1[lane % args[arg].1.len()];
-        match &node.what {
-            What::Leaf(_) => (0..lanes).map(|lane| Some(self.input(id, node, lane))).collect(),
-            What::Constant(values) => {
-                let lane = |value: &Value| match *value {
-                    Value::Poison => None,
-                    Value::Int(number) => Some(self.constant(width, number)),
-                    _ => Some(self.constant(width, 0)),
-                };
-                values.iter().map(lane).collect()
+        let count = term.size().count();
+        match term.head {
+            Head::Input(_) => (0..count).map(|lane| Some(self.input(id, term, lane))).collect(),
+            Head::Const(value) => vec![self.number(term.width, value); count],
+            Head::Op(op, flags) => {
+                self.computes = op.lane_letters().is_none() || op.reduced().is_some();
+                lanes_of(self, (op, flags), term.size(), args)
             }
-            &What::Op(op, flags) => {
-                let column = |lane| (0..args.len()).map(|arg| at(arg, lane)).collect_vec();
-                (0..lanes).map(|lane| self.flagged(op, flags, width, &column(lane))).collect()
-            }
-            What::Cross(Cross::Shuffle(mask)) => {
-                let both = [args[0].1, args[1].1].concat();
-                let open = masks_give_undef.then(|| self.constant(width, 0));
-                mask.iter().map(|lane| lane.map_or(open, |lane| both[lane as usize])).collect()
-            }
-            What::Cross(Cross::Extract) => {
-                let pick = |rest, (lane, &own)| self.if_lane(at(1, 0), lane, own, rest, width);
-                vec![args[0].1.iter().enumerate().fold(None, pick)]
-            }
-            What::Cross(Cross::Insert) => {
-                let index = at(2, 0)
-                    .filter(|&it| self.terms[it].constant().is_none_or(|it| it < lanes as u128));
-                (0..lanes)
-                    .map(|lane| self.if_lane(index, lane, at(1, 0), at(0, lane), width))
-                    .collect()
-            }
-            &What::Cross(Cross::Reduce(op, flags)) => {
-                let all = args.iter().flat_map(|it| it.1).copied();
-                vec![all.reduce(|sum, lane| self.flagged(op, flags, width, &[sum, lane])).flatten()]
-            }
-            What::Cross(Cross::Bitcast) => self.bitcast(args[0], &node.ty),
         }
     }
 
@@ -124,7 +96,7 @@ impl Algebra {
             return (!fails).then(|| self.constant(width, evaluate(op, width, &numbers)));
         }
         match (op, self.terms[args[0]].op()) {
-            (Op::Trunc, _) => return Some(self.slice(args[0], 0, width)),
+            (Op::Trunc, _) => return Some(self.bits(args[0], 0, width)),
             (Op::ToBits, Some(Op::FromBits)) | (Op::FromBits, Some(Op::ToBits)) => {
                 return Some(self.terms[args[0]].args[0]);
             }
@@ -161,55 +133,13 @@ impl Algebra {
         Some(operands)
     }
 
-    fn flagged(&mut self, op: Op, flags: Flags, width: u32, args: &[Lane]) -> Lane {
-        let id = self.op(op, width, args)?;
-        if self.terms[id].op() == Some(op) {
-            *self.term_to_flags.entry(id).or_insert(flags) &= flags;
-        }
-        Some(id)
-    }
-
-    fn input(&mut self, id: NodeId, node: &Node, lane: usize) -> TermId {
-        let input = self.intern(Head::Input(self.input_to_leaf.len() as u32), node.width(), &[]);
+    fn input(&mut self, id: TermId, leaf: &Term, lane: usize) -> TermId {
+        let input = self.intern(Head::Input(self.input_to_leaf.len() as u32), leaf.width, &[]);
         self.input_to_leaf.push(id);
-        if node.ty.lanes().is_some() {
-            self.homes[input.index()] = Home::At { lanes: node.lanes(), lane };
+        if let Some(lanes) = leaf.lanes {
+            self.homes[input.index()] = Home::At { lanes: lanes.into(), lane };
         }
         input
-    }
-
-    fn if_lane(&mut self, index: Lane, lane: usize, yes: Lane, no: Lane, width: u32) -> Lane {
-        let bits = self.terms[index?].width;
-        if lane as u128 > mask(bits) {
-            return no;
-        }
-        let number = self.constant(bits, lane as u128);
-        let is_here = self.op(Op::Eq, 1, &[index, Some(number)]);
-        self.op(Op::Select, width, &[is_here, yes, no])
-    }
-
-    fn bitcast(&mut self, (from, old): (&Type, &[Lane]), to: &Type) -> Vec<Lane> {
-        let [size, width] = [from, to].map(|it| it.lane_width().expect("lanes are numbers"));
-        let cast = |lanes: &mut Vec<Lane>, ty: &Type, op: Op, this: &mut Algebra| {
-            if let &Type::Float(width) = ty.element() {
-                lanes.iter_mut().for_each(|lane| *lane = this.op(op, width, &[*lane]));
-            }
-        };
-        let mut old = old.to_vec();
-        cast(&mut old, from, Op::ToBits, self);
-        let lane = |start: u32| {
-            let piece = |lane: u32| {
-                let (low, high) = (start.max(lane * size), (start + width).min((lane + 1) * size));
-                Some(self.slice(old[lane as usize]?, low - lane * size, high - low))
-            };
-            let pieces = (start / size..(start + width).div_ceil(size))
-                .map(piece)
-                .collect::<Option<Vec<_>>>();
-            Some(self.join(&pieces?))
-        };
-        let mut lanes = (0..size * old.len() as u32).step_by(width as usize).map(lane).collect();
-        cast(&mut lanes, to, Op::FromBits, self);
-        lanes
     }
 
     /// Looks through a shift to the right of which `width` bits are read.
@@ -222,7 +152,7 @@ impl Algebra {
     }
 
     /// The recursion follows slices and joins, which this keeps from nesting.
-    fn slice(&mut self, whole: TermId, low: u32, width: u32) -> TermId {
+    fn bits(&mut self, whole: TermId, low: u32, width: u32) -> TermId {
         let from = self.terms[whole].width;
         if width == from {
             return whole;
@@ -232,25 +162,24 @@ impl Algebra {
         }
         let inner = self.as_slice(whole).unwrap_or_else(|| self.shifted(whole, low + width));
         if inner.0 != whole {
-            return self.slice(inner.0, inner.1 + low, width);
+            return self.bits(inner.0, inner.1 + low, width);
         }
         if let Some(pieces) = self.term_to_pieces.get(&whole).cloned() {
             let (mut start, mut parts) = (0, Vec::new());
             for piece in pieces {
                 let end = start + self.terms[piece].width;
                 let (first, last) = (low.max(start), (low + width).min(end));
-                parts
-                    .extend((first < last).then(|| self.slice(piece, first - start, last - first)));
+                parts.extend((first < last).then(|| self.bits(piece, first - start, last - first)));
                 start = end;
             }
-            return self.join(&parts);
+            return self.joined(&parts);
         }
         let amount = self.constant(from, low.into());
         let shifted = if low == 0 { whole } else { self.plain(Op::LShr, from, &[whole, amount]) };
         self.plain(Op::Trunc, width, &[shifted])
     }
 
-    fn join(&mut self, parts: &[TermId]) -> TermId {
+    fn joined(&mut self, parts: &[TermId]) -> TermId {
         let flat = |part: &TermId| self.term_to_pieces.get(part).cloned().unwrap_or(vec![*part]);
         let pieces = parts.iter().flat_map(flat).collect_vec();
         let starts = pieces
@@ -265,7 +194,7 @@ impl Algebra {
         if let [only] = pieces[..] {
             return only;
         } else if let Ok(Some((whole, low))) = placed.iter().map(origin).all_equal_value() {
-            return self.slice(whole, low, width);
+            return self.bits(whole, low, width);
         } else if let Some(value) = placed.iter().map(number).sum::<Option<u128>>() {
             return self.constant(width, value);
         }
@@ -284,12 +213,49 @@ impl Algebra {
     }
 
     fn intern(&mut self, head: Head, width: u32, args: &[TermId]) -> TermId {
-        let id = self.terms.intern(Term { head, width, args: args.into(), lanes: None });
+        let id = self.terms.intern(Term::scalar(head, width, args));
         if id.index() == self.homes.len() {
             let placed = args.iter().map(|&arg| self.home(arg)).filter(|&it| it != Home::Anywhere);
             let home = placed.reduce(|a, b| if a == b { a } else { Home::Scattered });
             self.homes.push(home.unwrap_or(Home::Anywhere));
         }
         id
+    }
+}
+
+impl Scalars for Algebra {
+    type Lane = Lane;
+
+    fn number(&mut self, width: u32, value: u128) -> Lane {
+        Some(self.constant(width, value))
+    }
+
+    fn poison(&mut self, _: u32) -> Lane {
+        None
+    }
+
+    fn undef(&mut self, width: u32) -> Lane {
+        self.number(width, 0)
+    }
+
+    fn operation(&mut self, op: Op, flags: Flags, width: u32, args: &[Lane]) -> Lane {
+        let id = self.op(op, width, args)?;
+        if self.computes && self.terms[id].op() == Some(op) {
+            *self.term_to_flags.entry(id).or_insert(flags) &= flags;
+        }
+        Some(id)
+    }
+
+    fn as_literal(&self, lane: Lane) -> Option<Literal> {
+        lane.map_or(Some(Literal::Poison), |id| self.terms[id].head.literal())
+    }
+
+    fn slice(&mut self, whole: Lane, _: u32, low: u32, width: u32) -> Lane {
+        Some(self.bits(whole?, low, width))
+    }
+
+    fn join(&mut self, parts: &[(Lane, u32)]) -> Lane {
+        let parts: Option<Vec<_>> = parts.iter().map(|part| part.0).collect();
+        Some(self.joined(&parts?))
     }
 }

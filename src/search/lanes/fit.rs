@@ -1,12 +1,11 @@
-//! Finds the constants with which a template replaces one lane, and has that proved.
+//! Finds the constants with which a template replaces one lane.
 //!
-//! Invariant: samples only pick the constants. The judge sees the lane as it is, with the real
-//! constants, poison included, of each instruction that the template reuses.
+//! Samples pick the constants, and the judge's counterexamples correct them.
 
 use itertools::Itertools;
 
-use super::template::{Part, Template, term_of};
-use crate::gate::judge::{Finding, Judge};
+use super::template::{Part, Template};
+use crate::gate::judge::{Judge, Objection};
 use crate::gate::region::{Region, Site};
 use crate::ir::Dialect;
 use crate::search::candidates::Draft;
@@ -14,7 +13,7 @@ use crate::search::samples::Samples;
 use crate::semantics::{
     Column, Concrete, Int, LANES, creates_poison, evaluate, mask, sign_bit, undefined,
 };
-use crate::solve::{Budget, Method};
+use crate::solve::Budget;
 use crate::target::{Cost, Model};
 
 /// The combinations of constants that are tried on the samples.
@@ -31,7 +30,7 @@ pub(crate) struct Fitter<'a> {
     draft: Draft<'a>,
     site: &'a Site,
     samples: Samples,
-    judge: Judge,
+    judge: Judge<'a>,
     pub(crate) work: u64,
 }
 
@@ -39,7 +38,6 @@ pub(crate) struct Fit {
     pub(crate) constants: Vec<u128>,
     /// Before and after. `None` in a lane that is never anything but poison.
     pub(crate) costs: Option<[Cost; 2]>,
-    pub(crate) method: Method,
 }
 
 impl<'a> Fitter<'a> {
@@ -50,7 +48,7 @@ impl<'a> Fitter<'a> {
         budget: Budget,
     ) -> Fitter<'a> {
         let draft = Draft::new(region, model, dialect);
-        let judge = Judge::new(&draft, budget);
+        let judge = Judge::new(region, budget);
         Fitter { draft, site, samples: Samples::new(region), judge, work: 0 }
     }
 
@@ -77,15 +75,15 @@ impl<'a> Fitter<'a> {
             let candidate = template.candidate(&mut self.draft, self.site, &constants)?;
             let costs = self.draft.cost(candidate.term).map(|it| [self.draft.original_cost(), it]);
             self.work += JUDGE_WORK;
-            match self.judge.examine(&self.draft, &candidate) {
-                Finding::Refines(method) if costs.is_some() || self.samples.is_empty() => {
-                    return Some(Fit { constants, costs, method });
+            match self.judge.examine(&self.draft.terms, &candidate) {
+                Ok(_) if costs.is_some() || self.samples.is_empty() => {
+                    return Some(Fit { constants, costs });
                 }
-                Finding::Differs(point) => {
+                Err(Objection::Differs(point)) => {
                     self.samples.learn(self.draft.region, point);
                     columns = self.columns(template)?;
                 }
-                Finding::Unknown => {
+                Err(Objection::Unknown) => {
                     self.work += UNDECIDED_WORK;
                     return None;
                 }
@@ -123,7 +121,7 @@ impl<'a> Fitter<'a> {
         let mut ids = vec![region.subject()];
         for part in &template.parts {
             if let &Part::Existing(value) = part {
-                ids.push(term_of(self.site, value)?);
+                ids.push(self.site.term_of(value)?);
             }
         }
         ids.retain(|_| !self.samples.is_empty());

@@ -1,4 +1,4 @@
-//! One lane of a window as a scalar region, so that rules and synthesis see through crossings.
+//! One lane of vector code as a scalar region, so that rules and synthesis see through crossings.
 
 use itertools::Itertools;
 
@@ -15,10 +15,10 @@ const MAX_TERMS: usize = 40;
 /// The region of `root`, and the lane for each of its terms. `None` if no operator could go. What
 /// some instruction that stays computes is free.
 pub(super) fn region_of(sketch: &Sketch, root: TermId, sort: Sort) -> Option<(Region, Vec<Lane>)> {
-    let (algebra, window) = (&sketch.algebra, sketch.window);
+    let (algebra, whole) = (&sketch.algebra, sketch.draft.region);
     let cone = algebra.terms.cone(&[root]);
     (cone.len() <= MAX_TERMS).then_some(())?;
-    let staying = (0..window.nodes.len()).filter(|&id| !window.notes[id].dies);
+    let staying = whole.terms.iter().map(|it| it.0).filter(|&id| !whole.dies(id));
     let staying = staying.flat_map(|id| sketch.known(id)).flatten().copied();
     let free =
         algebra.terms.cone(&staying.filter(|it| cone.binary_search(it).is_ok()).collect_vec());
@@ -49,7 +49,7 @@ pub(super) fn region_of(sketch: &Sketch, root: TermId, sort: Sort) -> Option<(Re
             Note { sort, dies: term.op().is_some() && !free.contains(&id), ..Note::default() };
         let head = match term.head {
             Head::Input(input) => {
-                let leaf = &window.notes[algebra.input_to_leaf[input as usize]];
+                let leaf = &whole.notes[algebra.input_to_leaf[input as usize].index()];
                 (note.noundef, note.ranges) = (leaf.noundef, leaf.ranges.clone());
                 Head::Input(ids.len() as u32)
             }

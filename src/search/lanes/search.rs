@@ -1,7 +1,7 @@
-//! The search for a cheaper form of one window.
+//! The search for a cheaper form of a region in which lanes cross.
 //!
-//! Its lanes are taken as they are and as the scalar search simplifies them, covered by the
-//! cheapest instructions, and proved.
+//! Its lanes are taken as they are and as the scalar search simplifies them, and covered by the
+//! cheapest instructions.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -9,20 +9,18 @@ use rustc_hash::FxHashMap;
 use super::algebra::Lane;
 use super::cover::Coverer;
 use super::lane_region::region_of;
-use super::proof::{Outcome, prove};
-use super::sketch::{Rewrite, Sketch};
-use super::window::{What, Window};
+use super::sketch::Sketch;
+use crate::gate::judge::{Candidate, Judge, Objection, Proof};
 use crate::gate::region::Region;
-use crate::ir::Cross;
-use crate::search::Improvement;
+use crate::ir::Dialect;
 use crate::search::best::Tally;
-use crate::search::candidates::UNUSABLE;
-use crate::semantics::Sort;
-use crate::semantics::term::Head;
-use crate::solve::{Budget, Method};
+use crate::search::candidates::Draft;
+use crate::search::{Improvement, Plan};
+use crate::semantics::term::{Head, Term, TermId};
+use crate::semantics::{Literal, Op};
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
 
-/// The lanes that the covers of one window may look at.
+/// The lanes that the covers of one region may look at.
 const FUEL: usize = 1_500;
 /// The lanes that may be searched in vain before the rest are left as they are.
 const MAX_MISSES: usize = 2;
@@ -32,21 +30,19 @@ const PROOF_WORK: u64 = 100_000;
 const UNDECIDED_WORK: u64 = 20_000_000;
 
 pub(crate) struct Found {
-    pub(crate) rewrite: Rewrite,
-    pub(crate) costs: [Cost; 2],
-    /// The part of the cost before that is owed to instructions with other users.
+    /// Of a cover, its rules are those that simplified a lane.
+    pub(crate) improvement: Improvement,
+    /// The part of the cost before that is owed to the doomed instruction.
     pub(crate) shared: Cost,
-    pub(crate) method: Method,
-    /// Those that simplified a lane.
-    pub(crate) rules: Vec<String>,
 }
 
 pub(crate) struct Searcher<'a> {
     pub(crate) model: &'a Model,
-    pub(crate) usage: Use,
-    pub(crate) budget: Budget,
-    /// Searches a scalar region for fewer instructions.
-    pub(crate) scalar: &'a mut dyn FnMut(Region) -> Option<Improvement>,
+    pub(crate) dialect: Dialect,
+    pub(crate) plan: &'a Plan,
+    pub(crate) is_little_endian: bool,
+    /// Searches a scalar region for fewer instructions. Without it, lanes stay as they are.
+    pub(crate) scalar: Option<&'a mut dyn FnMut(Region) -> Option<Improvement>>,
     pub(crate) tally: Tally,
     pub(crate) work: u64,
 }
@@ -58,88 +54,118 @@ impl Searcher<'_> {
             && model.pays(Some(before), after, usage, true)
     }
 
-    pub(crate) fn search(&mut self, window: &Window) -> Option<Found> {
-        let mut sketch = Sketch::new(window, self.model);
-        let before = Some(sketch.cost(window.root)).filter(|&it| it < UNUSABLE)?;
-        let mut original = sketch.known(window.root).to_vec();
-        if window.is_undefined() {
-            original.fill(None);
-        }
-        let (simpler, rules) = self.simplify(&mut sketch, &original);
-        let mut coverer = Coverer::new(&mut sketch, FUEL);
-        let wants =
-            [(original, Vec::new()), (simpler, rules)].into_iter().unique_by(|it| it.0.clone());
-        let covers =
-            wants.filter_map(|(want, rules)| Some((coverer.root(&want)?, rules))).collect_vec();
-        self.work += LANE_WORK * (FUEL - coverer.fuel) as u64;
+    /// `doomed` has other users, and is priced as if it died.
+    pub(crate) fn search(&mut self, region: &Region, doomed: Option<TermId>) -> Option<Found> {
+        let mut draft = Draft::new(region, self.model, self.dialect);
+        draft.may_grow = true;
+        let before = draft.program(region.root)?;
+        let mut sketch = Sketch::new(draft, self.is_little_endian);
+        let covers = self.covers(&mut sketch);
         for (cover, rules) in covers.into_iter().sorted_by_key(|it| sketch.cost(it.0)) {
-            let after = sketch.cost(cover);
-            if !Searcher::pays(self.model, before, after, self.usage) {
-                break;
-            }
+            let pays = |&after: &Cost| Searcher::pays(self.model, before, after, region.root_use);
+            let Some(after) = sketch.draft.cost(cover).filter(pays) else { continue };
             if self.model.goal() != Goal::Ir && !sketch.is_predictable(cover) {
                 continue;
             }
-            for candidate in [cover, sketch.without_flags(cover)].into_iter().dedup() {
-                self.tally.candidates += 1;
-                self.work += PROOF_WORK;
-                match prove(&mut sketch, candidate, self.budget) {
-                    Outcome::Proved(method) => {
-                        let shared = window.doomed.map_or(0, |it| sketch.cost(it));
-                        let rewrite = sketch.into_rewrite(candidate);
-                        return Some(Found {
-                            rewrite,
-                            costs: [before, after],
-                            shared,
-                            method,
-                            rules,
-                        });
-                    }
-                    Outcome::Refuted => self.tally.refuted += 1,
-                    Outcome::Undecided => {
-                        self.tally.undecided += 1;
-                        self.work += UNDECIDED_WORK;
-                    }
-                }
+            if let Some(proof) = self.prove(&mut sketch, cover) {
+                let improvement = Improvement {
+                    proof,
+                    cost_before: before,
+                    cost_after: after,
+                    rules: Some(rules),
+                };
+                return Some(Found { improvement, shared: doomed.map_or(0, |it| sketch.cost(it)) });
             }
         }
         None
     }
 
-    fn simplify(&mut self, sketch: &mut Sketch, lanes: &[Lane]) -> (Vec<Lane>, Vec<String>) {
-        let window = sketch.window;
-        // Scalar code on extracted lanes is searched anyway, and so is lane-wise code.
-        let hides_lanes = window.nodes.iter().zip(&window.notes).any(|(node, note)| {
-            let reads_more = node.args.iter().any(|&arg| !window.nodes[arg].args.is_empty());
-            match &node.what {
-                What::Cross(Cross::Extract | Cross::Shuffle(_) | Cross::Bitcast) => {
-                    reads_more && note.dies
+    /// Each with the rules that simplified its lanes.
+    fn covers(&mut self, sketch: &mut Sketch) -> Vec<(TermId, Vec<String>)> {
+        let region = sketch.draft.region;
+        let mut original = sketch.known(region.root).to_vec();
+        if is_undefined(region) {
+            original.fill(None);
+        }
+        let simpler = self.simplify(sketch, &original);
+        let mut coverer = Coverer::new(sketch, FUEL);
+        let wants =
+            [(original, Vec::new())].into_iter().chain(simpler).unique_by(|it| it.0.clone());
+        let covers =
+            wants.filter_map(|(want, rules)| Some((coverer.root(&want)?, rules))).collect();
+        self.work += LANE_WORK * (FUEL - coverer.fuel) as u64;
+        covers
+    }
+
+    /// Tries `term` as it is, without new flags, and without those of what it would keep alive.
+    fn prove(&mut self, sketch: &mut Sketch, term: TermId) -> Option<Proof> {
+        let (bare, draft) = (sketch.without_flags(term), &sketch.draft);
+        let is_flagged = |&id: &TermId| {
+            !draft.terms[id].flags().is_empty() && draft.terms[id].op().is_some_and(Op::is_lanewise)
+        };
+        let stripped = draft.paid(bare).iter().copied().filter(is_flagged).collect();
+        let mut judge = Judge::new(draft.region, self.plan.proof);
+        let candidates = [term.into(), bare.into(), Candidate { term: bare, stripped }];
+        candidates.into_iter().dedup().find_map(|candidate| {
+            self.tally.candidates += 1;
+            self.work += PROOF_WORK;
+            let answer = judge.examine(&draft.terms, &candidate);
+            match answer {
+                Ok(_) => {}
+                Err(Objection::Unknown) => {
+                    self.tally.undecided += 1;
+                    self.work += UNDECIDED_WORK;
                 }
-                what => matches!(what, What::Cross(_)),
+                Err(_) => self.tally.refuted += 1,
             }
-        });
+            answer.ok()
+        })
+    }
+
+    fn simplify(
+        &mut self,
+        sketch: &mut Sketch,
+        lanes: &[Lane],
+    ) -> Option<(Vec<Lane>, Vec<String>)> {
+        let whole = sketch.draft.region;
+        // Scalar code on extracted lanes is searched anyway, and so is lane-wise code.
+        let hides_lanes = |(id, term): (TermId, &Term)| match term.op() {
+            Some(Op::Extract | Op::Shuffle | Op::Regroup | Op::RegroupFloat) => {
+                whole.dies(id) && term.args.iter().any(|&arg| whole.terms[arg].op().is_some())
+            }
+            op => op.is_some_and(|op| op.lane_letters().is_some()),
+        };
+        let scalar = self.scalar.as_mut().filter(|_| whole.terms.iter().any(hides_lanes))?;
         let (mut old_to_new, mut rules, mut misses) = (FxHashMap::default(), Vec::new(), 0);
-        let sort = window.nodes[window.root].ty.element().scalar().map_or(Sort::Integer, |it| it.0);
-        for &lane in lanes.iter().flatten().unique().filter(|_| hides_lanes && !window.is_inside) {
+        let sort = whole.notes[whole.root.index()].sort;
+        for &lane in lanes.iter().flatten().unique() {
             let Some((region, mut ids)) = region_of(sketch, lane, sort) else { continue };
-            let Some(found) = (self.scalar)(region) else {
+            let Some(found) = scalar(region) else {
                 misses += 1;
                 if misses >= MAX_MISSES && old_to_new.is_empty() {
                     break;
                 }
                 continue;
             };
-            for term in &found.replacement.terms {
+            for term in &found.proof.replacement.terms {
                 let args = term.args.iter().map(|arg| ids[arg.index()]).collect_vec();
                 ids.push(match term.head {
                     Head::Op(op, _) => sketch.algebra.op(op, term.width, &args),
                     _ => term.constant().map(|it| sketch.algebra.constant(term.width, it)),
                 });
             }
-            old_to_new.insert(lane, ids[found.replacement.root.index()]);
+            old_to_new.insert(lane, ids[found.proof.replacement.root.index()]);
             rules.extend(found.rules.into_iter().flatten());
         }
         let new = lanes.iter().map(|&lane| old_to_new.get(&lane?).copied().unwrap_or(lane));
-        (new.collect(), rules.into_iter().unique().collect())
+        Some((new.collect(), rules.into_iter().unique().collect()))
     }
+}
+
+/// Whether some lane is divided by a constant that is zero, poison or undef.
+fn is_undefined(region: &Region) -> bool {
+    let terms = region.terms.iter().take(region.root.index() + 1).map(|it| it.1);
+    let divisions = terms.filter(|term| term.op().is_some_and(Op::divides));
+    let mut divisors = divisions.filter_map(|term| region.terms.literals(term.args[1])).flatten();
+    divisors.any(|lane| !matches!(lane, Literal::Number(1..)))
 }

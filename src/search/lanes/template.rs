@@ -3,13 +3,12 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::fit::Fit;
 use crate::gate::judge::Candidate;
-use crate::gate::region::{Column, Region, Replacement, Site};
+use crate::gate::region::{Region, Replacement, Site};
 use crate::ir::Value;
 use crate::search::candidates::Draft;
-use crate::semantics::term::{Head, Term, TermId};
-use crate::semantics::{Flags, Form, Op, Sort};
+use crate::semantics::term::{Head, Term, TermId, Terms};
+use crate::semantics::{Flags, Form, Literal, Op, Size, Sort};
 use crate::target::{Goal, Model};
 
 /// Tried with a constant on the right when no lane's own replacement suits the others.
@@ -137,16 +136,16 @@ impl Template {
         self.parts.iter().filter_map(|it| if let &Part::Op(op, ..) = it { Some(op) } else { None })
     }
 
-    /// Whether the template may be written with the constants of `fits`. A lane may be priced too
+    /// Whether the template may be written with these constants. A lane may be priced too
     /// low, when by chance its constants are those of an instruction that is already there.
     pub(crate) fn suits(
         &self,
         (region, site): &(Region, Site),
         model: &Model,
-        fits: &[Fit],
+        lane_to_constants: &[&[u128]],
     ) -> bool {
         let kept = self.parts.iter().filter_map(|part| match *part {
-            Part::Existing(value) => term_of(site, value),
+            Part::Existing(value) => site.term_of(value),
             _ => None,
         });
         let dying = |roots: &[TermId]| {
@@ -163,7 +162,7 @@ impl Template {
         };
         let varying = self.readers().into_iter().enumerate();
         let mut varying =
-            varying.filter(|(at, _)| !fits.iter().map(|it| it.constants[*at]).all_equal());
+            varying.filter(|(at, _)| !lane_to_constants.iter().map(|it| it[*at]).all_equal());
         size <= old.len()
             && !varying.any(|it| it.1.is_some_and(|op| op == Op::IsFPClass || needs_splat(op)))
     }
@@ -189,7 +188,11 @@ impl Template {
     ) -> Option<Candidate> {
         let (region, mut seen) = (draft.region, Vec::new());
         let mut is_apart = true;
-        let term = self.build(site, constants, |term| {
+        let term = self.build(site, |part| {
+            let term = match part {
+                Made::Hole(at, width) => Term::scalar(Head::Const(constants[at]), width, &[]),
+                Made::Term(term) => term,
+            };
             let chooses = term.can_vary() || term.op() == Some(Op::Freeze);
             let id = draft.add(term);
             is_apart &= !chooses || !(region.contains(id) || seen.contains(&id));
@@ -199,48 +202,42 @@ impl Template {
         is_apart.then(|| Candidate { term, stripped: self.stripped(site) })
     }
 
-    /// The template for `graft`, and the lanes of each of its constants.
-    pub(crate) fn replacement(
+    /// The template as a candidate for whole vectors, with the terms that it needs.
+    pub(crate) fn for_all_lanes(
         &self,
-        site: &Site,
-        lane_to_constants: &[Vec<u128>],
-    ) -> Option<(Replacement, Vec<Column>)> {
-        let (mut terms, mut columns) = (Vec::new(), Vec::new());
-        let root = self.build(site, &lane_to_constants[0], |term| {
-            let id = TermId((site.values.len() + terms.len()) as u32);
-            if term.constant().is_some() {
-                let hole = columns.len();
-                columns.push((id, lane_to_constants.iter().map(|it| it[hole]).collect()));
-            }
-            terms.push(term);
-            id
+        (region, site): &(Region, Site),
+        lane_to_constants: &[&[u128]],
+    ) -> Option<(Terms, Candidate)> {
+        let (mut terms, readers) = (region.terms.clone(), self.readers());
+        let lanes = terms[region.root].lanes;
+        let term = self.build(site, |part| {
+            let term = match part {
+                Made::Hole(at, width) => {
+                    let column =
+                        lane_to_constants.iter().map(|it| Literal::Number(it[at])).collect_vec();
+                    let lanes = lanes.filter(|_| readers[at] != Some(Op::IsFPClass));
+                    Term::literal(Size { width, lanes }, &column, |lane| terms.push(lane))
+                }
+                Made::Term(term) => Term { lanes, ..term },
+            };
+            terms.push(term)
         })?;
-        Some((Replacement { terms, root, stripped: self.stripped(site) }, columns))
+        Some((terms, Candidate { term, stripped: self.stripped(site) }))
     }
 
     fn stripped(&self, site: &Site) -> Vec<TermId> {
-        self.stripped.iter().filter_map(|&value| term_of(site, value)).collect()
+        self.stripped.iter().filter_map(|&value| site.term_of(value)).collect()
     }
 
-    fn build(
-        &self,
-        site: &Site,
-        constants: &[u128],
-        mut add: impl FnMut(Term) -> TermId,
-    ) -> Option<TermId> {
-        let (mut ids, mut constants) = (Vec::new(), constants.iter());
+    fn build(&self, site: &Site, mut add: impl FnMut(Made) -> TermId) -> Option<TermId> {
+        let (mut ids, mut holes) = (Vec::new(), 0..);
         for part in &self.parts {
             ids.push(match *part {
-                Part::Existing(value) => term_of(site, value)?,
-                Part::Hole(width) => add(Term {
-                    head: Head::Const(*constants.next()?),
-                    width,
-                    args: SmallVec::new(),
-                    lanes: None,
-                }),
+                Part::Existing(value) => site.term_of(value)?,
+                Part::Hole(width) => add(Made::Hole(holes.next()?, width)),
                 Part::Op(op, flags, width, ref args) => {
-                    let args = args.iter().map(|&arg| ids[arg]).collect();
-                    add(Term { head: Head::Op(op, flags), width, args, lanes: None })
+                    let args = args.iter().map(|&arg| ids[arg]).collect_vec();
+                    add(Made::Term(Term::scalar(Head::Op(op, flags), width, &args)))
                 }
             });
         }
@@ -248,6 +245,9 @@ impl Template {
     }
 }
 
-pub(super) fn term_of(site: &Site, value: Value) -> Option<TermId> {
-    site.values.iter().position(|&it| it == value).map(|index| TermId(index as u32))
+/// A part that is not in the region.
+enum Made {
+    /// Which hole, and its width.
+    Hole(usize, u32),
+    Term(Term),
 }

@@ -5,15 +5,12 @@
 
 mod steer;
 
-use crate::gate::region::Region;
+use crate::gate::region::{Point, Region};
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Column, Flags, Format, LANES, Sort, poison_lanes, value_column};
 use steer::Sampler;
 
 const EXTRA_ROUNDS: usize = 8;
-
-/// The value of each term of a region on one input. Only those of the inputs are read.
-pub(crate) type Point = Vec<u128>;
 
 pub(crate) struct Samples {
     points: Vec<Point>,

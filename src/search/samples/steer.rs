@@ -6,8 +6,7 @@
 
 use fastrand::Rng;
 
-use super::Point;
-use crate::gate::region::Region;
+use crate::gate::region::{Point, Region};
 use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Int, LANES, Op, Shape, Sort, Val, evaluate, mask};
 use crate::solve::{likely_float, likely_value};

@@ -12,7 +12,7 @@ pub(super) fn crossings(lanes: u32, width: u32) -> Vec<Experiment> {
     let moves =
         [0, lanes - 1].into_iter().flat_map(|at| [Crossing::Insert(at), Crossing::Extract(at)]);
     let reductions =
-        Op::LANEWISE.iter().filter(|&&op| Cross::reduces(op)).map(|&op| Crossing::Reduce(op));
+        Op::LANEWISE.iter().filter(|&&op| op.reduction().is_some()).map(|&op| Crossing::Reduce(op));
     let all = moves.chain(reductions).chain(ShuffleKind::ALL.map(Crossing::Shuffle));
     iproduct!(elements.into_iter().flatten(), all.chain([Crossing::Mask]))
         .filter_map(|(element, what)| crossing(what, &element.with_lanes(Some(lanes))))

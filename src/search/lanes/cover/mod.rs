@@ -10,10 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::algebra::{Home, Lane};
 use super::sketch::Sketch;
-use super::window::{NodeId, What};
-use crate::ir::{Cross, Type, Value};
-use crate::semantics::Op;
+use crate::ir::Type;
 use crate::semantics::term::TermId;
+use crate::semantics::{Literal, Op};
 use crate::target::{Goal, INSTRUCTION};
 
 /// The longest chain of new instructions. This bounds the recursion.
@@ -24,20 +23,21 @@ type Want = (Vec<Lane>, Type, bool);
 
 pub(super) struct Coverer<'s, 'a> {
     sketch: &'s mut Sketch<'a>,
-    /// The nodes of the window, the root apart, that have each term, and in which lane.
-    term_to_holders: FxHashMap<TermId, Vec<(NodeId, usize)>>,
+    /// The values of the region, the root apart, that have each term, and in which lane.
+    term_to_holders: FxHashMap<TermId, Vec<(TermId, usize)>>,
     /// With the depth to which it was searched.
-    want_to_cover: FxHashMap<Want, (u32, Option<NodeId>)>,
+    want_to_cover: FxHashMap<Want, (u32, Option<TermId>)>,
     /// How many more lanes may be looked at.
     pub(super) fuel: usize,
 }
 
 impl<'s, 'a> Coverer<'s, 'a> {
     pub(super) fn new(sketch: &'s mut Sketch<'a>, fuel: usize) -> Coverer<'s, 'a> {
-        let window = sketch.window;
+        let region = sketch.draft.region;
         let mut term_to_holders: FxHashMap<TermId, Vec<_>> = FxHashMap::default();
-        let is_value = |&id: &NodeId| id != window.root && window.notes[id].inst.is_some();
-        for id in (0..window.nodes.len()).filter(is_value) {
+        for (id, _) in
+            region.terms.iter().filter(|(id, term)| *id != region.root && !term.is_literal())
+        {
             for (lane, term) in sketch.known(id).iter().enumerate() {
                 if let Some(term) = *term {
                     term_to_holders.entry(term).or_default().push((id, lane));
@@ -47,15 +47,16 @@ impl<'s, 'a> Coverer<'s, 'a> {
         Coverer { sketch, term_to_holders, want_to_cover: FxHashMap::default(), fuel }
     }
 
-    /// A stand-in for the window's root that has these lanes.
-    pub(super) fn root(&mut self, want: &[Lane]) -> Option<NodeId> {
-        let window = self.sketch.window;
-        let dying = window.notes.iter().filter(|note| note.dies).count() as u32;
-        let depth = if self.sketch.model.goal() == Goal::Ir { dying - 1 } else { 2 * dying + 4 };
-        self.cover(want, &window.nodes[window.root].ty, depth.min(MAX_DEPTH))
+    /// A stand-in for the region's root that has these lanes.
+    pub(super) fn root(&mut self, want: &[Lane]) -> Option<TermId> {
+        let region = self.sketch.draft.region;
+        let dying = region.notes.iter().filter(|note| note.dies).count() as u32;
+        let depth =
+            if self.sketch.draft.model.goal() == Goal::Ir { dying - 1 } else { 2 * dying + 4 };
+        self.cover(want, &self.sketch.ty(region.root), depth.min(MAX_DEPTH))
     }
 
-    fn cover(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Option<NodeId> {
+    fn cover(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Option<TermId> {
         self.cover_with(want, ty, depth, true)
     }
 
@@ -66,8 +67,8 @@ impl<'s, 'a> Coverer<'s, 'a> {
         ty: &Type,
         depth: u32,
         shuffles: bool,
-    ) -> Option<NodeId> {
-        if let Some(constant) = self.constant(want, ty, Value::Poison) {
+    ) -> Option<TermId> {
+        if let Some(constant) = self.constant(want, ty, Literal::Poison) {
             return Some(constant);
         }
         let key = (want.to_vec(), ty.clone(), shuffles);
@@ -76,7 +77,7 @@ impl<'s, 'a> Coverer<'s, 'a> {
         }
         let mut best = self.existing(want, ty);
         let is_cheap = best.is_some_and(|it| self.sketch.cost(it) == 0)
-            || (self.sketch.model.goal() == Goal::Ir
+            || (self.sketch.draft.model.goal() == Goal::Ir
                 && best.is_some_and(|it| self.sketch.cost(it) < 2 * INSTRUCTION));
         if is_cheap || depth == 0 || self.fuel < want.len() {
             return best;
@@ -98,16 +99,17 @@ impl<'s, 'a> Coverer<'s, 'a> {
     }
 
     /// `want` as a constant, with `filler` in the lanes that do not matter.
-    fn constant(&mut self, want: &[Lane], ty: &Type, filler: Value) -> Option<NodeId> {
-        let lane = |lane: &Lane| lane.map_or(Some(filler), |it| self.number(it).map(Value::Int));
-        let lanes = want.iter().map(lane).collect::<Option<_>>()?;
-        Some(self.sketch.add(What::Constant(lanes), ty.clone(), &[]))
+    fn constant(&mut self, want: &[Lane], ty: &Type, filler: Literal) -> Option<TermId> {
+        let lane =
+            |lane: &Lane| lane.map_or(Some(filler), |it| self.number(it).map(Literal::Number));
+        let lanes: Vec<_> = want.iter().map(lane).collect::<Option<_>>()?;
+        Some(self.sketch.draft.literal(ty.size()?.1, &lanes))
     }
 
-    fn existing(&self, want: &[Lane], ty: &Type) -> Option<NodeId> {
+    fn existing(&self, want: &[Lane], ty: &Type) -> Option<TermId> {
         let holders = self.holders(*want.iter().flatten().next()?).iter().map(|it| it.0);
-        let fits = |&id: &NodeId| {
-            self.sketch.nodes[id].ty == *ty
+        let fits = |&id: &TermId| {
+            self.sketch.ty(id) == *ty
                 && want
                     .iter()
                     .zip(self.sketch.known(id))
@@ -117,10 +119,10 @@ impl<'s, 'a> Coverer<'s, 'a> {
     }
 
     /// Sets the last lane that comes from a scalar, or else the only constant one.
-    fn by_insert(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Option<NodeId> {
+    fn by_insert(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Option<TermId> {
         let is_scalar = |term: TermId| {
             self.sketch.algebra.home(term) == Home::Anywhere
-                || self.holders(term).iter().any(|it| self.sketch.nodes[it.0].ty.lanes().is_none())
+                || self.holders(term).iter().any(|it| self.sketch.draft.terms[it.0].lanes.is_none())
         };
         let is_variable = |term: TermId| self.number(term).is_none();
         let lane =
@@ -129,19 +131,21 @@ impl<'s, 'a> Coverer<'s, 'a> {
         let mut rest = want.to_vec();
         let scalar = self.cover(&[rest[lane].take()], ty.element(), depth)?;
         let (vector, index) = (self.cover(&rest, ty, depth)?, self.index(lane));
-        Some(self.sketch.add(What::Cross(Cross::Insert), ty.clone(), &[vector, scalar, index]))
+        Some(self.sketch.cross(Op::Insert, ty, &[vector, scalar, index]))
     }
 
     /// From wider lanes of which these are the parts, or from narrower ones that these join.
-    fn by_bitcasts(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<NodeId> {
+    fn by_bitcasts(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<TermId> {
         let bits: Vec<Lane> = match *ty.element() {
-            _ if !self.sketch.window.is_little_endian => return Vec::new(),
+            _ if !self.sketch.is_little_endian => return Vec::new(),
             Type::Float(width) => {
                 want.iter().map(|&it| self.sketch.algebra.op(Op::ToBits, width, &[it])).collect()
             }
             _ => want.to_vec(),
         };
         let width = ty.lane_width().expect("lanes are numbers");
+        let op =
+            if matches!(ty.element(), Type::Float(_)) { Op::RegroupFloat } else { Op::Regroup };
         let mut options = Vec::new();
         for mut other in [self.wider(&bits, width), self.narrower(&bits)].into_iter().flatten() {
             let terms = &self.sketch.algebra.terms;
@@ -152,9 +156,7 @@ impl<'s, 'a> Coverer<'s, 'a> {
             }
             let from = element.with_lanes((other.len() > 1).then_some(other.len() as u32));
             let operand = self.cover(&other, &from, depth);
-            options.extend(
-                operand.map(|it| self.sketch.add(What::Cross(Cross::Bitcast), ty.clone(), &[it])),
-            );
+            options.extend(operand.map(|it| self.sketch.cross(op, ty, &[it])));
         }
         options
     }
@@ -193,7 +195,7 @@ impl<'s, 'a> Coverer<'s, 'a> {
         (lanes.len() <= crate::ir::MAX_LANES as usize).then_some(lanes)
     }
 
-    fn holders(&self, term: TermId) -> &[(NodeId, usize)] {
+    fn holders(&self, term: TermId) -> &[(TermId, usize)] {
         self.term_to_holders.get(&term).map_or(&[], Vec::as_slice)
     }
 
@@ -201,7 +203,7 @@ impl<'s, 'a> Coverer<'s, 'a> {
         self.sketch.algebra.terms[term].constant()
     }
 
-    fn index(&mut self, lane: usize) -> NodeId {
-        self.sketch.add(What::Constant(vec![Value::Int(lane as u128)]), Type::Int(64), &[])
+    fn index(&mut self, lane: usize) -> TermId {
+        self.sketch.draft.constant(64, lane as u128)
     }
 }

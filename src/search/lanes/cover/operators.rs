@@ -4,11 +4,10 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::Coverer;
-use crate::ir::{Type, Value};
+use crate::ir::Type;
 use crate::search::lanes::algebra::Lane;
-use crate::search::lanes::window::{NodeId, What};
 use crate::semantics::term::{Head, TermId};
-use crate::semantics::{Flags, Form, Op, Sort, mask, sign_bit};
+use crate::semantics::{Flags, Form, Literal, Op, Sort, mask, sign_bit};
 
 /// Lanes with more different operators than this are not brought under one.
 const MAX_OPERATORS: usize = 3;
@@ -16,8 +15,8 @@ const MAX_OPERATORS: usize = 3;
 type Operands = SmallVec<[TermId; 4]>;
 
 impl Coverer<'_, '_> {
-    pub(super) fn by_operators(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<NodeId> {
-        let (terms, dialect) = (&self.sketch.algebra.terms, self.sketch.window.dialect);
+    pub(super) fn by_operators(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<TermId> {
+        let (terms, dialect) = (&self.sketch.algebra.terms, self.sketch.draft.dialect);
         let mut ops = want.iter().flatten().filter_map(|&it| terms[it].op()).unique().collect_vec();
         let pieces = &self.sketch.algebra.term_to_pieces;
         if ops.len() > MAX_OPERATORS || want.iter().flatten().any(|it| pieces.contains_key(it)) {
@@ -27,7 +26,7 @@ impl Coverer<'_, '_> {
         ops.into_iter().filter_map(|op| self.by_operator(op, want, ty, depth)).collect()
     }
 
-    fn by_operator(&mut self, op: Op, want: &[Lane], ty: &Type, depth: u32) -> Option<NodeId> {
+    fn by_operator(&mut self, op: Op, want: &[Lane], ty: &Type, depth: u32) -> Option<TermId> {
         let (sort, _) = ty.element().scalar()?;
         let is_float_select = op == Op::Select && sort == Sort::Float;
         let mut flags = if is_float_select { Flags::MATH } else { op.allowed_flags() };
@@ -51,7 +50,7 @@ impl Coverer<'_, '_> {
                 (element.with_lanes(ty.lanes()), column.iter().flatten().all_equal_value().ok());
             args.push(match (op, at, only) {
                 (Op::IsFPClass, 1, _) => self
-                    .constant(&[only.copied()], &element, Value::Poison)
+                    .constant(&[only.copied()], &element, Literal::Poison)
                     .filter(|_| only.is_some())?,
                 (Op::Select, 0, Some(&only)) => {
                     let both = [
@@ -62,16 +61,16 @@ impl Coverer<'_, '_> {
                 }
                 // A lane that nobody reads must still not divide by poison.
                 (_, 1, _) if op.divides() => self
-                    .constant(&column, &vector, Value::Int(1))
+                    .constant(&column, &vector, Literal::Number(1))
                     .or_else(|| self.cover(&column, &vector, depth))?,
                 // A splat is what machines and later passes know best.
                 (_, _, Some(&only)) if let Some(number) = self.number(only) => {
-                    self.constant(&column, &vector, Value::Int(number))?
+                    self.constant(&column, &vector, Literal::Number(number))?
                 }
                 _ => self.cover(&column, &vector, depth)?,
             });
         }
-        Some(self.sketch.add(What::Op(op, flags), ty.clone(), &args))
+        Some(self.sketch.add(op, flags, ty, &args))
     }
 
     /// Operands on which `op` gives `id`. `flags` loses those that would not hold of them.
@@ -107,7 +106,7 @@ impl Coverer<'_, '_> {
     fn align(&self, rows: &mut [Option<Operands>]) {
         let algebra = &self.sketch.algebra;
         let kind = |id: TermId| match algebra.terms[id].head {
-            Head::Input(input) => Head::Input(algebra.input_to_leaf[input as usize] as u32),
+            Head::Input(input) => Head::Input(algebra.input_to_leaf[input as usize].0),
             Head::Const(_) => Head::Const(0),
             op => op,
         };

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::Coverer;
-use crate::ir::{Cross, MAX_LANES, Type};
+use crate::ir::{MAX_LANES, Type};
 use crate::search::lanes::algebra::{Home, Lane};
-use crate::search::lanes::window::{NodeId, What};
 use crate::semantics::term::TermId;
 use crate::semantics::{Flags, Op, mask};
 use crate::target::Goal;
@@ -14,18 +13,14 @@ use crate::target::Goal;
 const MAX_PLACES: usize = 3;
 
 impl Coverer<'_, '_> {
-    pub(super) fn by_scalar_means(&mut self, term: TermId, ty: &Type, depth: u32) -> Vec<NodeId> {
+    pub(super) fn by_scalar_means(&mut self, term: TermId, ty: &Type, depth: u32) -> Vec<TermId> {
         let mut options = Vec::new();
         let layouts = self.layouts(&[term], ty).into_iter().take(MAX_PLACES);
         for layout in layouts.chain(self.as_part(term)).unique() {
             let lanes = ty.with_lanes(Some(layout.len() as u32));
             if let Some(vector) = self.cover_with(&layout, &lanes, depth, false) {
                 let index = self.index(layout.iter().take_while(|it| it.is_none()).count());
-                options.push(self.sketch.add(
-                    What::Cross(Cross::Extract),
-                    ty.clone(),
-                    &[vector, index],
-                ));
+                options.push(self.sketch.cross(Op::Extract, ty, &[vector, index]));
             }
         }
         options.extend(self.by_reduction(term, ty, depth));
@@ -49,12 +44,10 @@ impl Coverer<'_, '_> {
     }
 
     /// Reduces those operands of an associative tree that one vector can hold.
-    fn by_reduction(&mut self, term: TermId, ty: &Type, depth: u32) -> Option<NodeId> {
+    fn by_reduction(&mut self, term: TermId, ty: &Type, depth: u32) -> Option<TermId> {
         let algebra = &self.sketch.algebra;
-        let op = algebra.terms[term].op().filter(|&op| Cross::reduces(op))?;
-        let is_known =
-            !matches!(op, Op::Minimum | Op::Maximum) || self.sketch.window.dialect.version >= 17;
-        (is_known && !matches!(op, Op::FAdd | Op::FMul)).then_some(())?;
+        let op = algebra.terms[term].op().filter(|&op| op.reduction().is_some())?;
+        (!matches!(op, Op::FAdd | Op::FMul)).then_some(())?;
         let mut rest =
             algebra.flattened(term, op, |it| matches!(algebra.home(it), Home::At { .. }))?;
         if !matches!(op, Op::Add | Op::Mul | Op::Xor) {
@@ -71,16 +64,16 @@ impl Coverer<'_, '_> {
         let flags = if op.is_float() { algebra.flags(term) - Flags::NSZ } else { Flags::empty() };
         (!op.is_float() || flags.contains(Flags::NNAN) || lanes.len() == 2).then_some(())?;
         // A machine gains nothing by two reductions in the place of one.
-        (rest.len() <= 1 || self.sketch.model.goal() == Goal::Ir).then_some(())?;
+        (rest.len() <= 1 || self.sketch.draft.model.goal() == Goal::Ir).then_some(())?;
         let vector = self.cover(&lanes, &ty.with_lanes(Some(lanes.len() as u32)), depth)?;
-        let reduced = self.sketch.add(What::Cross(Cross::Reduce(op, flags)), ty.clone(), &[vector]);
+        let reduced = self.sketch.add(op.reduction()?, flags, ty, &[vector]);
         let Some(rest) = self.chain(op, ty.lane_width()?, &rest) else { return Some(reduced) };
         let rest = self.cover(&[Some(rest)], ty, depth)?;
-        Some(self.sketch.add(What::Op(op, flags), ty.clone(), &[reduced, rest]))
+        Some(self.sketch.add(op, flags, ty, &[reduced, rest]))
     }
 
     /// A sum or a product of floats that takes in the lanes of a vector one after another.
-    fn by_ordered_reduction(&mut self, term: TermId, ty: &Type, depth: u32) -> Option<NodeId> {
+    fn by_ordered_reduction(&mut self, term: TermId, ty: &Type, depth: u32) -> Option<TermId> {
         let algebra = &self.sketch.algebra;
         let op = algebra.terms[term].op().filter(|op| matches!(op, Op::FAdd | Op::FMul))?;
         let homes = algebra.terms[term].args.iter().map(|&it| algebra.home(it));
@@ -98,7 +91,7 @@ impl Coverer<'_, '_> {
         }
         let start = self.cover(&[Some(start)], ty, depth)?;
         let vector = self.cover(&lanes, &ty.with_lanes(Some(count as u32)), depth)?;
-        Some(self.sketch.add(What::Cross(Cross::Reduce(op, flags)), ty.clone(), &[start, vector]))
+        Some(self.sketch.add(op.reduction()?, flags, ty, &[start, vector]))
     }
 
     /// A test whether no or every bit of a mask is set, as logic on those bits.

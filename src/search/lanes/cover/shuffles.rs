@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::Coverer;
-use crate::ir::{Cross, Type};
+use crate::ir::Type;
 use crate::search::lanes::algebra::{Home, Lane};
-use crate::search::lanes::window::{NodeId, What};
 use crate::semantics::term::TermId;
+use crate::semantics::{Literal, Op, Size};
 
 /// How many layouts are tried as operands of one shuffle.
 const MAX_LAYOUTS: usize = 6;
@@ -17,7 +17,7 @@ const MAX_LAYOUTS: usize = 6;
 type Layout = Vec<Lane>;
 
 impl Coverer<'_, '_> {
-    pub(super) fn by_shuffles(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<NodeId> {
+    pub(super) fn by_shuffles(&mut self, want: &[Lane], ty: &Type, depth: u32) -> Vec<TermId> {
         let terms = want.iter().flatten().copied().unique().collect_vec();
         let mut layouts = self.layouts(&terms, ty.element());
         layouts.truncate(MAX_LAYOUTS);
@@ -47,16 +47,14 @@ impl Coverer<'_, '_> {
     /// Where `terms` lie in existing vectors, and where they would be computed without moving any
     /// leaf. Those with more of them come first, and then the cheaper.
     pub(super) fn layouts(&self, terms: &[TermId], element: &Type) -> Vec<Layout> {
-        let (mut held, mut at_home): (Vec<(NodeId, Layout)>, Vec<Layout>) =
+        let (mut held, mut at_home): (Vec<(TermId, Layout)>, Vec<Layout>) =
             (Vec::new(), Vec::new());
         for &term in terms {
             for &(id, lane) in self.holders(term) {
-                let node = &self.sketch.nodes[id];
-                if node.ty.lanes().is_none() || node.ty.element() != element {
-                    continue;
-                }
+                let ty = self.sketch.ty(id);
+                let Some(lanes) = ty.lanes().filter(|_| ty.element() == element) else { continue };
                 let known = held.iter().position(|it| it.0 == id).unwrap_or_else(|| {
-                    held.push((id, vec![None; node.lanes()]));
+                    held.push((id, vec![None; lanes as usize]));
                     held.len() - 1
                 });
                 if !held[known].1.contains(&Some(term)) {
@@ -83,13 +81,16 @@ impl Coverer<'_, '_> {
         pair: &[Layout; 2],
         ty: &Type,
         depth: u32,
-    ) -> Option<NodeId> {
+    ) -> Option<TermId> {
         let from = ty.with_lanes(Some(pair[0].len() as u32));
         let first = self.cover_with(&pair[0], &from, depth, false)?;
         let second = self.cover_with(&pair[1], &from, depth, false)?;
         let both = pair.concat();
         let place = |lane: &Lane| lane.and_then(|_| both.iter().position(|it| it == lane));
-        let mask = want.iter().map(|lane| place(lane).map(|it| it as u32)).collect();
-        Some(self.sketch.add(What::Cross(Cross::Shuffle(mask)), ty.clone(), &[first, second]))
+        let index =
+            |lane: &Lane| place(lane).map_or(Literal::Poison, |it| Literal::Number(it as u128));
+        let size = Size { width: 32, ..ty.size()?.1 };
+        let mask = self.sketch.draft.literal(size, &want.iter().map(index).collect_vec());
+        Some(self.sketch.cross(Op::Shuffle, ty, &[first, second, mask]))
     }
 }

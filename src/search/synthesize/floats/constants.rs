@@ -61,7 +61,9 @@ pub(super) fn integers(region: &Region, width: u32) -> Vec<u128> {
 fn seeds(region: &Region) -> impl Iterator<Item = (Sort, Int)> {
     let users = region.terms.iter().rev().filter(|(_, term)| term.op() != Some(Op::IsFPClass));
     let reads = users.flat_map(|(id, term)| {
-        term.args.iter().zip(region.operand_sorts(term, region.notes[id.index()].sort))
+        term.args
+            .iter()
+            .zip(region.operand_sorts(term, region.notes[id.index()].sort, &|id| &region.terms[id]))
     });
     reads.filter_map(|(&arg, sort)| {
         let term = &region.terms[arg];

@@ -13,9 +13,9 @@ use std::ops::ControlFlow::{self, Continue};
 use itertools::{Itertools, iproduct};
 
 use super::Reach;
-use crate::gate::judge::with_flags;
 use crate::gate::region::Region;
 use crate::search::best::{Stop, Trial};
+use crate::search::flags::with_flags;
 use crate::semantics::term::TermId;
 use crate::semantics::{
     Column, Concrete, Flags, Format, Int, LANES, Op, Shape, Sort, Val, lanes_where,

@@ -2,8 +2,7 @@
 //!
 //! Nothing here is trusted: a repaired candidate is proved again.
 
-use super::Candidate;
-use super::refine::Trace;
+use crate::gate::judge::{Candidate, Trace};
 use crate::search::candidates::Draft;
 use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Flags, Op};

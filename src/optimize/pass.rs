@@ -1,0 +1,110 @@
+//! The state of the work on one function, and the step that searches a region and changes it.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::apply::apply;
+use super::engine::{Engine, Key};
+use super::report::{Change, Counts};
+use crate::gate::Gate;
+use crate::gate::region::{Region, Site, View};
+use crate::ir::{Dialect, Function, InstId};
+use crate::search::Improvement;
+use crate::search::best::Tally;
+use crate::semantics::Op;
+use crate::target::{Goal, Model};
+
+/// A `freeze` hides its operand from every later search, so changes that need one come last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Freezes {
+    Deferred,
+    Waiting,
+    Allowed,
+}
+
+pub(super) struct Pass<'p, 'a> {
+    pub(super) gate: Gate<'p, 'a>,
+    pub(super) engine: &'p Engine,
+    pub(super) model: Model,
+    pub(super) dialect: Dialect,
+    pub(super) counts: Counts,
+    pub(super) changes: Vec<Change>,
+    /// Roots with the hash of a region that had nothing to gain.
+    pub(super) settled: FxHashSet<(InstId, u64)>,
+    /// The hashes of the regions whose search is part of `work`.
+    pub(super) paid: FxHashSet<u64>,
+    pub(super) work: u64,
+    /// The revision of the function whose control flow was last looked at.
+    pub(super) flow_revision: Option<u64>,
+    pub(super) freezes: Freezes,
+}
+
+impl Pass<'_, '_> {
+    pub(super) fn cut(&self, root: InstId, view: View) -> Option<(Region, Site)> {
+        self.gate.cut(root, view, self.model.goal() != Goal::Ir)
+    }
+
+    pub(super) fn visit(&mut self, root: InstId) {
+        for view in [View::Integers, View::Mixed] {
+            if let Some((region, site)) = self.cut(root, view) {
+                self.improve(region, &site);
+            }
+        }
+    }
+
+    pub(super) fn improve(&mut self, region: Region, site: &Site) {
+        let hash = FxBuildHasher.hash_one(&region);
+        if !self.settled.insert((site.root, hash)) {
+            return;
+        }
+        let model = self.model.with_lanes(site.spread.as_ref().map_or(1, |it| it.lanes));
+        let key = (region, model, self.dialect, self.engine.effort);
+        let Some(found) = self.search_key(&key, hash) else { return };
+        let freezes =
+            found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
+        if !self.defers(site.root, hash, freezes) {
+            self.changes.extend(apply(&mut self.gate, site, &found));
+        }
+    }
+
+    pub(super) fn search(&mut self, region: Region, model: &Model) -> Option<Improvement> {
+        let hash = FxBuildHasher.hash_one(&region);
+        self.search_key(&(region, model.clone(), self.dialect, self.engine.effort), hash)
+    }
+
+    /// `hash` is that of the region.
+    fn search_key(&mut self, key: &Key, hash: u64) -> Option<Improvement> {
+        self.counts.regions += 1;
+        if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
+            self.counts.out_of_budget += 1;
+            return None;
+        }
+        self.engine.with_outcome(key, |outcome| {
+            self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
+            self.count(outcome.tally, outcome.improvement.is_some());
+            outcome.improvement.clone()
+        })
+    }
+
+    pub(super) fn count(&mut self, tally: Tally, is_improved: bool) {
+        self.counts.candidates += tally.candidates as usize;
+        self.counts.refuted += tally.refuted as usize;
+        self.counts.out_of_budget += usize::from(tally.undecided > 0 && !is_improved);
+    }
+
+    /// Whether a change must wait because it `freezes`. The root is then visited again.
+    pub(super) fn defers(&mut self, root: InstId, hash: u64, freezes: bool) -> bool {
+        let waits = freezes && self.freezes != Freezes::Allowed;
+        if waits {
+            self.settled.remove(&(root, hash));
+            self.freezes = Freezes::Waiting;
+        }
+        waits
+    }
+}
+
+/// The instructions of the reachable blocks, each after those that dominate it.
+pub(crate) fn reachable(function: &Function) -> Vec<InstId> {
+    function.cfg.order().iter().flat_map(|&block| function.instructions(block)).collect()
+}
