@@ -206,6 +206,13 @@ fn split(function: &Function, fact: Option<Fact>, facts: &mut Facts) {
     }
 }
 
+/// A constant of the integer type `ty`, which LLVM cuts to that type's width, unless it is zero.
+fn positive(ty: &[u8], digits: &[u8]) -> Option<u32> {
+    let width: u32 = ty.strip_prefix(b"i")?.to_str().ok()?.parse().ok()?;
+    let number = digits.to_str().ok()?.parse::<u32>().ok()? & mask(width.clamp(1, 32)) as u32;
+    (number > 0).then_some(number)
+}
+
 /// Reads the bundles of the forms `"tag"(type %value)` and `"tag"(ptr %value, type number)`.
 fn bundles(function: &Function, call: InstId) -> Vec<Bundle> {
     let operands = &function[call].operands;
@@ -221,7 +228,6 @@ fn bundles(function: &Function, call: InstId) -> Vec<Bundle> {
     let mut position = 0;
     for (at, word) in words.iter().enumerate() {
         position += usize::from(*word == b"_");
-        let number = |word: &[u8]| word.to_str().ok()?.parse::<u32>().ok().filter(|&it| it > 0);
         match words[at..] {
             [b"\"noundef\"", b"(", _, b"_", b")", ..] => {
                 found.push((position, |id, _| Fact::Defined(id), 0))
@@ -229,14 +235,14 @@ fn bundles(function: &Function, call: InstId) -> Vec<Bundle> {
             [b"\"nonnull\"", b"(", b"ptr", b"_", b")", ..] => {
                 found.push((position, |id, _| Fact::NonNull(id), 0))
             }
-            [b"\"dereferenceable\"", b"(", b"ptr", b"_", b",", _, bytes, b")", ..]
-                if number(bytes).is_some()
+            [b"\"dereferenceable\"", b"(", b"ptr", b"_", b",", ty, bytes, b")", ..]
+                if positive(ty, bytes).is_some()
                     && function.attribute("null_pointer_is_valid").is_none() =>
             {
                 found.push((position, |id, _| Fact::NonNull(id), 0))
             }
-            [b"\"align\"", b"(", b"ptr", b"_", b",", _, bytes, b")", ..] => {
-                let zeros = number(bytes).filter(|it| it.is_power_of_two()).map(u32::ilog2);
+            [b"\"align\"", b"(", b"ptr", b"_", b",", ty, bytes, b")", ..] => {
+                let zeros = positive(ty, bytes).filter(|it| it.is_power_of_two()).map(u32::ilog2);
                 found.extend(zeros.map(|zeros| (position, Fact::Aligned as _, zeros)));
             }
             _ => {}
