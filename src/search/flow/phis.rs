@@ -171,9 +171,11 @@ impl Flow<'_, '_> {
         let slot = (0..model.operands.len()).filter(|at| !is_shared(at)).exactly_one().ok()?;
         // A constant operand and the call behind an overflow bit are worth more where they are.
         let is_plain = |value| matches!(value, Value::Inst(id) if !matches!(function[id].kind, Kind::Checked(_)));
-        let mut arrivals = function[phi].labels.iter().map(|it| it.0);
-        let is_join = arrivals.all(|from| {
-            function.cfg.rank(from).is_some() && !function.cfg.is_backward(from, block)
+        // What ran once before a loop must not run on each trip: a `freeze` would choose anew.
+        let is_join = function[phi].labels.iter().zip(&inputs).all(|(&(from, _), &input)| {
+            function.cfg.rank(from).is_some()
+                && !function.cfg.is_backward(from, block)
+                && !function.cfg.is_deeper(from, function[input].block)
         });
         let is_spellable = model.operands.iter().all(|it| it.ty.is_spellable());
         (is_join && is_spellable && !inputs.iter().all_equal() && column(slot).all(is_plain))

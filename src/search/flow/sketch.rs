@@ -47,6 +47,10 @@ impl Sketch {
         self.steps.iter().any(|step| step.op.divides())
     }
 
+    pub(super) fn freezes(&self) -> bool {
+        self.steps.iter().any(|step| step.op == Op::Freeze)
+    }
+
     /// The instructions of the function that this and `result` read.
     pub(super) fn reads(&self, result: Part) -> Ids {
         let parts = self.steps.iter().flat_map(|step| step.args.iter().copied()).chain([result]);

@@ -72,6 +72,7 @@ impl Flow<'_, '_> {
             let is_gain = dying(self.function, root, &kept).len() > added;
             (is_gain && self.may_run_on(sketch, (*from, block), root)).then_some(())?;
         }
+        (edges.iter().filter(|edge| edge.1.freezes()).count() < 2).then_some(())?;
         let change =
             self.open("operation-into-phi", root, &dying(self.function, root, &kept), method);
         let (mut after, mut from_to_input) = (Vec::new(), FxHashMap::default());

@@ -6,7 +6,7 @@ use crate::interpret::Type;
 
 impl Builder<'_> {
     pub(super) fn control(&mut self, ty: Type, depth: u32) -> String {
-        match self.rng.u8(..16) {
+        match self.rng.u8(..18) {
             0..=3 => self.diamond(ty, depth),
             4 | 5 => self.switch(ty, depth),
             6..=8 => {
@@ -15,6 +15,7 @@ impl Builder<'_> {
             }
             9 => self.late_assumption(ty, depth),
             10..=13 => self.counted_loop(ty, depth),
+            14 | 15 => self.frozen_loop(ty),
             _ => self.bit_loop(ty),
         }
     }

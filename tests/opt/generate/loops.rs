@@ -1,4 +1,5 @@
-//! Counted loops and loops that count bits, in their usual forms and slightly off them.
+//! Counted loops, loops that count bits and loops that read a `freeze`, in their usual forms and
+//! slightly off them.
 
 use super::Builder;
 use super::integers::{PREDICATES, WRAPS};
@@ -120,6 +121,58 @@ impl Builder<'_> {
             return self.resize(counter, &result, ty);
         }
         self.show(counter, &result);
+        self.value(ty, 0)
+    }
+
+    /// A few trips that each show one of two like values from before the loop. A `freeze` of
+    /// poison that moved into the loop would show two numbers. The loop may have a second entry.
+    pub(super) fn frozen_loop(&mut self, ty: Type) -> String {
+        // So few choices can all be tried.
+        let small = Type::BOOL.integers(self.pick(&[1, 2, 2]));
+        let condition = self.condition();
+        let [a, b] = [(); 2].map(|()| {
+            let (wide, flag) = (Type::BOOL.integers(self.widths[0]), self.pick(&["nuw", "nsw"]));
+            let source = self.value(wide, 0);
+            let narrow = self.resize(wide, &source, small);
+            let risky = self.define(small, format!("add {flag} {small} {narrow}, 1"));
+            self.define(small, format!("freeze {small} {risky}"))
+        });
+        let [head, arm, join, exit] = ["head", "arm", "join", "exit"].map(|it| self.label(it));
+        let (from, counter) = (self.block.clone(), Type::BOOL.integers(8));
+        let side = self.one_in(3).then(|| self.value(Type::BOOL, 0));
+        match &side {
+            Some(side) => self.branch(side, [&head, &arm]),
+            None => self.lines.push(format!("br label %{head}")),
+        }
+        let shared = self.scope.len();
+        self.start(&head);
+        let trips = self.carry(counter, "0", &from);
+        self.branch(&condition, [&arm, &join]);
+        self.start(&arm);
+        let entered = side.map_or(String::new(), |_| format!(", [ 0, %{from} ]"));
+        let name = &trips.name;
+        let so_far = self.define(counter, format!("phi i8 [ {name}, %{head} ]{entered}"));
+        self.show(counter, &so_far);
+        self.lines.push(format!("br label %{join}"));
+        self.scope.truncate(shared);
+        self.start(&join);
+        let made =
+            self.define(counter, format!("phi i8 [ {so_far}, %{arm} ], [ {name}, %{head} ]"));
+        let other = self.pick(&[&b, &b, &b, &a, "1"]);
+        let mut shown =
+            self.define(small, format!("phi {small} [ {a}, %{arm} ], [ {other}, %{head} ]"));
+        if self.one_in(3) {
+            let op = self.pick(&["xor", "add", "and"]);
+            shown = self.define(small, format!("{op} {small} {shown}, 1"));
+        }
+        self.show(small, &shown);
+        let next = self.define(counter, format!("add i8 {made}, 1"));
+        let again = self.define(Type::BOOL, format!("icmp ult i8 {next}, 3"));
+        self.lines.push(format!("br i1 {again}, label %{head}, label %{exit}"));
+        self.close(&trips, &next);
+        self.scope.truncate(shared);
+        self.scope.retain(|it| it.1 != a && it.1 != b);
+        self.start(&exit);
         self.value(ty, 0)
     }
 
