@@ -2,6 +2,9 @@
 //!
 //! Invariant: use counts are exact, and debug uses are not among them.
 
+mod attachments;
+mod inherit;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::ByteSlice;
@@ -63,7 +66,7 @@ impl Function<'_> {
             operands: args.iter().map(operand).collect(),
             block: self[point].block,
             location: self[point].location,
-            state: State { anchor, reprint: true, serial, ..State::default() },
+            state: State { anchor, reprint: true, serial, is_fresh: true, ..State::default() },
             ..Inst::new("", kind, ty)
         });
         self[anchor].state.inserted.insert(index, id);
@@ -90,7 +93,8 @@ impl Function<'_> {
         }
         self[old].state.use_count = 0;
         self[old].state.replaced_by = Some(new);
-        self.delete_if_dead(old);
+        let dead = self.reap(old);
+        self.inherit(old, new, &dead);
         self.touch();
     }
 
@@ -102,13 +106,20 @@ impl Function<'_> {
             *flags = Default::default();
         }
         self[id].attributes = Default::default();
-        self[id].state.reprint = true;
+        let mut kept = self.attachments(id);
+        kept.retain(|it| !matches!(&it.kind[..], b"!range" | b"!noundef" | b"!nofpclass"));
+        self.set_attachments(id, kept);
         self.touch();
     }
 
     /// Deletes `id` if it is unused and pure or a phi, and then likewise its operands.
     pub(crate) fn delete_if_dead(&mut self, id: InstId) {
-        let mut work = vec![id];
+        self.reap(id);
+    }
+
+    /// `delete_if_dead`, which returns what it deleted, users first.
+    fn reap(&mut self, id: InstId) -> Vec<InstId> {
+        let (mut work, mut dead) = (vec![id], Vec::new());
         while let Some(id) = work.pop() {
             let has_effect = !self[id].is_pure() && self[id].kind != Kind::Phi;
             if self[id].use_count() > 0 || self[id].is_deleted() || has_effect {
@@ -116,11 +127,13 @@ impl Function<'_> {
             }
             self[id].state.deleted = true;
             self.touch();
+            dead.push(id);
             for used in self[id].operands.clone().iter().filter_map(Operand::inst) {
                 self[used].state.use_count -= 1;
                 work.push(used);
             }
         }
+        dead
     }
 
     /// A number above all that stand in a name of the form that new instructions get.

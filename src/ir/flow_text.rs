@@ -4,7 +4,6 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::function::{BlockId, Function, InstId, Kind};
-use super::lexer::Tag;
 
 /// How the values and the blocks of a function are called, each with its `%`.
 #[derive(Clone, Copy)]
@@ -70,39 +69,6 @@ impl Function<'_> {
             format!("{value}, {}", (names.block)(label.0))
         });
         spelled.join(" ], [ ")
-    }
-
-    /// The attachments that a changed terminator keeps, each after its comma. Those that speak of
-    /// a choice go with the choice.
-    pub(super) fn kept_attachments(&self, id: InstId) -> Vec<u8> {
-        let (inst, text) = (&self[id], self.module.text);
-        let (mut cursor, mut kept) = (self.module.spanned(inst.span), Vec::new());
-        while !cursor.is_done() {
-            let (comma, kind) = (cursor.peek(), cursor.ahead(1));
-            cursor.skip();
-            if comma.tag != Tag::Punct(b',') || kind.tag != Tag::Metadata {
-                continue;
-            }
-            while !cursor.is_done() && !cursor.sees(b',') {
-                cursor.skip();
-            }
-            let stays = match kind.span.of(text) {
-                b"!dbg" => true,
-                b"!llvm.loop" if inst.operands.is_empty() => {
-                    inst.labels.iter().any(|to| self.cfg.is_backward(inst.block, to.0))
-                }
-                _ => !inst.operands.is_empty(),
-            };
-            if stays {
-                kept.extend_from_slice(comma.span.to(cursor.previous().span).of(text));
-            }
-        }
-        kept
-    }
-
-    /// Whether the terminator `id` says how likely each of its edges is.
-    pub(crate) fn has_weights(&self, id: InstId) -> bool {
-        self.kept_attachments(id).contains_str("!prof")
     }
 }
 

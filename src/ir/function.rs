@@ -81,6 +81,20 @@ pub(super) struct State {
     pub(super) serial: u64,
     /// For a phi whose edges have changed: from the first value to the last label of its text.
     pub(super) list: Option<Span>,
+    /// Where they are not those of its text.
+    pub(super) attachments: Option<Box<[Attachment]>>,
+    /// It is new, and has not yet taken the place of anything.
+    pub(super) is_fresh: bool,
+}
+
+/// Metadata on an instruction, as text.
+#[derive(Clone, Debug)]
+pub(super) struct Attachment {
+    /// With its `!`.
+    pub(super) kind: Vec<u8>,
+    pub(super) node: Vec<u8>,
+    /// For the weights of a choice: the node that the opposite choice has.
+    pub(super) reversed: Option<Vec<u8>>,
 }
 
 impl<'a> Inst<'a> {

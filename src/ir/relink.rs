@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
 use super::cursor::Type;
-use super::function::{Block, BlockId, Function, InstId, Kind, Name, Operand, Value};
+use super::function::{Attachment, Block, BlockId, Function, InstId, Kind, Name, Operand, Value};
 
 impl Function<'_> {
     /// Whether edges and blocks may go. A `blockaddress` names a block without being an edge.
@@ -69,6 +69,8 @@ impl Function<'_> {
     /// Makes the branch `id` test `tested`, which is the opposite of its condition.
     pub(crate) fn invert(&mut self, id: InstId, tested: Value) {
         self[id].labels.swap(0, 1);
+        let attachments = self.attachments(id).into_iter().map(Attachment::inverted).collect();
+        self.set_attachments(id, attachments);
         self.retest(id, &Type::Int(1), tested, &[]);
     }
 

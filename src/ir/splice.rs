@@ -228,23 +228,16 @@ impl Splicer<'_> {
 
     fn line(&self, id: InstId) -> Vec<u8> {
         let function = self.function;
-        if !function[id].has_result() {
-            let gap = format!("{}  ", newline_of(function.module.text));
-            let line = self.spelled(|names| function.spell_flow(id, names, &gap));
-            return [line, function.kept_attachments(id)].concat();
-        }
-        let mut line = self.spelled(|names| {
+        let gap = format!("{}  ", newline_of(function.module.text));
+        let line = self.spelled(|names| {
             let right = match function[id].kind {
+                _ if !function[id].has_result() => return function.spell_flow(id, names, &gap),
                 Kind::Phi => function.spell_flow(id, names, ""),
                 _ => function.spell(id, names.value),
             };
             format!("{} = {right}", (names.value)(id))
         });
-        if let Some(location) = self.function[id].location {
-            line.push_str(", !dbg ");
-            line.push_str(location.of(self.function.module.text));
-        }
-        line
+        [line, function.spell_attachments(id)].concat()
     }
 
     fn name(&self, id: InstId) -> Vec<u8> {

@@ -172,7 +172,7 @@ impl Flow<'_, '_> {
             constant: args.iter().find_map(number),
         };
         let cases: Vec<u128> = if jump.kind == Kind::Br {
-            (op == Op::Xor && !function.has_weights(end)).then(|| vec![1])?
+            (op == Op::Xor).then(|| vec![1])?
         } else {
             (self.counts_ir() && jump.operands.len() <= MAX_CASES).then_some(())?;
             jump.operands[1..].iter().map(number).collect::<Option<_>>()?

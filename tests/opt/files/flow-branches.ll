@@ -129,7 +129,7 @@ out:
 }
 
 ; CHECK-LABEL: @weights_keep_their_edges(
-; CHECK: br i1 %not, label %then, label %out, !prof
+; CHECK: br i1 %c, label %out, label %then, !prof !{!"branch_weights", i32 9, i32 1}
 define void @weights_keep_their_edges(i1 %c) {
 entry:
   %not = xor i1 %c, true
