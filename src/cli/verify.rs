@@ -90,6 +90,7 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         bidirectional: args.bidirectional,
         timeout: args.smt_to.map(|milliseconds| Duration::from_millis(milliseconds.into())),
         keep_scripts: args.emit_smt.is_some(),
+        ..Options::default()
     };
     let names = Names { source: args.src_fn.as_deref(), target: args.tgt_fn.as_deref() };
     let read = |path: &PathBuf| Ok((files::name_of(path), files::read_module(path, tools)?));
