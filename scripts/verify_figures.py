@@ -39,12 +39,12 @@ def timed(command: list[str]) -> tuple[int, str, float]:
 
 def ask(tool: str, pair: Path) -> Answer:
     undef = "; class: undef" in pair.read_text()
+    flags = [] if undef else ["--disable-undef-input"]
     if tool == "alive-tv":
-        flags = [] if undef else ["--disable-undef-input"]
         _, output, seconds = timed([tool, SOLVER_TIMEOUT, *flags, str(pair)])
         status = 0 if "seems to be correct" in output else 1 if "doesn't verify" in output else 3
     else:
-        status, _, seconds = timed([tool, "verify", *(["--undef"] if undef else []), str(pair)])
+        status, _, seconds = timed([tool, "verify", *flags, str(pair)])
     return Answer({0: "proved", 1: "refuted"}.get(status, "unknown"), seconds)
 
 

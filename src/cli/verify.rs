@@ -9,17 +9,17 @@ use super::{Status, files, verify_rules};
 use crate::error::Error;
 use crate::ir::Module;
 use crate::target::llvm::Tools;
-use crate::verify::{Names, Options, Report, Verdict, verify_modules, verify_pairs};
+use crate::verify::{Names, Options, Report, Verdict, Verifier};
 
 #[derive(clap::Args)]
 #[group(id = "verify")]
 pub(super) struct Args {
     /// PAIR.ll with @src and @tgt; BEFORE.ll and AFTER.ll; or rule files and folders
     inputs: Vec<PathBuf>,
-    /// Let inputs be undef as well as poison
+    /// Let inputs be undef as well as poison, which is the default
     #[arg(long)]
     undef: bool,
-    /// Let inputs be poison but not undef, which is the default
+    /// Let inputs be poison but not undef
     #[arg(long, conflicts_with = "undef")]
     disable_undef_input: bool,
     /// The source function [default: src]
@@ -47,8 +47,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.rules.applies_to(&args.inputs) {
         let named = args.src_fn.is_some() || args.tgt_fn.is_some();
-        if named || args.undef || args.bidirectional || args.smt_to.is_some() {
-            let flags = "--undef, --src-fn, --tgt-fn, --bidirectional and --smt-to";
+        if named || args.bidirectional || args.smt_to.is_some() {
+            let flags = "--src-fn, --tgt-fn, --bidirectional and --smt-to";
             return Err(Error::Usage(format!("{flags} apply to IR, not to rules")));
         }
         return verify_rules::run(&args.rules, &args.inputs, args.json, args.emit_smt.as_deref());
@@ -71,7 +71,7 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     } else {
         files::print(text)?;
     }
-    let any = |is: fn(&Verdict) -> bool| report.results.iter().any(|it| is(&it.verdict));
+    let any = |is: fn(&Verdict) -> bool| report.verdicts().any(is);
     Ok(if any(|it| matches!(it, Verdict::Refuted { .. })) {
         Status::Refuted
     } else if any(|it| matches!(it, Verdict::Unknown { .. })) {
@@ -86,7 +86,7 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         return Err(Error::Usage("give PAIR.ll, BEFORE.ll AFTER.ll, rules or --builtin".into()));
     }
     let options = Options {
-        undef: args.undef,
+        undef: !args.disable_undef_input,
         bidirectional: args.bidirectional,
         timeout: args.smt_to.map(|milliseconds| Duration::from_millis(milliseconds.into())),
         keep_scripts: args.emit_smt.is_some(),
@@ -98,8 +98,14 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         args.inputs.iter().map(read).collect::<Result<_, Error>>()?;
     let modules: Vec<Module> =
         texts.iter().map(|(name, text)| Module::parse(name, text)).collect::<Result<_, _>>()?;
+    let bar = super::progress_bar();
+    let progress = |done: usize, total: usize| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    let verifier = Verifier { options, names, progress: &progress };
     match &modules[..] {
-        [before, after] => verify_modules([before, after], names, options),
-        one => verify_pairs(&one[0], names, options),
+        [before, after] => verifier.modules([before, after], tools),
+        one => verifier.pairs(&one[0]),
     }
 }

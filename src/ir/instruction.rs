@@ -322,7 +322,7 @@ fn could_be_constant(cursor: &Cursor, ty: &Type) -> bool {
     cursor.peek().opens() || matches!(cursor.peek().tag, Tag::Word | Tag::Number | Tag::Global)
 }
 
-fn skip_constant(cursor: &mut Cursor) {
+pub(super) fn skip_constant(cursor: &mut Cursor) {
     if opaque::starts_constant_expression(cursor) {
         while !cursor.sees(b'(') {
             cursor.next();

@@ -66,13 +66,38 @@ impl Token {
         matches!(self.tag, Tag::Punct(b')' | b']' | b'}' | b'>'))
     }
 
-    /// The name of a label, a local or a global, without sigil, quotes and escapes.
+    /// The name of a label, a local, a global or a comdat, without sigil and quotes. It is UTF-8,
+    /// and two tokens give the same one only if LLVM takes them for the same.
     pub(crate) fn name(self, text: &[u8]) -> Cow<'_, [u8]> {
         let spelled = &self.span.of(text)[usize::from(self.tag != Tag::Label)..];
         match spelled {
-            [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => Cow::Owned(unescape(inner)),
-            [b'"', inner @ .., b'"'] => Cow::Borrowed(inner),
+            [b'"', inner @ .., b'"'] => match unescape(inner) {
+                Cow::Borrowed(name) if name.is_utf8() && !is_number(name) => Cow::Borrowed(name),
+                name => Cow::Owned(escape(&name).into()),
+            },
             _ => Cow::Borrowed(spelled),
+        }
+    }
+
+    /// The bytes that a string stands for.
+    pub(crate) fn string(self, text: &[u8]) -> Cow<'_, [u8]> {
+        let spelled = self.span.of(text);
+        unescape(&spelled[1..spelled.len() - 1])
+    }
+
+    /// One spelling for all the ways to write this token.
+    pub(crate) fn normalized(self, text: &[u8]) -> String {
+        let spelled = self.span.of(text);
+        match self.tag {
+            Tag::Str => format!("\"{}\"", escape(&self.string(text)).replace('"', "\\22")),
+            Tag::Local | Tag::Global | Tag::Other => {
+                let (sigil, name) = (char::from(spelled[0]), self.name(text));
+                match name.iter().all(|&byte| in_name(byte)) {
+                    true => format!("{sigil}{}", name.as_bstr()),
+                    false => format!("{sigil}\"{}\"", name.to_str_lossy().replace('"', "\\22")),
+                }
+            }
+            _ => spelled.to_str_lossy().into_owned(),
         }
     }
 
@@ -174,10 +199,31 @@ fn in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-' | b'$')
 }
 
-fn unescape(mut rest: &[u8]) -> Vec<u8> {
+fn is_number(name: &[u8]) -> bool {
+    !name.is_empty() && name.iter().all(u8::is_ascii_digit)
+}
+
+/// Escapes backslashes, what is not UTF-8, and the start of what would read as a number.
+fn escape(bytes: &[u8]) -> String {
+    if is_number(bytes) {
+        return format!("\\{:02X}{}", bytes[0], bytes[1..].as_bstr());
+    }
+    let mut text = String::new();
+    for chunk in <[u8]>::utf8_chunks(bytes) {
+        text += &chunk.valid().replace('\\', "\\5C");
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+    text
+}
+
+fn unescape(mut rest: &[u8]) -> Cow<'_, [u8]> {
+    if !rest.contains(&b'\\') {
+        return Cow::Borrowed(rest);
+    }
     let mut bytes = Vec::new();
     while let Some(&first) = rest.first() {
-        let hex = rest.get(1..3).and_then(|pair| u8::from_str_radix(pair.to_str().ok()?, 16).ok());
+        let pair = rest.get(1..3).filter(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+        let hex = pair.and_then(|pair| u8::from_str_radix(pair.to_str().ok()?, 16).ok());
         let (byte, length) = match (first, hex) {
             (b'\\', Some(byte)) => (byte, 3),
             (b'\\', None) if rest.get(1) == Some(&b'\\') => (first, 2),
@@ -186,5 +232,5 @@ fn unescape(mut rest: &[u8]) -> Vec<u8> {
         bytes.push(byte);
         rest = &rest[length..];
     }
-    bytes
+    Cow::Owned(bytes)
 }

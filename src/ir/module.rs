@@ -45,6 +45,12 @@ pub(crate) struct Module<'a> {
     pub(super) type_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
     /// The tokens of a function's header, or those after a variable's `=`.
     pub(super) global_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
+    /// The tokens after a comdat's `=`.
+    pub(super) comdat_to_tokens: FxHashMap<Cow<'a, [u8]>, Indices<usize>>,
+    /// Each `!name = ...` in order, since one name may be given more than once.
+    pub(super) named_metadata: Vec<(&'a [u8], Indices<usize>)>,
+    /// The tokens after each `module asm`.
+    pub(super) assembly: Vec<Indices<usize>>,
     /// Attribute groups and metadata, by their spelling with its sigil.
     node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
     /// The functions that a `blockaddress` names.
@@ -65,6 +71,9 @@ impl<'a> Module<'a> {
             layout: b"",
             type_to_tokens: FxHashMap::default(),
             global_to_tokens: FxHashMap::default(),
+            comdat_to_tokens: FxHashMap::default(),
+            named_metadata: Vec::new(),
+            assembly: Vec::new(),
             node_to_tokens: FxHashMap::default(),
             addressed: OnceLock::new(),
         };
@@ -86,6 +95,23 @@ impl<'a> Module<'a> {
 
     pub(crate) fn declares(&self, global: &str) -> bool {
         self.global_to_tokens.contains_key(global.as_bytes())
+    }
+
+    pub(crate) fn shares_a_global_with(&self, other: &Module) -> bool {
+        self.global_to_tokens.keys().any(|name| other.global_to_tokens.contains_key(&**name))
+    }
+
+    /// Whether the text names a global anywhere but in its definition.
+    pub(crate) fn uses(&self, global: &str) -> bool {
+        let names = self.tokens.iter().filter(|it| it.tag == Tag::Global);
+        names.filter(|it| *it.name(self.text) == *global.as_bytes()).nth(1).is_some()
+    }
+
+    /// The `target` lines of a module like this one.
+    pub(crate) fn target_lines(&self) -> String {
+        let triple = self.triple.iter().map(|it| format!("target triple = \"{it}\"\n"));
+        let layout = Some(self.layout.as_bstr()).filter(|it| !it.is_empty());
+        triple.chain(layout.map(|it| format!("target datalayout = \"{it}\"\n"))).collect()
     }
 
     /// The file and line that a `!dbg` location names.
@@ -163,11 +189,11 @@ impl<'a> Module<'a> {
                     self.read_named(first, &mut cursor)?;
                 }
                 "attributes" => {
-                    let name = cursor.next().span.of(self.text);
+                    let name = cursor.next();
                     cursor.expect("=")?;
                     let start = cursor.at;
                     cursor.group(b'{')?;
-                    self.node_to_tokens.insert(name, start..cursor.at);
+                    self.add_node(name, &cursor, start)?;
                 }
                 "uselistorder" | "uselistorder_bb" => {
                     skip_to_next_entity(&mut cursor);
@@ -186,7 +212,11 @@ impl<'a> Module<'a> {
                         self.triple =
                             Some(cursor.spelling().trim_with(|c| c == '"').to_str_lossy().into());
                     }
+                    let start = cursor.at;
                     skip_to_next_entity(&mut cursor);
+                    if keyword == "module" {
+                        self.assembly.push(start..cursor.at);
+                    }
                 }
             }
         }
@@ -209,8 +239,15 @@ impl<'a> Module<'a> {
             Tag::Local => {
                 self.type_to_tokens.insert(name.name(self.text), start..cursor.at);
             }
+            Tag::Metadata if name.number(self.text).is_some() => {
+                self.add_node(name, cursor, start)?
+            }
             Tag::Metadata => {
                 self.node_to_tokens.insert(name.span.of(self.text), start..cursor.at);
+                self.named_metadata.push((name.span.of(self.text), start..cursor.at));
+            }
+            Tag::Other if name.span.of(self.text)[0] == b'$' => {
+                self.comdat_to_tokens.insert(name.name(self.text), start..cursor.at);
             }
             Tag::Global => self.add_global(name, start..cursor.at)?,
             _ => {}
@@ -255,12 +292,26 @@ impl<'a> Module<'a> {
         self.add_global(name, header)
     }
 
+    /// Adds the group or the metadata that reaches from `start` to the cursor.
+    fn add_node(&mut self, name: Token, cursor: &Cursor, start: usize) -> Result<(), Fault> {
+        let text = self.text;
+        let words = |it: Indices<usize>| cursor.tokens[it].iter().map(|it| it.span.of(text));
+        match self.node_to_tokens.insert(name.span.of(text), start..cursor.at) {
+            Some(earlier) if words(earlier.clone()).ne(words(start..cursor.at)) => {
+                Err(self.defined_twice(name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn defined_twice(&self, name: Token) -> Fault {
+        name.span.fault(format!("`{}` is defined twice", name.span.of(self.text).as_bstr()))
+    }
+
     fn add_global(&mut self, name: Token, tokens: Indices<usize>) -> Result<(), Fault> {
         match self.global_to_tokens.insert(name.name(self.text), tokens) {
             None => Ok(()),
-            Some(_) => Err(name
-                .span
-                .fault(format!("`{}` is defined twice", name.span.of(self.text).as_bstr()))),
+            Some(_) => Err(self.defined_twice(name)),
         }
     }
 

@@ -35,17 +35,6 @@ impl Display for Report {
     }
 }
 
-impl Outcome {
-    pub(crate) fn title(&self) -> String {
-        let (source, target) = (self.source.escape_debug(), self.target.escape_debug());
-        match (self.source == self.target, self.reversed) {
-            (true, false) => format!("@{source}"),
-            (true, true) => format!("@{source}, reversed"),
-            (false, _) => format!("@{source} => @{target}"),
-        }
-    }
-}
-
 fn write_outcome(f: &mut Formatter, outcome: &Outcome, assumption: &str) -> Result {
     write!(f, "{}: ", outcome.title())?;
     match &outcome.verdict {

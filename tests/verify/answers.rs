@@ -23,7 +23,7 @@ fn a_refutation_shows_both_runs_in_hex_and_decimal() {
     ret i8 %r           ; 0xff (255, -1)
   proved repair: require `icmp sge i8 %x, 0`
 ";
-    verify(&[&text], &[]).expect(1, &[expected]);
+    verify(&[&text], &["--disable-undef-input"]).expect(1, &[expected]);
 }
 
 #[test]
@@ -43,19 +43,31 @@ fn a_precondition_that_leaves_nothing_is_no_repair() {
 }
 
 #[test]
-fn reading_undef_twice_gets_a_note_and_keeps_status_zero() {
+fn inputs_may_be_undef_unless_the_user_opts_out() {
     let text = pair(UNARY, "%r = mul i8 %x, 2; ret i8 %r", "%r = add i8 %x, %x; ret i8 %r");
-    verify(&[&text], &[]).expect(0, &["wrong for undef inputs", "`freeze` %x", "%x is `noundef`"]);
-    verify(&[&text], &["--undef"]).expect(1, &["may be poison or undef", "; undef"]);
+    for flags in [&[][..], &["--undef"]] {
+        verify(&[&text], flags).expect(1, &["poison or undef", "; undef", "%x is `noundef`"]);
+    }
+    verify(&[&text], &["--disable-undef-input"]).expect(0, &["may be poison but not undef"]);
     let defined = verify(&[&text.replace("(i8 %x)", "(i8 noundef %x)")], &[]);
-    assert_eq!(defined.out, "@src => @tgt: proved (inputs may be poison but not undef)\n");
+    assert_eq!(defined.out, "@src => @tgt: proved (inputs may be poison or undef)\n");
+}
+
+#[test]
+fn an_unpaired_function_does_not_stop_the_pairs() {
+    let right = pair(UNARY, "ret i8 %x", "%r = or i8 %x, 0; ret i8 %r");
+    let single = "define i8 @src2() {\n  ret i8 0\n}\n";
+    let expected = ["@src => @tgt: proved", "@src2: unknown: there is no `@tgt2`"];
+    verify(&[&format!("{single}{right}")], &[]).expect(3, &expected);
+    verify(&[&format!("{single}{}", gains_nsw())], &[]).expect(1, &["@src => @tgt: refuted"]);
+    verify(&[&format!("{single}{right}@p = global ptr @src2")], &[]).expect(0, &[]);
 }
 
 #[test]
 fn json_is_versioned_and_keeps_wide_numbers() {
     let text = pair("i1 @(i128 %x)", "%r = icmp eq i128 %x, -1; ret i1 %r", "ret i1 false");
     let report = verify(&[&text], &["--json"]).json();
-    assert_eq!((&report["version"], &report["undef_inputs"]), (&1.into(), &false.into()));
+    assert_eq!((&report["version"], &report["undef_inputs"]), (&1.into(), &true.into()));
     let example = &report["results"][0]["counterexample"];
     assert_eq!(example["differs"], "value");
     assert_eq!(example["inputs"][0]["values"][0]["unsigned"], u128::MAX.to_string());
