@@ -1,12 +1,15 @@
 //! `peepsat verify`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::{Status, files, verify_rules};
+use super::console::{Status, progress_bar};
+use super::{files, verify_rules};
 use crate::error::Error;
+use crate::files::Guard;
 use crate::ir::Module;
 use crate::target::llvm::Tools;
 use crate::verify::{Names, Options, Report, Verdict, Verifier};
@@ -44,6 +47,34 @@ pub(super) struct Args {
     rules: verify_rules::Args,
 }
 
+/// The arguments of the process, with a second dash on each long flag of `verify` that has one, as
+/// those of `alive-tv` may.
+pub(super) fn with_two_dashes(
+    arguments: impl IntoIterator<Item = OsString>,
+    cli: &clap::Command,
+) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = arguments.into_iter().collect();
+    let command = arguments.iter().skip(1).find_map(|it| cli.find_subcommand(it));
+    let Some(verify) = command.filter(|it| it.get_name() == "verify") else { return arguments };
+    let flag_named = |name: &str| {
+        verify.get_arguments().chain(cli.get_arguments()).find(|it| it.get_long() == Some(name))
+    };
+    let mut is_value = false;
+    for argument in arguments.iter_mut().take_while(|it| *it != "--") {
+        let text = argument.to_string_lossy().into_owned();
+        if std::mem::take(&mut is_value) || !text.starts_with('-') {
+            continue;
+        }
+        let name = text.trim_start_matches('-').split('=').next().unwrap_or_default();
+        let Some(flag) = flag_named(name) else { continue };
+        is_value = flag.get_action().takes_values() && !text.contains('=');
+        if !text.starts_with("--") {
+            *argument = OsString::from_iter(["-".as_ref(), argument.as_os_str()]);
+        }
+    }
+    arguments
+}
+
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.rules.applies_to(&args.inputs) {
         let named = args.src_fn.is_some() || args.tgt_fn.is_some();
@@ -53,21 +84,19 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         }
         return verify_rules::run(&args.rules, &args.inputs, args.json, args.emit_smt.as_deref());
     }
+    let mut guard = Guard::default().files(&args.inputs);
+    let queries = args.emit_smt.as_ref().map(|it| guard.output("--emit-smt", it)).transpose()?;
     let report = verify_ir(&args, tools)?;
-    if let Some(path) = &args.emit_smt {
+    if let Some(queries) = queries {
         let mut scripts = report.results.iter().flat_map(|outcome| {
             outcome.scripts.iter().map(|script| format!("; {}\n{script}", outcome.title()))
         });
-        files::write(path, scripts.join("(reset)\n").as_bytes())?;
+        queries.write(scripts.join("(reset)\n"))?;
     }
-    let text = if args.json {
-        serde_json::to_string_pretty(&report).expect("a report is plain data") + "\n"
-    } else {
-        report.to_string()
-    };
+    let text = if args.json { files::json(&report) } else { report.to_string().into() };
     // With the queries on standard output, the answers would spoil them.
     if args.emit_smt.is_some_and(|path| path.as_os_str() == "-") {
-        eprint!("{text}");
+        files::tell(String::from_utf8_lossy(&text).trim_end());
     } else {
         files::print(text)?;
     }
@@ -98,7 +127,7 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         args.inputs.iter().map(read).collect::<Result<_, Error>>()?;
     let modules: Vec<Module> =
         texts.iter().map(|(name, text)| Module::parse(name, text)).collect::<Result<_, _>>()?;
-    let bar = super::progress_bar();
+    let bar = progress_bar();
     let progress = |done: usize, total: usize| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);

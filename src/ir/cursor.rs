@@ -242,23 +242,35 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads a decimal integer or a truth value, wrapped to `width` bits as LLVM does.
+    /// Reads an integer or a truth value, wrapped to `width` bits as LLVM does.
     pub(crate) fn integer(&mut self, width: u32) -> Option<u128> {
-        let spelling = self.spelling();
-        let digits = spelling.strip_prefix(b"-").unwrap_or(spelling);
-        let magnitude = match (self.peek().tag, spelling) {
+        let value = match (self.peek().tag, self.spelling()) {
             (Tag::Word, b"true") if width == 1 => 1,
             (Tag::Word, b"false") if width == 1 => 0,
             (Tag::Word, b"zeroinitializer") => 0,
-            (Tag::Number, _) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {
-                let push = |sum: u128, digit: &u8| {
-                    sum.wrapping_mul(10).wrapping_add((digit - b'0').into())
-                };
-                digits.iter().fold(0, push)
-            }
+            (Tag::Number, [b'u', b'0', b'x', digits @ ..]) => wrapped(digits, 16)?,
+            (Tag::Number, [b's', b'0', b'x', digits @ ..]) => signed_hex(digits)?,
+            (Tag::Number, [b'-', digits @ ..]) => wrapped(digits, 10)?.wrapping_neg(),
+            (Tag::Number, digits) => wrapped(digits, 10)?,
             _ => return None,
         };
         self.next();
-        Some(if spelling[0] == b'-' { magnitude.wrapping_neg() } else { magnitude } & mask(width))
+        Some(value & mask(width))
     }
+}
+
+/// The low 128 bits of a number.
+fn wrapped(digits: &[u8], radix: u32) -> Option<u128> {
+    let push = |sum: u128, &digit: &u8| {
+        let digit = char::from(digit).to_digit(radix)?;
+        Some(sum.wrapping_mul(radix.into()).wrapping_add(digit.into()))
+    };
+    digits.iter().try_fold(0, push).filter(|_| !digits.is_empty())
+}
+
+/// LLVM takes the highest set bit for the sign, so `s0x01` is -1.
+fn signed_hex(digits: &[u8]) -> Option<u128> {
+    let value = wrapped(digits, 16)?;
+    let fits = digits.iter().skip_while(|&&digit| digit == b'0').count() <= 32;
+    Some(if fits && value != 0 { value | u128::MAX << value.ilog2() } else { value })
 }

@@ -1,6 +1,8 @@
 //! Floats in the text: their constants, their classes, and the environment that they assume.
 
 use bstr::ByteSlice;
+use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::{Float, Round};
 
 use super::cursor::{Cursor, Type};
 use super::function::Function;
@@ -41,17 +43,20 @@ impl Function<'_> {
 }
 
 impl Cursor<'_> {
-    /// Reads a constant that a float of `width` bits holds exactly, and gives its bits.
+    /// Reads a constant of the float type of `width` bits, and gives its bits.
     pub(crate) fn float(&mut self, width: u32) -> Option<u128> {
         let text = self.spelling().to_str().ok()?;
-        let hex = |digits: &str| u64::from_str_radix(digits, 16).ok().map(u128::from);
-        let of_double = |bits: u128| convert_exactly(Int::new(64, bits), width);
-        let bits = match (text.strip_prefix("0xH"), text.strip_prefix("0x")) {
-            _ if text == "zeroinitializer" => 0,
+        let bits = match width {
+            _ if self.word() == "zeroinitializer" => 0,
             _ if self.peek().tag != Tag::Number => return None,
-            (Some(digits), _) => hex(digits).filter(|&bits| width == 16 && bits >> 16 == 0)?,
-            (_, Some(digits)) => of_double(hex(digits)?)?,
-            _ => of_double(text.parse::<f64>().ok()?.to_bits().into())?,
+            16 if text.starts_with("0xH") => hex(&text[3..]).filter(|bits| bits >> 16 == 0)?,
+            _ if text.starts_with("0x") && !text.contains(['p', 'P']) => {
+                let double = hex(&text[2..]).filter(|bits| bits >> 64 == 0)?;
+                convert_exactly(Int::new(64, double), width)?
+            }
+            16 => literal::<Half>(text)?,
+            32 => literal::<Single>(text)?,
+            _ => literal::<Double>(text)?,
         };
         self.next();
         Some(bits)
@@ -70,6 +75,35 @@ impl Cursor<'_> {
             |word: &[u8]| singles.clone().chain(CLASS_GROUPS).find(|it| it.0.as_bytes() == word);
         Ok(self.tokens.iter().try_fold(0, |all, it| Some(all | named(it.span.of(self.text))?.1)))
     }
+}
+
+/// The bits of a literal as LLVM 23 reads it. It rounds a decimal that earlier versions refuse.
+pub(super) fn literal<F: Float>(text: &str) -> Option<u128> {
+    if let Some(digits) = text.strip_prefix("f0x") {
+        return hex(digits).filter(|_| digits.len() * 4 == F::BITS);
+    }
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let payload = |kind: &str| {
+        let digits = unsigned.strip_prefix(kind)?.strip_prefix("(0x")?.strip_suffix(')')?;
+        hex(digits).filter(|payload| payload >> (F::PRECISION - 2) == 0)
+    };
+    let magnitude = match (unsigned, payload("nan"), payload("snan")) {
+        ("inf", ..) => F::INFINITY,
+        ("qnan", ..) => F::qnan(None),
+        (_, Some(payload), _) => F::qnan(Some(payload)),
+        (.., Some(payload @ 1..)) => F::snan(Some(payload)),
+        _ if unsigned.starts_with(|c: char| c.is_ascii_digit()) && unsigned.contains('.') => {
+            let rounded = F::from_str_r(unsigned, Round::NearestTiesToEven).ok()?.value;
+            // Before LLVM 23, a double that is too large is infinite.
+            Some(rounded).filter(|it| it.is_finite() || F::BITS == 64)?
+        }
+        _ => return None,
+    };
+    Some(if text.starts_with('-') { -magnitude } else { magnitude }.to_bits())
+}
+
+pub(super) fn hex(digits: &str) -> Option<u128> {
+    u128::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
 }
 
 /// In decimal where six digits are exact, as LLVM has it.

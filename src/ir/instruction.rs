@@ -316,8 +316,7 @@ fn value_of(ty: &Type) -> String {
 
 fn could_be_constant(cursor: &Cursor, ty: &Type) -> bool {
     if ty.width().is_some() {
-        let is_hex = cursor.word().starts_with("u0x") || cursor.word().starts_with("s0x");
-        return is_hex || opaque::starts_constant_expression(cursor);
+        return opaque::starts_constant_expression(cursor);
     }
     cursor.peek().opens() || matches!(cursor.peek().tag, Tag::Word | Tag::Number | Tag::Global)
 }

@@ -31,7 +31,7 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tag {
     Word,
-    /// Anything that starts like a number: `-3`, `1.5e+00`, `0xK40`.
+    /// Anything that starts like a number: `-3`, `1.5e+00`, `0xK40`, `u0xF0`, `+nan(0x1)`.
     Number,
     Str,
     /// `name:`, without the colon. Fields of debug metadata are also written so.
@@ -185,7 +185,19 @@ fn token_at(text: &[u8], at: usize) -> Result<(Tag, usize), Fault> {
         b'$' => or_label(Tag::Other, named(Tag::Other)?.1),
         b'!' if run(at + 1, b'\\') > at + 1 => Ok((Tag::Metadata, run(at + 1, b'\\'))),
         b'"' => or_label(Tag::Str, quoted(at)?),
-        b'0'..=b'9' | b'-' | b'+' => or_label(Tag::Number, run(at, b'+')),
+        b'0'..=b'9' | b'-' | b'+' => {
+            let end = run(at, b'+');
+            if matches!(&text[at + 1..end], b"nan" | b"snan") && text.get(end) == Some(&b'(') {
+                let close = run(end + 1, b'_');
+                if text.get(close) == Some(&b')') {
+                    return Ok((Tag::Number, close + 1));
+                }
+            }
+            or_label(Tag::Number, end)
+        }
+        b'u' | b's' | b'f' if text[at + 1..].starts_with(b"0x") => {
+            or_label(Tag::Number, run(at, b'_'))
+        }
         byte if in_name(byte) => or_label(Tag::Word, run(at, b'_')),
         byte if b"()[]{}<>,=*!|:".contains(&byte) => Ok((Tag::Punct(byte), at + 1)),
         _ => {

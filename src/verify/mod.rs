@@ -1,5 +1,6 @@
 //! Checks pairs of functions and whole modules, and reports on them.
 
+mod evidence;
 mod modules;
 mod pairs;
 mod render;

@@ -120,3 +120,38 @@ fn bad_input_is_status_two() {
         verify(&[&pair(UNARY, "ret i8 0", body)], &[]).expect(2, &[cause]);
     }
 }
+
+#[test]
+fn queries_never_replace_an_input() {
+    for path in ["0.ll", "./1.ll"] {
+        let run = verify(&[&gains_nsw(), &gains_nsw()], &["--emit-smt", path]);
+        run.expect(2, &["--emit-smt", "is an input"]);
+    }
+}
+
+#[test]
+fn constants_may_be_hexadecimal_or_as_llvm_23_writes_them() {
+    for (ty, bits, spellings) in [
+        ("i8", "240", "u0xF0 s0xF0 u0x1F0 s0x10"),
+        ("i16", "-1", "s0x0001 s0x7F u0xffff"),
+        ("i128", "-16", "s0xF0 u0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF0"),
+        ("i64", "0", "s0x0 u0x00"),
+        ("half", "0xH3C00", "f0x3C00 1.0 0x1.0p0 +1.0"),
+        ("half", "0xHFC01", "-snan(0x1)"),
+        ("float", "0x3FB99999A0000000", "1.000000e-01 f0x3DCCCCCD 0x1.99999ap-4"),
+        ("float", "0xFFF0000000000000", "-inf f0xFF800000"),
+        ("float", "0x7FF8000040000000", "+nan(0x2)"),
+        ("double", "0xFFF8000000000000", "-qnan f0xFFF8000000000000"),
+        ("double", "0x7FF0000000000004", "+snan(0x4)"),
+    ] {
+        let vector = |it: &str| format!("ret <2 x {ty}> <{ty} {it}, {ty} {bits}>");
+        for spelling in spellings.split(' ') {
+            let [old, new] = [spelling, bits].map(|it| format!("ret {ty} {it}"));
+            verify(&[&pair(&format!("{ty} @()"), &old, &new)], &[]).expect(0, &[]);
+            let lanes = pair(&format!("<2 x {ty}> @()"), &vector(spelling), &vector(bits));
+            verify(&[&lanes], &[]).expect(0, &[]);
+        }
+    }
+    verify(&[&pair("i8 @()", "ret i8 s0x0F", "ret i8 u0x0F")], &[]).expect(1, &[]);
+    verify(&[&pair("float @()", "ret float +inf", "ret float -inf")], &[]).expect(1, &[]);
+}
