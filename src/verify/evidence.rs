@@ -40,6 +40,7 @@ impl Display for Difference {
         f.write_str(match self {
             Difference::Ub => "the target has undefined behaviour (UB) where the source has none",
             Difference::Calls => "the calls or their arguments differ",
+            Difference::Memory => "the memory differs",
             Difference::Poison => "the target is poison where the source is not",
             Difference::Value => "the value differs",
             Difference::Undef => "the target's value is undef where the source's is fixed",
@@ -54,7 +55,13 @@ impl Display for Counterexample {
         } else {
             "source"
         };
-        let sections = [("inputs", &self.inputs), (source, &self.source), ("target", &self.target)];
+        let sections = [
+            ("inputs", &self.inputs),
+            ("memory", &self.memory),
+            (source, &self.source),
+            ("target", &self.target),
+            ("differences", &self.differences),
+        ];
         let lengths = sections.iter().flat_map(|it| it.1).map(|step| step.text.chars().count());
         let column = lengths.filter(|&length| length <= MAX_COLUMN).max().unwrap_or(0);
         for (title, steps) in sections.iter().filter(|it| !it.1.is_empty()) {
@@ -86,6 +93,11 @@ impl Display for Shown {
         match self {
             Shown::Poison => write!(f, "poison"),
             Shown::Undef => write!(f, "undef"),
+            Shown::Pointer { block, offset, address } => match offset.strip_prefix('-') {
+                _ if offset == "0" => write!(f, "{block} (at {address})"),
+                Some(distance) => write!(f, "{block} - {distance} (at {address})"),
+                None => write!(f, "{block} + {offset} (at {address})"),
+            },
             Shown::Number { width, hex, unsigned, signed } if *width == 1 || unsigned == signed => {
                 write!(f, "{hex} ({unsigned})")
             }

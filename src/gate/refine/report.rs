@@ -47,8 +47,12 @@ pub(crate) enum RepairKind {
 pub(crate) struct Counterexample {
     pub(crate) differs: Difference,
     pub(crate) inputs: Vec<Step>,
+    /// Each block that the runs reach, and the bytes that they read of what it held at the start.
+    pub(crate) memory: Vec<Step>,
     pub(crate) source: Vec<Step>,
     pub(crate) target: Vec<Step>,
+    /// The bytes that the two runs leave different.
+    pub(crate) differences: Vec<Step>,
     /// The source has other runs on these inputs, through `freeze` or undef. None matches.
     pub(crate) source_has_choices: bool,
 }
@@ -58,6 +62,7 @@ pub(crate) struct Counterexample {
 pub(crate) enum Difference {
     Ub,
     Calls,
+    Memory,
     Poison,
     Value,
     Undef,
@@ -87,7 +92,18 @@ pub(crate) enum Stop {
 pub(crate) enum Shown {
     Poison,
     Undef,
-    Number { width: u32, hex: String, unsigned: String, signed: String },
+    Number {
+        width: u32,
+        hex: String,
+        unsigned: String,
+        signed: String,
+    },
+    /// The offset is in signed decimal, and the address in hex.
+    Pointer {
+        block: String,
+        offset: String,
+        address: String,
+    },
 }
 
 impl Shown {

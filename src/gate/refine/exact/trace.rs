@@ -40,6 +40,8 @@ pub(super) fn counterexample(pair: &Pair, problem: &Problem, mut model: Model) -
         .parameters()
         .filter(|&id| crate::gate::refine::values::is_integral(&pair.source[id].ty));
     Counterexample {
+        memory: Vec::new(),
+        differences: Vec::new(),
         differs: found.expect("a model of the query shows a difference").0,
         inputs: integers.map(input).collect(),
         source: replay.steps(pair.source, &problem.source),
