@@ -107,7 +107,7 @@ fn a_damaged_foreign_or_newer_cache_is_refused_and_kept() {
         assert_has(&folder.refuse("peepsat merge c --out joined"), message);
         assert_eq!(folder.bytes("c"), bytes);
     }
-    assert_has(&folder.refuse(&format!("{OPT} a.ll --cache good -o good")), "also an output");
+    assert_has(&folder.refuse(&format!("{OPT} a.ll --cache good -o good")), "is a cache");
     assert_eq!(folder.bytes("good"), good);
 }
 

@@ -12,6 +12,7 @@ const VECTORS: &str = "typedef int V __attribute__((vector_size(16)));
 V take(V);
 V keep(V a, V b) { return take(a) + b; }\n";
 const UNWINDS: &str = "struct A { ~A(); };\nvoid f();\nvoid g() { A a; f(); }\n";
+const FUSES: &str = "float f(float a, float b, float c) { float p = a * b; return p + c; }\n";
 const LOOP: &str = "float dot(float *a, float *b, int n) {
   float sum = 0;
   for (int i = 0; i < n; i++) sum += a[i] * b[i];
@@ -28,7 +29,7 @@ const CASES: [(&str, &str); 10] = [
     ("--target=x86_64-linux-gnu -fsanitize=address", LOOP),
     ("--target=x86_64-linux-gnu -g -fPIC -ffunction-sections", UNWINDS),
     ("--target=x86_64-windows-msvc", UNWINDS),
-    ("--target=aarch64-linux-gnu -ffp-contract=fast", LOOP),
+    ("--target=aarch64-linux-gnu -ffp-contract=fast", FUSES),
     ("--target=arm64-apple-macos -g", ATOMIC),
 ];
 

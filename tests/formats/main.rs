@@ -108,7 +108,8 @@ fn a_run_is_merged_compared_and_resumed() {
     for field in ["modules", "functions", "changed_functions", "verdicts", "rules", "failures"] {
         assert_eq!(summary[field], folder.json("run/summary.json")[field], "{field}");
     }
-    folder.succeed("peepsat batch corpus --out idle --func none");
+    folder.write("nothing.costs", "peepsat-costs 2\nend\n");
+    folder.succeed("peepsat batch corpus --out idle --cost-table nothing.costs");
     let comparison = folder.succeed("peepsat compare idle run").stdout;
     ["flip", "excess"].iter().for_each(|name| assert_has(&comparison, name));
     assert_has(&folder.succeed("peepsat batch corpus --out run").stderr, "modules 2, failed 0");

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::job::Job;
-use super::unit::{Files, Ir, Unit};
+use super::unit::{Files, Ir, Unit, without_reports};
 use crate::error::Error;
 use crate::files::input::{MAX_MODULE_BYTES, read_at_most};
 use crate::files::streams::{print, tell};
@@ -118,6 +118,9 @@ struct Build<'a> {
 
 impl Build<'_> {
     fn draft(&self, job: &Job) -> Result<Draft, Error> {
+        if source_of(job).starts_with(self.scratch.path()) {
+            return Ok(Draft::Unavailable("clang passes the unit through a temporary file".into()));
+        }
         let Some(before) = self.unit(job).ir()? else {
             return Ok(Draft::Unavailable("with these flags, clang does not give the IR".into()));
         };
@@ -152,7 +155,7 @@ impl Build<'_> {
                 None => "with these flags, clang does not compile the changed IR",
             },
         };
-        note(source_of(job), cause);
+        note(job.value("-main-file-name").unwrap_or(source_of(job)), cause);
         Ok(None)
     }
 
@@ -165,7 +168,7 @@ impl Build<'_> {
                     guard.output("-o", &path)?.write(bytes)?;
                 }
             } else if !job.is_unit() || self.lasting_output(job).is_none() {
-                let output = job.run_quietly(self.stdin)?;
+                let output = without_reports(job.clone(), self.scratch).run_quietly(self.stdin)?;
                 if !output.status.success() {
                     tell(output.stderr.trim_end().as_bstr());
                     return Ok(output.status);

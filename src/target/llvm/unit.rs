@@ -97,10 +97,9 @@ impl Unit<'_> {
     }
 
     /// Each file goes to the scratch folder, under the name of its flag.
-    fn output_of(&self, mut job: Job, stdin: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-        // Without a value, this one writes beside the output.
-        job.0.retain(|it| it != "-ftime-trace");
-        for flag in COMPANIONS.into_iter().chain(REPORTS).chain(["-o"]) {
+    fn output_of(&self, job: Job, stdin: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let mut job = without_reports(job, self.scratch);
+        for flag in COMPANIONS.into_iter().chain(["-o"]) {
             job.redirect(flag, &self.scratch.path().join(flag));
         }
         // A flag such as `-Xclang -fsyntax-only` makes a job succeed and write nothing.
@@ -108,4 +107,14 @@ impl Unit<'_> {
         let is_done = job.run_quietly(stdin)?.status.success();
         Ok(is_done.then(|| self.scratch.read("-o")).transpose()?.filter(|it| !it.is_empty()))
     }
+}
+
+/// If `job` is a compiler's, its reports go to `scratch`, so that those of clang's own run stand.
+pub(super) fn without_reports(mut job: Job, scratch: &Scratch) -> Job {
+    if job.source().is_some() {
+        // Without a value, this one writes beside the output.
+        job.0.retain(|it| it != "-ftime-trace");
+        REPORTS.into_iter().for_each(|flag| job.redirect(flag, &scratch.path().join(flag)));
+    }
+    job
 }
