@@ -90,7 +90,8 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let status = match run(Cli::parse()) {
+    let words = verify::with_two_dashes(std::env::args_os(), &Cli::command());
+    let status = match run(Cli::parse_from(words)) {
         Ok(status) => status,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Status::Success,
         Err(error) => {
