@@ -104,7 +104,9 @@ impl<'a> Function<'a> {
             }
         }
         // In such a function, a call that unwinds is undefined with or without the attribute.
-        if inst.opcode == "call" && self.attribute("nounwind").is_some() {
+        if inst.opcode == "call"
+            && self.attributes.iter().any(|it| !it.quoted && it.name == b"nounwind")
+        {
             outline.words.retain(|word| *word != b"nounwind");
         }
         while cursor.eat(",") {

@@ -5,6 +5,7 @@
 
 mod exact;
 pub(crate) mod headers;
+mod library;
 mod licence;
 mod lockstep;
 pub(crate) mod report;
@@ -25,14 +26,33 @@ const SOLVER_RESOURCES: u32 = 40_000_000;
 /// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
 const RESOURCES_PER_MILLISECOND: u128 = 10_000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Options {
-    /// Inputs may be undef as well as poison.
+    /// Inputs may be undef.
     pub(crate) undef: bool,
+    /// Inputs may be poison.
+    pub(crate) poison: bool,
+    /// How often each loop of the source may go round in the search for a counterexample.
+    pub(crate) source_unroll: Option<u32>,
+    pub(crate) target_unroll: Option<u32>,
     pub(crate) bidirectional: bool,
     /// For each pair. Without it the budgets are deterministic.
     pub(crate) timeout: Option<Duration>,
     pub(crate) keep_scripts: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            undef: true,
+            poison: true,
+            source_unroll: None,
+            target_unroll: None,
+            bidirectional: false,
+            timeout: None,
+            keep_scripts: false,
+        }
+    }
 }
 
 impl Options {
@@ -56,6 +76,17 @@ pub(crate) struct Pair<'a> {
     pub(crate) comparison: &'a Comparison<'a>,
     /// How often an exact check lets each loop go round.
     pub(crate) trips: u32,
+}
+
+impl<'a> Pair<'a> {
+    pub(crate) fn new(
+        source: &'a Function<'a>,
+        target: &'a Function<'a>,
+        interfaces: &'a [Interface<'a>; 2],
+        comparison: &'a Comparison<'a>,
+    ) -> Pair<'a> {
+        Pair { source, target, interfaces, comparison, trips: 0 }
+    }
 }
 
 /// A verdict, and the SMT-LIB scripts that it rests on if the options keep them.

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::encode::{Encoder, Run};
 use crate::gate::refine::headers::{is_among, is_hint};
+use crate::gate::refine::library;
 use crate::gate::refine::values::{self, Fields, attributes_of, is_integral};
 use crate::ir::{Function, InstId, Kind};
 use crate::semantics::{Domain, Val};
@@ -13,9 +14,6 @@ use crate::solve::{Expr, Formula};
 
 /// Each call of one side is compared with each of the other.
 const MAX_CALLS: usize = 200;
-/// The C functions on integers alone whose meaning LLVM knows.
-const LIBRARY: &str = "abs labs llabs ffs ffsl ffsll fls flsl flsll isdigit isascii toascii \
-    htonl htons ntohl ntohs putchar abort exit _Exit";
 /// Attributes of a callee that are modelled, or that rule out no counterexample.
 const UNDERSTOOD: &str = "mustprogress nocallback nofree norecurse noreturn nosync nounwind";
 
@@ -36,7 +34,7 @@ impl Encoder<'_> {
         let declared = module.interface(name);
         let mut attributes = function.call_attributes(id);
         attributes.extend(declared.iter().flat_map(|it| &it.attributes));
-        let has = |name: &str| attributes.iter().any(|it| it.name == name.as_bytes());
+        let has = |name: &str| attributes.iter().any(|it| !it.quoted && it.name == name.as_bytes());
         let fits = declared.as_ref().is_none_or(|it| {
             it.result.ty == inst.ty
                 && it.parameters.len() <= inst.operands.len()
@@ -69,7 +67,8 @@ impl Encoder<'_> {
         let always_returns = has("willreturn") && has("nounwind");
         let writes_nothing = has("readnone")
             || has("readonly")
-            || attributes.iter().any(|it| it.name == b"memory" && !it.value.contains_str("write"));
+            || (attributes.iter().filter(|it| !it.quoted))
+                .any(|it| it.name == b"memory" && !it.value.contains_str("write"));
         let unmatched = self.rival.is_some_and(|rival| !calls(rival, callee));
         if always_returns && writes_nothing && unmatched && inst.use_count() == 0 {
             self.run.inexact = Some(format!("the call of `@{callee}` is not modelled in full"));
@@ -86,7 +85,7 @@ impl Encoder<'_> {
                 .iter()
                 .all(|it| slots.iter().chain([&it.result]).all(|it| it.others.is_empty()));
         let known =
-            callee.starts_with("llvm.") || is_among(name, LIBRARY) || module.defines_function(name);
+            callee.starts_with("llvm.") || library::is_known(name) || module.defines_function(name);
         if known || !understood || !plain {
             self.run.inexact = Some(format!("what `@{callee}` does is not modelled"));
         }

@@ -93,7 +93,7 @@ impl Encoder<'_> {
             value = self.attributed(value, &function.return_attributes);
         }
         let f = &mut self.world.formula;
-        if function.attribute("noreturn").is_some() {
+        if function.attributes.iter().any(|it| !it.quoted && it.name == b"noreturn") {
             self.ub = f.truth(true);
         }
         let is_first = f.as_constant(self.run.returns) == Some(0);

@@ -71,6 +71,22 @@ impl Lockstep<'_> {
         if !alike {
             return Err(self.unmatched(id));
         }
+        // A declaration's attributes may make poison that the call's `noundef` then forbids.
+        if let Kind::Call { callee, .. } = &new.kind
+            && let Some(declared) = target.module.interface(callee.as_bytes())
+        {
+            let places =
+                (0..new.operands.len()).map(|at| [old, new].map(|it| attributes_of(it, at)));
+            let result = (&declared.result, [&old.attributes, &new.attributes]);
+            let mut places = declared.parameters.iter().zip(places).chain([result]);
+            if places.any(|(slot, [old, new])| {
+                new.noundef
+                    && !old.noundef
+                    && !(slot.attributes.ranges.is_empty() && slot.others.is_empty())
+            }) {
+                return Err(self.unproved(id));
+            }
+        }
         for at in 0..new.operands.len() {
             let sides = [old, new].map(|inst| (&inst.operands[at], attributes_of(inst, at)));
             if !self.passes(sides, point) {
