@@ -16,7 +16,7 @@ pub(crate) struct Cfg {
 }
 
 impl Cfg {
-    pub(super) fn new(successors: Vec<Vec<BlockId>>) -> Cfg {
+    pub(crate) fn new(successors: Vec<Vec<BlockId>>) -> Cfg {
         let order = reverse_postorder(&successors);
         let mut block_to_rank = vec![None; successors.len()];
         for (rank, block) in order.iter().enumerate() {
@@ -144,10 +144,13 @@ fn subtrees(dominator: &[usize]) -> Vec<std::ops::Range<usize>> {
 fn innermost_headers(predecessors: &[Vec<usize>]) -> Vec<Option<usize>> {
     let mut innermost = vec![None; predecessors.len()];
     let mut outermost: Vec<usize> = (0..predecessors.len()).collect();
+    // For a header, every block that enters its loop: an irreducible one has side entries.
+    let mut entries = predecessors.to_vec();
     for header in (0..predecessors.len()).rev() {
-        let mut work: Vec<usize> = predecessors[header].clone();
+        let mut work = std::mem::take(&mut entries[header]);
         while let Some(start) = work.pop() {
             if start < header {
+                entries[header].push(start);
                 continue;
             }
             innermost[header] = Some(header);
@@ -158,7 +161,7 @@ fn innermost_headers(predecessors: &[Vec<usize>]) -> Vec<Option<usize>> {
             if block != header {
                 outermost[block] = header;
                 innermost[block].get_or_insert(header);
-                work.extend(&predecessors[block]);
+                work.append(&mut entries[block]);
             }
         }
     }
