@@ -36,6 +36,8 @@ pub(crate) struct Options {
     pub(crate) source_unroll: Option<u32>,
     pub(crate) target_unroll: Option<u32>,
     pub(crate) bidirectional: bool,
+    /// A refutation comes with repairs.
+    pub(crate) repairs: bool,
     /// For each pair. Without it the budgets are deterministic.
     pub(crate) timeout: Option<Duration>,
     pub(crate) keep_scripts: bool,
@@ -49,6 +51,7 @@ impl Default for Options {
             source_unroll: None,
             target_unroll: None,
             bidirectional: false,
+            repairs: true,
             timeout: None,
             keep_scripts: false,
         }

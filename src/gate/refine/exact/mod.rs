@@ -70,7 +70,8 @@ pub(super) fn check(pair: &Pair, options: Options, budget: Budget) -> Result<Che
             let witness: Vec<u128> = first_fields
                 .map(|bits| bits.and_then(|it| model.get(&it).copied()).unwrap_or(0))
                 .collect();
-            let repairs = repair::find(pair, options.undef, &witness, extra);
+            let find = || repair::find(pair, options.undef, &witness, extra);
+            let repairs = options.repairs.then(find).unwrap_or_default();
             Verdict::Refuted {
                 counterexample: trace::counterexample(pair, &problem, model),
                 repairs,
