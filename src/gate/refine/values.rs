@@ -9,8 +9,8 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::x86::X86;
+use crate::gate::lanes::{Lanes, Vary, across, either, is_modelled, lanewise};
 use crate::ir::{Attributes, BlockId, Cross, Function, Inst, InstId, Kind, Type, Value};
-use crate::search::lanes::{Lanes, Vary, across, either, is_modelled, lanewise};
 use crate::semantics::{Domain, Flags, Form, Op, Prim, Val, apply, can_vary, outside};
 use crate::solve::{Expr, Formula};
 

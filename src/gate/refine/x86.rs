@@ -3,8 +3,8 @@
 //! The Language Reference does not say how they treat poison. Here a lane is poison if any lane
 //! that it is computed from is.
 
+use crate::gate::lanes::{Lanes, either, regroup};
 use crate::ir::{Inst, Type};
-use crate::search::lanes::{Lanes, either, regroup};
 use crate::semantics::{Domain, Flags, Op, Prim, Val, apply, mask, sign_bit};
 use crate::solve::{Expr, Formula};
 
