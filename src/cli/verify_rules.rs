@@ -6,10 +6,14 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Status, files};
+use super::console::Status;
 use crate::error::Error;
+use crate::files::Guard;
+use crate::files::streams::{print, tell};
 use crate::gate::axioms::{self, Axiom};
-use crate::rules::{self, Flaw, Outcome, Policy, Rule, RuleSet, Verdict, spell_widths};
+use crate::rules::{
+    self, Flaw, Outcome, Policy, Reach, Review, Rule, RuleSet, Verdict, spell_widths,
+};
 use crate::search::gpu::prove_atomics;
 
 const JSON_VERSION: u32 = 1;
@@ -36,6 +40,8 @@ impl Args {
 #[derive(Serialize)]
 struct Report<'a> {
     version: u32,
+    undef_inputs: bool,
+    poison_inputs: bool,
     rules: &'a [Answer<'a>],
     atomics: &'a [Algebra],
     axioms: &'a [&'a Axiom],
@@ -54,10 +60,26 @@ struct Answer<'a> {
     file: &'a str,
     line: usize,
     text: &'a str,
-    outcome: Outcome,
+    claim: Claim,
+    outcome: Finding,
     #[serde(flatten)]
-    verdict: Verdict,
-    flaws: Vec<Flaw>,
+    review: Review,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Claim {
+    Refinement,
+    Identity,
+}
+
+/// An identity of values is never called proved, since that would mean right in LLVM.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Finding {
+    Identity,
+    #[serde(untagged)]
+    Other(Outcome),
 }
 
 pub(super) fn run(
@@ -66,20 +88,34 @@ pub(super) fn run(
     json: bool,
     emit_smt: Option<&Path>,
 ) -> Result<Status, Error> {
+    check(args, inputs, Policy::STANDARD, json, emit_smt)
+}
+
+/// `policy` holds the flags that `verify` has for IR too.
+pub(super) fn check(
+    args: &Args,
+    inputs: &[PathBuf],
+    mut policy: Policy,
+    json: bool,
+    emit_smt: Option<&Path>,
+) -> Result<Status, Error> {
     if !args.builtin && inputs.is_empty() {
         return Err(Error::Usage("--all-widths needs rule files or --builtin".into()));
     }
+    let guarded = |path| Guard::default().rules(inputs).output("--emit-smt", path);
+    let smt = emit_smt.map(guarded).transpose()?;
     let mut set = if args.builtin { RuleSet::builtin().clone() } else { RuleSet::default() };
     for input in inputs {
         set.merge(&RuleSet::load(input)?)?;
     }
-    let policy = if args.all_widths { Policy::AllWidths } else { Policy::Standard };
-    if let Some(path) = emit_smt {
-        let script = set.rules().iter().map(|rule| rules::queries(rule, policy)).join("");
-        files::write(path, script.as_bytes())?;
+    if args.all_widths {
+        policy.reach = Reach::AllWidths;
+    }
+    if let Some(smt) = smt {
+        smt.write(set.rules().iter().map(|rule| rules::queries(rule, policy)).join(""))?;
     }
     let progress = ProgressBar::new(set.rules().len() as u64);
-    let results = rules::check_all(&set, policy, |count| progress.inc(count as u64));
+    let results = rules::check_all(set.rules(), policy, |count| progress.inc(count as u64));
     let answers = set
         .rules()
         .iter()
@@ -92,28 +128,49 @@ pub(super) fn run(
     let atomics = atomics.map(Algebra::new).collect_vec();
     let axioms = if args.builtin { axioms::ALL } else { &[] };
 
-    let count = |wanted| answers.iter().filter(|it| it.outcome == wanted && !it.is_dead()).count();
+    let found = |wanted| answers.iter().filter(|it| it.outcome == wanted && !it.is_dead()).count();
+    let count = |wanted| found(Finding::Other(wanted));
     let dead = answers.iter().filter(|answer| answer.is_dead()).count();
     let (refuted, unknown) = (count(Outcome::Refuted), count(Outcome::Unknown));
     let text = if json {
-        let report = Report { version: JSON_VERSION, rules: &answers, atomics: &atomics, axioms };
+        let report = Report {
+            version: JSON_VERSION,
+            undef_inputs: policy.undef,
+            poison_inputs: policy.poison,
+            rules: &answers,
+            atomics: &atomics,
+            axioms,
+        };
         serde_json::to_string(&report).expect("a report has only string keys")
     } else {
         format!(
             "{}{}{} rules: {} proved, {} proved but for some widths above 8, {unknown} unknown, \
-             {refuted} refuted, {dead} never fire\nInputs are taken to be neither poison nor undef.",
+             {refuted} refuted, {dead} never fire{}{}",
             answers.iter().map(Answer::text).join(""),
             gpu_text(&atomics, axioms),
             answers.len(),
             count(Outcome::Proved),
             count(Outcome::PartlyProved),
+            match found(Finding::Identity) {
+                0 => String::new(),
+                count => format!(
+                    ", {count} identities of values\nAn identity holds where no input is poison \
+                     or undef and the left side is not poison. It may be wrong as a fold of LLVM IR."
+                ),
+            },
+            match (policy.undef, policy.poison) {
+                (true, true) => "",
+                (false, true) => "\nNo input was taken to be undef.",
+                (true, false) => "\nNo input was taken to be poison.",
+                (false, false) => "\nNo input was taken to be poison or undef.",
+            },
         )
     };
     // With the queries on standard output, the answers would spoil them.
     if emit_smt.is_some_and(|path| path == "-") {
-        eprintln!("{text}");
+        tell(text);
     } else {
-        files::print(text + "\n")?;
+        print(text + "\n")?;
     }
     let open = atomics.iter().filter(|it| it.outcome != Outcome::Proved).count();
     Ok(match (refuted + dead, unknown + open) {
@@ -142,38 +199,61 @@ impl Algebra {
 }
 
 impl<'a> Answer<'a> {
-    fn new(rule: &'a Rule, (verdict, flaws): (Verdict, Vec<Flaw>)) -> Answer<'a> {
-        let (outcome, (file, line)) = (verdict.outcome(), rule.location());
-        Answer { name: &rule.name, file, line, text: &rule.text, outcome, verdict, flaws }
+    fn new(rule: &'a Rule, review: Review) -> Answer<'a> {
+        let claim = if rule.is_identity { Claim::Identity } else { Claim::Refinement };
+        let outcome = match rule.is_identity && review.verdict.holds() {
+            true => Finding::Identity,
+            false => Finding::Other(review.verdict.outcome()),
+        };
+        let (file, line) = rule.location();
+        Answer { name: &rule.name, file, line, text: &rule.text, claim, outcome, review }
     }
 
     fn is_dead(&self) -> bool {
-        self.flaws.iter().any(Flaw::is_fatal)
+        self.review.flaws.iter().any(Flaw::is_fatal)
     }
 
     fn text(&self) -> String {
-        let Answer { name, file, line, text, verdict, .. } = self;
-        if let Some(example) = &verdict.counterexample {
+        let Answer { name, file, line, text, review, .. } = self;
+        if let Some(example) = &review.verdict.counterexample {
+            let repairs = review.repairs.iter().map(|repair| {
+                let widths = widths(&repair.verdict, "proved");
+                format!("  repair: {} ({widths})\n    {}\n", repair.change, repair.text)
+            });
+            let hint = "  It holds as an identity of values: if only the e-graph is to use it, \
+                        write `identity` for `rule`.\n";
             return format!(
                 "{file}:{line}: {name}: refuted at {}: {example}\n  {text}\n  left:\n    {}\n  \
-                 right:\n    {}\n",
+                 right:\n    {}\n{}{}",
                 spell_widths(std::slice::from_ref(&example.widths)),
                 example.left.iter().join("\n    "),
                 example.right.iter().join("\n    "),
+                repairs.format(""),
+                if review.holds_as_identity { hint } else { "" },
             );
         }
-        let lists = [("proved", &verdict.proved), ("open", &verdict.open)].into_iter();
-        let widths = lists
-            .filter(|(_, mixes)| !mixes.is_empty())
-            .map(|(word, mixes)| format!("{word} at {}", spell_widths(mixes)))
-            .join("; ");
-        let flaws = self.flaws.iter().map(|flaw| {
+        let widths = match self.claim {
+            Claim::Refinement => widths(&review.verdict, "proved"),
+            Claim::Identity => {
+                widths(&review.verdict, "an identity of values") + "; not checked as a refinement"
+            }
+        };
+        let flaws = review.flaws.iter().map(|flaw| {
             let severity = if flaw.is_fatal() { "never fires" } else { "warning" };
             format!("{file}:{line}: {name}: {severity}: {flaw}\n")
         });
         let widths = (!self.is_dead()).then(|| format!("{name}: {widths}\n"));
         widths.into_iter().chain(flaws).collect()
     }
+}
+
+/// `word` is what the rule is at the widths where it holds.
+fn widths(verdict: &Verdict, word: &str) -> String {
+    let lists = [(word, &verdict.proved), ("open", &verdict.open)].into_iter();
+    lists
+        .filter(|(_, mixes)| !mixes.is_empty())
+        .map(|(word, mixes)| format!("{word} at {}", spell_widths(mixes)))
+        .join("; ")
 }
 
 #[cfg(test)]

@@ -49,11 +49,10 @@ impl Engine {
     }
 
     pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Arc<Rule>> {
-        let is_for_machines = |rule: &Rule| rule.file().starts_with("rules/target");
         self.rules
             .rules()
             .iter()
-            .filter(move |rule| goal != Goal::Ir || !is_for_machines(rule))
+            .filter(move |rule| goal != Goal::Ir || !rule.is_for_machines)
             .cloned()
     }
 

@@ -1,14 +1,15 @@
-//! Proves or refutes a rule, width by width.
-//!
-//! Invariant: a width is proved only by an answer of the prover at that very width, and every
-//! counterexample is replayed in the evaluator.
+//! The rule checker: verdicts, flaws, repairs and queries.
 
+mod cases;
 mod claim;
 mod counterexample;
 mod enumerate;
 mod flaws;
+mod policy;
+mod repair;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod widths;
 
 use std::sync::Arc;
@@ -17,150 +18,85 @@ use itertools::Itertools;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use serde::Serialize;
 
+use self::cases::cases;
 use self::claim::Claim;
 pub(crate) use self::counterexample::Counterexample;
 pub(crate) use self::flaws::Flaw;
+pub(crate) use self::policy::{Policy, Reach};
+use self::repair::{Repair, repairs};
+pub(crate) use self::verdict::{Outcome, Verdict, check};
 pub(crate) use self::widths::spell_widths;
-use self::widths::{Mix, is_narrow, is_standard, mixes};
+use self::widths::{Mix, mixes};
 use super::rule::{Instance, Rule};
-use super::set::RuleSet;
-use crate::semantics::Op;
-use crate::solve::{Answer, Budget, Prover, script};
+use crate::solve::script;
 
-/// Which widths are tried, and how hard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Policy {
-    /// The widths of `Standard`, without Z3: about a millisecond for most rules.
-    Quick,
-    /// Widths 1 to 8 in earnest, and the wider ones as `Quick` does.
-    #[cfg(test)]
-    Narrow,
-    /// Widths 1 to 8, and 16, 32 and 64 under a small budget.
-    Standard,
-    /// Also every other width to 64, and 128, by diagrams alone.
-    AllWidths,
+/// All that `verify` says of a rule.
+#[derive(Debug, Serialize)]
+pub(crate) struct Review {
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
+    pub(crate) flaws: Vec<Flaw>,
+    /// Of a refuted rule.
+    pub(crate) repairs: Vec<Repair>,
+    /// Whether a refuted rule would hold if it were marked as an identity of values.
+    pub(crate) holds_as_identity: bool,
 }
 
-/// What is known of a rule. Each mix holds the widths of the classes that the rule leaves free.
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Verdict {
-    pub(crate) proved: Vec<Mix>,
-    pub(crate) open: Vec<Mix>,
-    /// The check stops at the first, which is among the narrowest.
-    pub(crate) counterexample: Option<Counterexample>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Outcome {
-    /// At every width that was tried.
-    Proved,
-    /// At every width to 8, but not at some wider one.
-    PartlyProved,
-    Unknown,
-    Refuted,
-}
-
-const fn budget(diagram_steps: u64, solver_resources: u32) -> Budget {
-    Budget { prover: Prover::Auto, diagram_steps, solver_resources, deadline: None }
-}
-
-const SAMPLES_ONLY: Budget = budget(0, 0);
-const QUICK: Budget = budget(30_000, 0);
-const NARROW: Budget = budget(1_000_000, 8_000_000);
-const WIDE: Budget = budget(150_000, 40_000);
-const FLOATS: Budget = budget(400_000, 1_000_000);
-const UNUSUAL: Budget = budget(150_000, 0);
-
-pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
-    let mut verdict = Verdict::default();
-    for (mix, instance) in mixes(rule, policy) {
-        let has_floats =
-            instance.terms.iter().any(|(_, it)| it.op().is_some_and(Op::is_float) || it.can_vary());
-        // What is too hard at one width is too hard at greater ones, but may yet be refuted.
-        let rules_out = |open: &Mix| {
-            open.iter().zip(&mix).all(|(a, b)| a <= b) && (is_standard(open) || !is_standard(&mix))
-        };
-        let hopeless = verdict.open.iter().any(rules_out);
-        let budget = match () {
-            () if hopeless => SAMPLES_ONLY,
-            () if has_floats && policy != Policy::Quick => FLOATS,
-            () => budget_for(policy, &mix),
-        };
-        let may_enumerate = !hopeless && policy != Policy::Quick && is_narrow(&mix);
-        match refute(&instance, budget, may_enumerate) {
-            Some(None) => verdict.proved.push(mix),
-            None => verdict.open.push(mix),
-            Some(Some(inputs)) => {
-                verdict.counterexample = Some(Counterexample::new(rule, &instance, mix, &inputs));
-                break;
-            }
-        }
-    }
-    verdict
-}
-
-/// Inputs that break `instance`. The outer `None` is "unknown", and the inner one is "none".
-fn refute(instance: &Instance, budget: Budget, may_enumerate: bool) -> Option<Option<Vec<u128>>> {
-    let mut claim = Claim::new(instance);
-    // Products and quotients defeat diagrams and solvers long before they defeat a plain loop.
-    let enumerable = may_enumerate && enumerate::is_feasible(instance);
-    match claim.decide(claim.broken, if enumerable { QUICK } else { budget }) {
-        Answer::Impossible(_) => Some(None),
-        Answer::Possible(model) => Some(Some(claim.inputs(&model, instance.is_value.len()))),
-        Answer::Unknown => enumerable.then(|| enumerate::counterexample(instance)),
-    }
-}
-
-/// The verdict and the flaws of each rule, on all threads. `done` hears how many more are done.
+/// Reviews each rule, on all threads. `done` hears how many more are done.
 pub(crate) fn check_all(
-    set: &RuleSet,
+    rules: &[Arc<Rule>],
     policy: Policy,
     done: impl Fn(usize) + Sync,
-) -> Vec<(Verdict, Vec<Flaw>)> {
+) -> Vec<Review> {
     let form = |(_, rule): &(usize, &Arc<Rule>)| (Arc::as_ptr(&rule.source), rule.offset);
-    let forms = set.rules().iter().enumerate().into_group_map_by(form).into_values().collect_vec();
+    let forms = rules.iter().enumerate().into_group_map_by(form).into_values().collect_vec();
     let review = |siblings: Vec<(usize, &Arc<Rule>)>| {
         let (indices, rules): (Vec<usize>, Vec<_>) = siblings.into_iter().unzip();
-        let results = flaws::review(&rules, policy);
-        done(results.len());
-        indices.into_iter().zip(results)
+        let results = rules.iter().zip(flaws::review(&rules, policy));
+        let reviews = results.map(|(rule, result)| Review::new(rule, policy, result)).collect_vec();
+        done(reviews.len());
+        indices.into_iter().zip(reviews)
     };
     let results: Vec<_> = forms.into_par_iter().flat_map_iter(review).collect();
     results.into_iter().sorted_by_key(|&(index, _)| index).map(|(_, result)| result).collect()
 }
 
-/// One SMT-LIB script with a query for each mix of widths. `unsat` means that the rule holds.
-pub(crate) fn queries(rule: &Rule, policy: Policy) -> String {
-    let query = |(mix, instance): (Mix, Instance)| {
-        let claim = Claim::new(&instance);
-        let script = script(&claim.formula, &claim.query());
-        format!("; {} at {}\n{script}(reset)\n", rule.name.escape_debug(), spell_widths(&[mix]))
-    };
-    mixes(rule, policy).map(query).join("")
-}
-
-fn budget_for(policy: Policy, mix: &Mix) -> Budget {
-    match policy {
-        Policy::Quick => QUICK,
-        _ if is_narrow(mix) => NARROW,
-        #[cfg(test)]
-        Policy::Narrow => QUICK,
-        _ if is_standard(mix) => WIDE,
-        _ => UNUSUAL,
-    }
-}
-
-impl Verdict {
-    pub(crate) fn outcome(&self) -> Outcome {
-        if self.counterexample.is_some() {
-            Outcome::Refuted
-        } else if self.proved.is_empty() || self.open.iter().any(is_narrow) {
-            Outcome::Unknown
-        } else if self.open.is_empty() {
-            Outcome::Proved
-        } else {
-            Outcome::PartlyProved
+impl Review {
+    fn new(rule: &Rule, policy: Policy, (verdict, flaws): (Verdict, Vec<Flaw>)) -> Review {
+        let mut review = Review { verdict, flaws, repairs: Vec::new(), holds_as_identity: false };
+        if review.verdict.counterexample.is_some() && !rule.is_identity {
+            let of_values = check(&rule.as_identity(), policy);
+            review.holds_as_identity = of_values.holds();
+            review.repairs = repairs(rule, policy);
+            // A fault that needs no poison and no undef is the one to hear of first.
+            if of_values.counterexample.is_some() && review.repairs.is_empty() {
+                review.verdict.counterexample = of_values.counterexample;
+            }
         }
+        review
     }
+}
+
+/// One SMT-LIB script with a query for each mix of widths and each case. The rule holds where all
+/// are `unsat`.
+pub(crate) fn queries(rule: &Rule, policy: Policy) -> String {
+    let queries = |(mix, instance): (Mix, Instance)| {
+        let title = format!("; {} at {}", rule.name.escape_debug(), spell_widths(&[mix]));
+        let query = |case: Option<cases::Case>| {
+            let Some(case) = case else {
+                return format!("{title}, with undef values: too large to write\n");
+            };
+            let which = match case.kind {
+                cases::Kind::Plain => String::new(),
+                cases::Kind::Undef => ", with undef values".to_string(),
+                cases::Kind::Poison(index) => {
+                    format!(", with {} poison", rule.variables[index].name.escape_debug())
+                }
+            };
+            let claim = Claim::new(&case);
+            format!("{title}{which}\n{}(reset)\n", script(&claim.formula, &claim.query()))
+        };
+        cases(&instance).map(query).join("")
+    };
+    mixes(rule, policy).map(queries).join("")
 }

@@ -5,10 +5,10 @@
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::lower::Lowering;
 use super::rule::{Node, Rule, Source};
+use super::scope::{Definition, Definitions, Scope, parameters};
 use super::sexp::{self, Sexp};
 use crate::error::Fault;
 
@@ -16,74 +16,9 @@ const VERSION: &str = "1";
 const MAX_RULES_IN_A_FILE: usize = 100_000;
 /// In bytes of memory, after expansion.
 const MAX_SIZE_OF_A_FILE: usize = 300_000_000;
-const MAX_TEXT_OF_A_RULE: usize = 100_000;
 
 static PRELUDE: LazyLock<Vec<Sexp<'static>>> =
     LazyLock::new(|| sexp::read(include_str!("prelude.rules")).expect("the prelude is balanced"));
-
-/// What upper-case names stand for.
-#[derive(Default)]
-pub(super) struct Scope<'a> {
-    pub(super) bindings: Vec<(&'a str, &'a Sexp<'a>)>,
-    /// Where the names in the bound values are looked up; `None` is this scope itself.
-    pub(super) home: Option<&'a Scope<'a>>,
-    pub(super) parent: Option<&'a Scope<'a>>,
-}
-
-impl<'a> Scope<'a> {
-    /// What `name` stands for, and the scope in which to read that.
-    pub(super) fn lookup(&'a self, name: &str) -> Option<(&'a Sexp<'a>, &'a Scope<'a>)> {
-        if !is_parameter(name) {
-            return None;
-        }
-        std::iter::successors(Some(self), |scope| scope.parent).find_map(|scope| {
-            let (_, value) = scope.bindings.iter().find(|(bound, _)| *bound == name)?;
-            Some((*value, scope.home.unwrap_or(scope)))
-        })
-    }
-
-    /// Appends `sexp` with its names filled in. Only for the scopes of templates, in which no
-    /// name stands for itself.
-    pub(super) fn render(&self, sexp: &Sexp, text: &mut String) -> Result<(), Fault> {
-        let mut work: SmallVec<[(std::slice::Iter<Sexp>, &Scope); 8]> = SmallVec::new();
-        work.push((std::slice::from_ref(sexp).iter(), self));
-        while let Some((items, scope)) = work.last_mut() {
-            let Some(mut item) = items.next() else {
-                work.pop();
-                text.extend((!work.is_empty()).then_some(')'));
-                continue;
-            };
-            let mut scope = *scope;
-            while let Some(bound) = scope.lookup(item.text) {
-                (item, scope) = bound;
-            }
-            if text.len() > MAX_TEXT_OF_A_RULE {
-                return Err(sexp.fault("this rule is too large"));
-            } else if item.text == "_" {
-                continue;
-            } else if !text.is_empty() && !text.ends_with('(') {
-                text.push(' ');
-            }
-            text.push_str(item.text);
-            if item.is_list() {
-                text.push('(');
-                work.push((item.items.iter(), scope));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A `(define (NAME PARAMETERS...) BODY)`.
-#[derive(Clone, Copy)]
-pub(super) struct Definition<'a> {
-    pub(super) parameters: &'a [Sexp<'a>],
-    pub(super) body: &'a Sexp<'a>,
-    /// Whether its offsets are the prelude's, and so useless in a message.
-    pub(super) in_prelude: bool,
-}
-
-pub(super) type Definitions<'a> = FxHashMap<&'a str, Definition<'a>>;
 
 #[derive(Clone, Copy)]
 struct Table<'a> {
@@ -113,6 +48,18 @@ pub(super) fn rules(source: &Arc<Source>) -> Result<Vec<Rule>, Fault> {
         }
     }
     Ok(file.rules)
+}
+
+/// The rule that `text` would give in the place of `rule`, with the definitions in force there.
+pub(super) fn restated(rule: &Rule, text: &str) -> Option<Rule> {
+    let (forms, new) = (sexp::read(&rule.source.text).ok()?, sexp::read(text).ok()?);
+    let mut file = File::default();
+    for form in PRELUDE.iter().chain(forms.iter().take_while(|form| form.offset < rule.offset)) {
+        file.declare(form, false).ok()?;
+    }
+    let (name, scope) = (rule.name.clone(), Scope::default());
+    let read = file.lowering.rule(&rule.source, name, new.first()?, &scope, &file.definitions);
+    Some(Rule { offset: rule.offset, ..read.ok()? })
 }
 
 #[derive(Default)]
@@ -151,7 +98,7 @@ impl<'a> File<'a> {
         rows: usize,
     ) -> Result<(), Fault> {
         let (table, body) = match (keyword(form), &form.items[..]) {
-            ("rule", [_, name, ..]) if !name.is_list() => {
+            ("rule" | "identity", [_, name, ..]) if !name.is_list() => {
                 if self.rules.len() == MAX_RULES_IN_A_FILE {
                     return Err(too_many(form));
                 }
@@ -164,7 +111,9 @@ impl<'a> File<'a> {
                 self.rules.push(rule);
                 return Ok(());
             }
-            ("rule", _) => return Err(form.expected("(rule NAME LHS => RHS [if GUARDS...])")),
+            (word @ ("rule" | "identity"), _) => {
+                return Err(form.expected(&format!("({word} NAME LHS => RHS [if GUARDS...])")));
+            }
             ("for", [_, columns, word, rows, body @ ..]) if word.text == "in" => {
                 (table(columns, rows.list("a list of rows")?)?, body)
             }
@@ -172,7 +121,13 @@ impl<'a> File<'a> {
                 (*self.tables.get(name.text).ok_or_else(|| name.expected("a table"))?, body)
             }
             ("for", _) => return Err(form.expected("(for (COLUMNS...) in (ROWS...) RULES...)")),
-            _ => return Err(form.items.first().unwrap_or(form).expected("`rule` or `for`")),
+            _ => {
+                return Err(form
+                    .items
+                    .first()
+                    .unwrap_or(form)
+                    .expected("`rule`, `identity` or `for`"));
+            }
         };
         if body.is_empty() {
             return Err(form.fault("this template holds no rule"));
@@ -197,17 +152,6 @@ fn too_many(form: &Sexp) -> Fault {
 
 fn keyword<'a>(form: &Sexp<'a>) -> &'a str {
     form.items.first().map_or("", |first| first.text)
-}
-
-fn is_parameter(name: &str) -> bool {
-    name.as_bytes().first().is_some_and(u8::is_ascii_uppercase)
-}
-
-pub(super) fn parameters<'a>(names: &'a [Sexp<'a>]) -> Result<&'a [Sexp<'a>], Fault> {
-    match names.iter().find(|name| !is_parameter(name.text)) {
-        Some(bad) => Err(bad.expected("a name that starts with a capital letter")),
-        None => Ok(names),
-    }
 }
 
 /// A row of one atom needs no parentheses.

@@ -4,70 +4,16 @@
 
 mod classes;
 mod expression;
+mod state;
 
 use std::sync::Arc;
 
-use super::expand::{Definitions, Scope, parameters};
-use super::rule::{Guard, Node, NodeId, NodeKind, Rule, Source, Variable};
-use super::sexp::{MAX_DEPTH, Sexp};
-use super::typing::{Clash, Slot, Widths};
+pub(super) use self::state::Lowering;
+use self::state::{PROMISES, Part, Place, Reads, clash};
+use super::rule::{Guard, Literal, NodeId, NodeKind, Promise, Rule, Source};
+use super::scope::{Definitions, Scope, parameters};
+use super::sexp::Sexp;
 use crate::error::Fault;
-
-/// A rule under construction, whose classes are still slots of `widths`.
-#[derive(Default)]
-pub(super) struct Lowering {
-    nodes: Vec<Node>,
-    notes: Vec<Note>,
-    variables: Vec<Variable>,
-    guards: Vec<Guard>,
-    width_names: Vec<(String, Slot)>,
-    widths: Widths,
-}
-
-/// What is known of a node while its rule is read.
-#[derive(Clone, Copy)]
-struct Note {
-    offset: usize,
-    reads: Reads,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reads {
-    Literals,
-    Constants,
-    Values,
-}
-
-/// Where an expression stands.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    scope: &'a Scope<'a>,
-    definitions: &'a Definitions<'a>,
-    part: Part,
-    depth: usize,
-    /// Inside a definition of the prelude, the offset of its use.
-    blame: Option<usize>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
-    Left,
-    Right,
-    Guard,
-}
-
-impl<'a> Place<'a> {
-    /// What `sexp` stands for, and where that is read.
-    fn resolve(mut self, mut sexp: &'a Sexp<'a>) -> (&'a Sexp<'a>, Place<'a>) {
-        while self.depth <= MAX_DEPTH
-            && let Some(bound) = self.scope.lookup(sexp.text)
-        {
-            (sexp, self.scope) = bound;
-            self.depth += 1;
-        }
-        (sexp, self)
-    }
-}
 
 impl Lowering {
     pub(super) fn rule(
@@ -94,8 +40,15 @@ impl Lowering {
             local.bindings.push((parameters(std::slice::from_ref(name))?[0].text, value));
         }
         let mut text = String::with_capacity(160);
-        text.extend(["(rule ", &name]);
-        form.items[2..].iter().try_for_each(|item| scope.render(item, &mut text))?;
+        let keyword = form.items[0].text;
+        text.extend(["(", keyword, " ", &name]);
+        // A template may leave a clause without guards, and then its keyword goes too.
+        let is_blank = |item: &Sexp| scope.is_blank(item);
+        let said = [&clauses[..only], &clauses[only..split]].into_iter();
+        let said = said.filter(|clause| !clause.iter().skip(1).all(is_blank)).flatten();
+        for item in form.items[2..5].iter().chain(said).chain(&clauses[split..]) {
+            scope.render(item, &mut text)?;
+        }
         text.push(')');
 
         self.widths.clear();
@@ -112,13 +65,22 @@ impl Lowering {
         let rhs = self.expression(right, place(Part::Right))?;
         let sides = self.widths.unify(self.nodes[lhs].class, self.nodes[rhs].class);
         sides.map_err(clash(right.offset, "the two sides"))?;
-        let is_blank = |guard| place(Part::Guard).resolve(guard).0.text == "_";
-        for (guard, limits) in needed.chain(limiting).filter(|(guard, _)| !is_blank(guard)) {
-            let node = self.expression(guard, place(Part::Guard))?;
+        let mut is_for_machines = false;
+        for (guard, limits) in needed.chain(limiting) {
+            match place(Part::Guard).resolve(guard).0.text {
+                "_" => continue,
+                "machine" if limits => {
+                    is_for_machines = true;
+                    continue;
+                }
+                _ => {}
+            }
+            let (node, promise) = self.guard(guard, place(Part::Guard))?;
             self.widths.fix(self.nodes[node].class, 1).map_err(clash(guard.offset, "a guard"))?;
             let mut text = String::new();
             scope.render(guard, &mut text)?;
-            self.guards.push(Guard { text, implicit: false, limits, node, offset: guard.offset });
+            let offset = guard.offset;
+            self.guards.push(Guard { text, implicit: false, limits, node, promise, offset });
         }
         let (pattern, classes) = self.finish(lhs)?;
         Ok(Rule {
@@ -127,6 +89,8 @@ impl Lowering {
             classes,
             variables: std::mem::take(&mut self.variables),
             guards: std::mem::take(&mut self.guards),
+            is_identity: keyword == "identity",
+            is_for_machines,
             text,
             nodes: std::mem::take(&mut self.nodes),
             lhs,
@@ -136,15 +100,24 @@ impl Lowering {
         })
     }
 
-    fn push(&mut self, kind: NodeKind, class: Slot, args: &[NodeId], offset: usize) -> NodeId {
-        let reads = match kind {
-            NodeKind::Variable(index) if self.variables[index].is_constant() => Reads::Constants,
-            NodeKind::Variable(_) => Reads::Values,
-            _ => args.iter().map(|&arg| self.notes[arg].reads).max().unwrap_or(Reads::Literals),
+    /// To a search a promise is just `true`: the gate checks it, or keeps it with a `freeze`.
+    fn guard(&mut self, written: &Sexp, place: Place) -> Result<(NodeId, Option<Promise>), Fault> {
+        let (guard, inner) = place.resolve(written);
+        let head = guard.items.first().map_or("", |head| inner.resolve(head).0.text);
+        if !PROMISES.contains(&head) || place.definitions.contains_key(head) {
+            return Ok((self.expression(written, place)?, None));
+        }
+        let operand = match &guard.items[1..] {
+            [operand] => Some(self.expression(operand, inner)?),
+            _ => None,
         };
-        self.notes.push(Note { offset, reads });
-        self.nodes.push(Node { kind, class, args: args.iter().map(|&arg| arg as u16).collect() });
-        self.nodes.len() - 1
+        let Some(NodeKind::Variable(variable)) = operand.map(|node| self.nodes[node].kind) else {
+            return Err(written.fault(format!("`{head}` takes one variable")));
+        };
+        let (not_poison, not_undef) = (head != "not-undef", head != "not-poison");
+        let class = self.widths.fresh(Some(1));
+        let node = self.push(NodeKind::Literal(Literal::Natural(1)), class, &[], written.offset);
+        Ok((node, Some(Promise { variable, not_poison, not_undef })))
     }
 }
 
@@ -156,8 +129,4 @@ fn clause<'a>(keyword: &str, items: &'a [Sexp<'a>]) -> Result<&'a [Sexp<'a>], Fa
         [word, rest @ ..] if word.text == keyword => Ok(rest),
         [other, ..] => Err(other.expected("`if`, `only` or `where`")),
     }
-}
-
-fn clash(offset: usize, what: &str) -> impl FnOnce(Clash) -> Fault {
-    move |Clash(a, b)| Fault::new(offset, format!("widths clash in {what}: i{a} and i{b}"))
 }

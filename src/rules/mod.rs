@@ -6,12 +6,14 @@ mod check;
 mod expand;
 mod lower;
 mod rule;
+mod scope;
 mod set;
 mod sexp;
 mod typing;
 
 pub(crate) use check::{
-    Counterexample, Flaw, Outcome, Policy, Verdict, check, check_all, queries, spell_widths,
+    Counterexample, Flaw, Outcome, Policy, Reach, Review, Verdict, check, check_all, queries,
+    spell_widths,
 };
 pub(crate) use rule::{Instance, Literal, Pattern, PatternKind, Rule};
 pub(crate) use set::{RuleSet, is_rule_file};

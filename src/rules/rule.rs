@@ -1,7 +1,8 @@
 //! A rule, and its instance at given widths.
 //!
-//! A rule claims this: for inputs that are not poison, on which the guards hold and the left side
-//! is neither poison nor undefined, the right side is defined, not poison, and equal to it.
+//! A rule claims that its right side refines its left side as LLVM IR, wherever its guards hold.
+//! An identity claims less: for inputs that are neither poison nor undef, on which the guards hold
+//! and the left side is neither poison nor undefined, the right side is defined, not poison, and equal.
 //! Guards, and parts of the right side that read only constants, have the total semantics.
 
 use std::sync::Arc;
@@ -18,12 +19,16 @@ pub(crate) type Class = usize;
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
     pub(crate) name: String,
-    /// The left side. Its root is an operator.
+    /// The left side, without `freeze`. Its root is an operator, unless that was all it had.
     pub(crate) pattern: Pattern,
     /// The width of each class, where the rule fixes it. The others all occur in `pattern`.
     pub(crate) classes: Vec<Option<u32>>,
     pub(crate) variables: Vec<Variable>,
     pub(crate) guards: Vec<Guard>,
+    /// Whether it is written `(identity ...)`, and so claims no refinement.
+    pub(crate) is_identity: bool,
+    /// Whether it says `only machine`: it is of use only under the costs of a machine.
+    pub(crate) is_for_machines: bool,
     /// The rule on one line, with its templates filled in.
     pub(crate) text: String,
     pub(super) nodes: Vec<Node>,
@@ -77,9 +82,28 @@ pub(crate) struct Guard {
     pub(crate) implicit: bool,
     /// Whether it follows `only`: it keeps the rule from firing where that would not pay.
     pub(super) limits: bool,
+    /// `true` for a guard that makes a promise.
     pub(super) node: NodeId,
+    pub(super) promise: Option<Promise>,
     /// Where it is written. The rules of one template share this.
     pub(super) offset: usize,
+}
+
+/// A guard that says what a variable is not.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Promise {
+    pub(super) variable: usize,
+    pub(super) not_poison: bool,
+    pub(super) not_undef: bool,
+}
+
+/// What a variable may be, under the guards.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Latitude {
+    /// Whether it is a `?` value.
+    pub(crate) is_value: bool,
+    pub(crate) poison: bool,
+    pub(crate) undef: bool,
 }
 
 /// A rule at fixed widths. Variable `i` is `Head::Input(i)`.
@@ -90,8 +114,9 @@ pub(crate) struct Instance {
     pub(crate) rhs: TermId,
     /// One for each of `Rule::guards`.
     pub(crate) guards: Vec<TermId>,
-    /// For each variable, whether it is a `?` value.
-    pub(super) is_value: SmallVec<[bool; 16]>,
+    /// One for each of `Rule::variables`.
+    pub(crate) variables: SmallVec<[Latitude; 16]>,
+    pub(super) is_identity: bool,
 }
 
 #[derive(Debug)]
@@ -149,10 +174,6 @@ impl Variable {
 }
 
 impl Rule {
-    pub(crate) fn file(&self) -> &str {
-        &self.source.file
-    }
-
     /// The file and the line.
     pub(crate) fn location(&self) -> (&str, usize) {
         (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)
@@ -165,13 +186,28 @@ impl Rule {
         weaker
     }
 
+    /// A copy that claims only an identity of values.
+    pub(crate) fn as_identity(&self) -> Rule {
+        Rule { is_identity: true, ..self.clone() }
+    }
+
     pub(super) fn error(&self, cause: String) -> Error {
         Fault::new(self.offset, cause).located(&self.source.file, self.source.text.as_bytes())
     }
 
+    /// `as_written` for a search, which deals in values: each `freeze` is left out, as it is from the
+    /// pattern, since the gate adds one wherever it is needed.
+    pub(crate) fn instantiate(&self, widths: &[u32]) -> Option<Instance> {
+        self.instance(widths, false)
+    }
+
     /// The rule with a width for each class, or `None` where it does not exist: a literal does
     /// not fit, a cast goes the wrong way, or a guard on widths alone is false.
-    pub(crate) fn instantiate(&self, widths: &[u32]) -> Option<Instance> {
+    pub(crate) fn as_written(&self, widths: &[u32]) -> Option<Instance> {
+        self.instance(widths, true)
+    }
+
+    fn instance(&self, widths: &[u32], with_freezes: bool) -> Option<Instance> {
         assert_eq!(widths.len(), self.classes.len(), "one width for each class");
         if self.classes.iter().zip(widths).any(|(fixed, &w)| fixed.is_some_and(|it| it != w)) {
             return None;
@@ -190,6 +226,7 @@ impl Rule {
                 NodeKind::WidthOf(class) => {
                     terms.constant(width, Literal::Natural(widths[class].into()).value(width)?)
                 }
+                NodeKind::Op(Op::Freeze, _) if !with_freezes => args[0],
                 NodeKind::Op(op, flags) => folded(&mut terms, op, flags, width, args)?,
                 NodeKind::Resize(_) if terms[args[0]].width == width => args[0],
                 NodeKind::Resize(extend) => {
@@ -200,13 +237,23 @@ impl Rule {
         }
         let guards: Vec<TermId> = self.guards.iter().map(|guard| ids[guard.node]).collect();
         let possible = guards.iter().all(|&guard| terms[guard].constant() != Some(0));
-        let is_value = self.variables.iter().map(|variable| !variable.is_constant()).collect();
+        let latitude = |(index, variable): (usize, &Variable)| {
+            let promises = self.guards.iter().filter_map(|guard| guard.promise);
+            let promises = promises.filter(|promise| promise.variable == index);
+            let is_value = !variable.is_constant();
+            Latitude {
+                is_value,
+                poison: is_value && !promises.clone().any(|it| it.not_poison),
+                undef: is_value && !promises.clone().any(|it| it.not_undef),
+            }
+        };
         possible.then(|| Instance {
             terms,
             lhs: ids[self.lhs],
             rhs: ids[self.rhs],
             guards,
-            is_value,
+            variables: self.variables.iter().enumerate().map(latitude).collect(),
+            is_identity: self.is_identity,
         })
     }
 }

@@ -65,12 +65,12 @@ impl RuleSet {
         Ok(set)
     }
 
-    /// Like `load`, but a rule that a quick check refutes is an error. Open widths are no harm,
-    /// since every change is proved by itself.
+    /// Like `load`, but a rule that a quick check refutes as an identity of values is an error.
+    /// Poison, undef and open widths are no harm, since every change is proved by itself.
     pub(crate) fn load_checked(path: &Path) -> Result<RuleSet, Error> {
         let set = RuleSet::load(path)?;
         let refuted = set.rules.par_iter().find_map_first(|rule| {
-            let example = check(rule, Policy::Quick).counterexample?;
+            let example = check(&rule.as_identity(), Policy::QUICK).counterexample?;
             Some(rule.error(format!("rule `{}` is wrong: {example}", rule.name)))
         });
         refuted.map_or(Ok(set), Err)

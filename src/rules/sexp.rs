@@ -2,6 +2,10 @@
 //!
 //! Invariant: no list is nested deeper than `MAX_DEPTH`, so walks may recurse.
 
+use std::fmt;
+
+use itertools::Itertools;
+
 use crate::error::Fault;
 
 pub(super) const MAX_DEPTH: usize = 100;
@@ -31,6 +35,15 @@ impl<'a> Sexp<'a> {
         match self.text {
             "" => self.fault(format!("expected {what}")),
             found => self.fault(format!("expected {what}, found `{found}`")),
+        }
+    }
+}
+
+impl fmt::Display for Sexp<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.text {
+            "" => write!(f, "({})", self.items.iter().format(" ")),
+            atom => f.write_str(atom),
         }
     }
 }

@@ -7,7 +7,7 @@ fn errors_have_line_column_and_cause() {
     for (rules, expected) in [
         ("(rule a (add ?x 0) => ?x", "2:1: this `(` is never closed"),
         ("(rule a (add ?x 0) => ?x))", "2:26: stray `)`"),
-        ("(axiom a)", "2:2: expected `rule` or `for`, found `axiom`"),
+        ("(axiom a)", "2:2: expected `rule`, `identity` or `for`, found `axiom`"),
         ("(rule a (add ?x 0) -> ?x)", "2:20: expected LHS => RHS, found `->`"),
         ("(rule a (add ?x 0) => ?x unless true)", "2:26: expected `if`, `only` or `where`"),
         ("(rule a (add ?x 0) => ?x if)", "2:26: nothing follows `if`"),
@@ -19,7 +19,13 @@ fn errors_have_line_column_and_cause() {
         ("(rule a (add ?x 0) => ?y)", "2:23: the left side does not bind `?y`"),
         ("(rule a (add ?x (not #c)) => ?x)", "2:17: `#c` is never an operand"),
         ("(rule a ?x => (add ?x 0))", "2:9: the left side must be an operation"),
-        ("(rule a (freeze ?x) => ?x)", "2:9: a rule cannot hold `freeze`"),
+        ("(rule a (or ?x 0) => ?x if (eq (freeze ?x) 0))", "2:32: a guard cannot hold `freeze`"),
+        (
+            "(rule a (or ?x 0) => ?x if (not-undef (not ?x)))",
+            "2:28: `not-undef` takes one variable",
+        ),
+        ("(rule a (or ?x 0) => ?x if (not (not-poison ?x)))", "`not-poison` is a guard by itself"),
+        ("(rule a (or ?x 0) => ?x if machine)", "2:28: expected ?value"),
         ("(rule a (zcast ?x) => ?x)", "2:9: the left side must be an operation"),
         ("(rule a (add ?x 0) => ?x if (eq (add nsw ?x 1) 0))", "2:33: guards and computed"),
         ("(rule a (eq (: ?x i8) 0) => ?x)", "2:29: widths clash in the two sides: i1 and i8"),

@@ -2,6 +2,7 @@
 
 mod families;
 mod language;
+mod refinement;
 mod verdicts;
 
 use assert_cmd::cargo::cargo_bin_cmd;

@@ -25,7 +25,7 @@ pub(super) fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
     [Widths::Named, Widths::Fixed].into_iter().find_map(|widths| {
         let scheme = Scheme { symbols: 0, exprs: exprs.clone() };
         let speller = Speller { template, scheme, guard: Vec::new(), widths, flags: Vec::new() };
-        let verdict = check(&parse(&speller)?.0, Policy::Standard);
+        let verdict = check(&parse(&speller)?.0, Policy::STANDARD);
         matches!(verdict.outcome(), Outcome::Proved | Outcome::PartlyProved)
             .then_some((speller, verdict))
     })

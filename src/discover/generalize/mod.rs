@@ -84,7 +84,7 @@ fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
             flags: Vec::new(),
         };
         let (rule, _) = parse(&speller)?;
-        let verdict = check(&rule, Policy::Standard);
+        let verdict = check(&rule, Policy::STANDARD);
         is_proved(&verdict).then_some((speller, verdict))
     };
     let (mut speller, verdict) = { ranked }.find_map(Attempt::prove).or_else(literal)?;
@@ -165,8 +165,8 @@ impl<'a> Attempt<'a> {
         }
         for _ in 0..MAX_LESSONS {
             let (rule, _) = parse(&self.speller)?;
-            let quick = Some(check(&rule, Policy::Quick)).filter(|it| it.counterexample.is_some());
-            let verdict = quick.unwrap_or_else(|| check(&rule, Policy::Standard));
+            let quick = Some(check(&rule, Policy::QUICK)).filter(|it| it.counterexample.is_some());
+            let verdict = quick.unwrap_or_else(|| check(&rule, Policy::STANDARD));
             let Some(counterexample) = &verdict.counterexample else {
                 return is_proved(&verdict).then_some((self.speller, verdict));
             };
@@ -204,7 +204,7 @@ fn parse(speller: &Speller) -> Option<(Arc<Rule>, String)> {
         FxBuildHasher.hash_one(&body) & 0xf_ffff
     );
     let set = RuleSet::parse("generalized", &format!("(version 1) {text}")).ok()?;
-    Some((set.rules().first()?.clone(), text))
+    Some((Arc::new(set.rules().first()?.as_identity()), text))
 }
 
 fn world_of(speller: &Speller, rule: &Rule, counterexample: &Counterexample) -> World {
@@ -241,7 +241,7 @@ fn add_flags(speller: &mut Speller, verdict: &Verdict) {
             template.terms[id].op().filter(|op| !matches!(op, Op::Eq | Op::Ne | Op::Slt | Op::Sle));
         for flag in op.iter().flat_map(|op| op.allowed_flags()) {
             speller.flags.push((id, flag));
-            let checked = parse(speller).map(|(rule, _)| check(&rule, Policy::Quick));
+            let checked = parse(speller).map(|(rule, _)| check(&rule, Policy::QUICK));
             if !checked.is_some_and(|it| {
                 it.counterexample.is_none()
                     && verdict.proved.iter().all(|mix| it.proved.contains(mix))

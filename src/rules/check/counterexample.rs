@@ -5,13 +5,15 @@
 use std::fmt;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::cases::{Case, Kind};
 use super::claim::{Claim, run};
 use super::widths::Mix;
-use crate::rules::rule::{Instance, Rule};
+use crate::rules::rule::Rule;
 use crate::semantics::term::{Head, TermId};
-use crate::semantics::{Concrete, Int, to_signed};
+use crate::semantics::{Concrete, Int, Op, to_signed};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Counterexample {
@@ -29,13 +31,14 @@ pub(crate) enum Reason {
     Poison,
     Value,
     Choice,
+    Undef,
 }
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Step {
     expression: String,
     width: u32,
-    /// Hexadecimal, `poison` or `undefined`.
+    /// Hexadecimal, `poison`, `undef`, `undefined`, or `arbitrary` for frozen poison.
     value: String,
     /// The value in decimal, where it is a number.
     #[serde(skip)]
@@ -49,29 +52,23 @@ impl Counterexample {
         input.decimal.map(|(unsigned, _)| unsigned)
     }
 
-    pub(super) fn new(rule: &Rule, instance: &Instance, widths: Mix, inputs: &[u128]) -> Self {
+    pub(super) fn new(rule: &Rule, case: &Case, widths: Mix, inputs: &[u128]) -> Self {
         let input = |_: &mut _, index: u32, width| Int::new(width, inputs[index as usize]);
-        let all = run(&mut Concrete::new(), instance, input);
-        let (left, right) = (all[instance.lhs.index()], all[instance.rhs.index()]);
-        let guarded = instance.guards.iter().all(|guard| all[guard.index()].result.bits.is_true());
-        let defined = !left.result.poison.is_true() && !left.undefined.is_true();
-        let can_vary = instance.terms.iter().any(|(_, term)| term.can_vary());
-        let reason = if right.undefined.is_true() {
-            Reason::Undefined
-        } else if right.result.poison.is_true() {
-            Reason::Poison
-        } else if can_vary && !Claim::is_plain(instance, inputs) {
-            Reason::Choice
-        } else {
-            assert_ne!(left.result.bits, right.result.bits, "the evaluator sees no difference");
-            Reason::Value
+        let all = run(&mut Concrete::new(), case, input);
+        let right = all[case.rhs.index()];
+        let can_vary = case.terms.iter().any(|(_, term)| term.can_vary());
+        let is_plain = Claim::is_plain(case, inputs);
+        assert!(is_plain || can_vary, "the evaluator sees no fault");
+        let reason = match () {
+            () if case.kind == Kind::Undef => Reason::Undef,
+            () if right.undefined.is_true() => Reason::Undefined,
+            () if right.result.poison.is_true() => Reason::Poison,
+            () if !is_plain => Reason::Choice,
+            () => Reason::Value,
         };
-        assert!(
-            can_vary || (guarded && defined),
-            "the evaluator says that the rule does not apply"
-        );
+        let names = Names::new(rule, case);
         let step = |id: TermId| {
-            let (computed, expression) = (all[id.index()], spell(rule, instance, id));
+            let (computed, expression) = (all[id.index()], names.spell(id));
             let Int { value, width } = computed.result.bits;
             let (value, decimal) = match (computed.undefined, computed.result.poison) {
                 (undefined, _) if undefined.is_true() => ("undefined".into(), None),
@@ -81,32 +78,72 @@ impl Counterexample {
             Step { expression, width, value, decimal }
         };
         let steps = |root: TermId| {
-            let cone = instance.terms.cone(&[root]).into_iter();
-            cone.filter(|&id| id == root || instance.terms[id].op().is_some()).map(step).collect()
+            let is_shown = |id: &TermId| {
+                *id == root
+                    || case.terms[*id].op().is_some() && !names.read_to_name.contains_key(id)
+            };
+            case.terms.cone(&[root]).into_iter().filter(is_shown).map(step).collect_vec()
         };
-        let is_input = |head| matches!(head, Head::Input(_));
-        let inputs = instance.terms.iter().filter(|(_, term)| is_input(term.head));
-        let inputs = inputs.map(|(id, _)| step(id)).collect();
-        Counterexample {
-            widths,
-            reason,
-            inputs,
-            left: steps(instance.lhs),
-            right: steps(instance.rhs),
+        let mut inputs = Vec::new();
+        for (variable, reads) in rule.variables.iter().zip(&case.reads) {
+            let reads = reads.iter().map(|&id| step(id)).collect_vec();
+            if !reads.iter().map(|read| &read.value).all_equal() {
+                let (expression, width) = (variable.name.clone(), reads[0].width);
+                inputs.push(Step { expression, width, value: "undef".into(), decimal: None });
+            }
+            inputs.extend(reads);
         }
+        let again = case.again.filter(|&again| again != case.rhs).map(steps).unwrap_or_default();
+        let right = steps(case.rhs).into_iter().chain(again).collect();
+        let mut left = steps(case.lhs);
+        if case.again.is_some() {
+            let operand = step(case.lhs);
+            let value = if operand.decimal.is_some() { operand.value } else { "arbitrary".into() };
+            left.push(Step {
+                expression: format!("(freeze {})", operand.expression),
+                value,
+                ..operand
+            });
+        }
+        Counterexample { widths, reason, inputs, left, right }
     }
 }
 
-/// Recursion is bounded by the depth that a rule may have.
-fn spell(rule: &Rule, instance: &Instance, id: TermId) -> String {
-    let term = &instance.terms[id];
-    match term.head {
-        Head::Input(index) => rule.variables[index as usize].name.clone(),
-        Head::Const(value) if term.width == 1 => value.to_string(),
-        Head::Const(value) => to_signed(term.width, value).to_string(),
-        Head::Op(op, flags) => {
-            let args = term.args.iter().map(|&arg| spell(rule, instance, arg)).join(" ");
-            format!("({}{} {args})", op.name(), flags.spelled())
+/// The reads of variables. Where one has several, they are `?x.1`, `?x.2` and so on, and the left
+/// side is shown with the first.
+struct Names<'a> {
+    read_to_name: FxHashMap<TermId, String>,
+    case: &'a Case,
+}
+
+impl<'a> Names<'a> {
+    fn new(rule: &Rule, case: &'a Case) -> Names<'a> {
+        let mut read_to_name = FxHashMap::default();
+        for (variable, reads) in rule.variables.iter().zip(&case.reads) {
+            for (&read, number) in reads.iter().zip(1..) {
+                let suffix = if reads.len() > 1 { format!(".{number}") } else { String::new() };
+                read_to_name.insert(read, format!("{}{suffix}", variable.name));
+            }
+        }
+        for (&pick, &index) in &case.pick_to_variable {
+            read_to_name.insert(pick, format!("{}.1", rule.variables[index].name));
+        }
+        Names { read_to_name, case }
+    }
+
+    /// Recursion is bounded by the depth that a rule may have.
+    fn spell(&self, id: TermId) -> String {
+        let term = &self.case.terms[id];
+        match term.head {
+            _ if self.read_to_name.contains_key(&id) => self.read_to_name[&id].clone(),
+            Head::Input(_) => unreachable!("other inputs lie below reads and `freeze`"),
+            Head::Const(value) if term.width == 1 => value.to_string(),
+            Head::Const(value) => to_signed(term.width, value).to_string(),
+            Head::Op(Op::Freeze, _) => format!("(freeze {})", self.spell(term.args[0])),
+            Head::Op(op, flags) => {
+                let args = term.args.iter().map(|&arg| self.spell(arg)).join(" ");
+                format!("({}{} {args})", op.name(), flags.spelled())
+            }
         }
     }
 }
@@ -117,6 +154,9 @@ impl fmt::Display for Counterexample {
             Reason::Undefined => "the right side has undefined behaviour",
             Reason::Poison => "the right side is poison",
             Reason::Value => "the values differ",
+            Reason::Undef => {
+                "the right side reads undef values in a way that the left cannot match"
+            }
             Reason::Choice => "the right side may give a NaN or a zero that the left cannot",
         };
         write!(f, "{reason} for {}", self.inputs.iter().join(", "))

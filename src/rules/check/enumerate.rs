@@ -1,4 +1,4 @@
-//! Tries a narrow instance on every input, 256 inputs at a time.
+//! Tries a narrow case on every input, 256 inputs at a time.
 //!
 //! The claim is recorded once as a tape of byte operations. Each is a table filled by the
 //! evaluator, and is run again only when an input that it reads has changed.
@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::cases::{Case, Role};
 use super::claim::{judge, run};
-use crate::rules::rule::Instance;
 use crate::semantics::term::Head;
 use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
 
@@ -19,24 +19,26 @@ const PRIMS: usize = Prim::SMulO as usize + 1;
 
 type Table = [u8; LANES * LANES];
 
-pub(super) fn is_feasible(instance: &Instance) -> bool {
-    let terms = || instance.terms.iter().map(|(_, term)| term);
-    let inputs = terms().filter(|term| matches!(term.head, Head::Input(_)));
+pub(super) fn is_feasible(case: &Case) -> bool {
+    let terms = || case.terms.iter().map(|(_, term)| term);
+    let has_bits = |index: u32| case.roles[index as usize] != Role::Poison;
+    let inputs = terms().filter(|term| matches!(term.head, Head::Input(index) if has_bits(index)));
     terms().all(|term| term.width <= u8::BITS || term.constant().is_some())
         && inputs.map(|term| term.width).sum::<u32>() <= MAX_INPUT_BITS
+        && !case.roles.contains(&Role::Selector)
 }
 
-/// The value of each variable on an input that breaks `instance`, which must be feasible.
-pub(super) fn counterexample(instance: &Instance) -> Option<Vec<u128>> {
+/// The value of each input, where those break `case`, which must be feasible.
+pub(super) fn counterexample(case: &Case) -> Option<Vec<u128>> {
     let mut tape = Tape::default();
     // All inputs are fields of one counter.
-    let (mut fields, mut total) = (vec![(0, 0); instance.is_value.len()], 0);
-    let all = run(&mut tape, instance, |tape, index, width| {
+    let (mut fields, mut total) = (vec![(0, 0); case.roles.len()], 0);
+    let all = run(&mut tape, case, |tape, index, width| {
         fields[index as usize] = (total, width);
         total += width;
         tape.push(Step::Field(total - width), width)
     });
-    let (_, broken) = judge(&mut tape, instance, &all);
+    let (_, broken) = judge(&mut tape, case, &all);
     let mut columns = vec![[0u8; LANES]; tape.steps.len()];
     for first in (0..1u32 << total).step_by(LANES) {
         let changed = if first == 0 { u32::MAX } else { first ^ (first - LANES as u32) };

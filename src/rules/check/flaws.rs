@@ -5,9 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::cases::plain_case;
 use super::claim::Claim;
-use super::widths::mixes;
-use super::{Policy, Verdict, budget_for, check};
+use super::policy::Policy;
+use super::verdict::{Verdict, check};
+use super::widths::{mixes, size};
 use crate::rules::rule::{Instance, Rule};
 use crate::solve::Answer;
 
@@ -28,8 +30,9 @@ pub(super) fn review(siblings: &[&Arc<Rule>], policy: Policy) -> Vec<(Verdict, V
     let mut needed = FxHashSet::default();
     for rule in siblings {
         for (index, guard) in rule.guards.iter().enumerate() {
+            // A promise is judged on all inputs, also where the policy makes it for every variable.
             let refuted =
-                || check(&rule.without_guard(index), Policy::Quick).counterexample.is_some();
+                || check(&rule.without_guard(index), Policy::QUICK).counterexample.is_some();
             if !guard.implicit && !guard.limits && !needed.contains(&guard.offset) && refuted() {
                 needed.insert(guard.offset);
             }
@@ -51,8 +54,11 @@ fn flaws(rule: &Rule, policy: Policy, verdict: &Verdict, needed: &FxHashSet<usiz
     }
     let never = |goal: &dyn Fn(&Claim) -> _| {
         mixes(rule, policy).all(|(mix, instance)| {
-            let mut claim = Claim::new(&instance);
-            matches!(claim.decide(goal(&claim), budget_for(policy, &mix)), Answer::Impossible(_))
+            let claim = Claim::new(&plain_case(&instance));
+            matches!(
+                claim.decide(goal(&claim), policy.budget(size(&mix, &instance))),
+                Answer::Impossible(_)
+            )
         })
     };
     let written = || rule.guards.iter().enumerate().filter(|(_, guard)| !guard.implicit);

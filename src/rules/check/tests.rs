@@ -3,10 +3,13 @@
 use itertools::Itertools;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
+use super::cases::plain_case;
+use super::policy::{Policy, Reach};
+use super::verdict::check;
 use super::widths::mixes;
-use super::{Outcome, Policy, Verdict, check, check_all, enumerate};
-use crate::rules::RuleSet;
-use crate::rules::rule::{Instance, NodeKind, Rule};
+use super::{check_all, enumerate};
+use crate::rules::rule::{Instance, Node, NodeKind, Rule};
+use crate::rules::set::RuleSet;
 use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Flags, Form, Int, Op, creates_poison, evaluate, undefined};
 
@@ -16,16 +19,14 @@ const MAX_INPUT_BITS: u32 = 10;
 
 #[test]
 fn built_in_rules_are_proved_and_can_fire() {
-    let results = check_all(RuleSet::builtin(), Policy::Narrow, |_| {});
-    let faulty =
-        RuleSet::builtin().rules().iter().zip(results).filter(|(rule, (verdict, flaws))| {
-            let holds =
-                |it: &Verdict| matches!(it.outcome(), Outcome::Proved | Outcome::PartlyProved);
-            // A rule that exists only at wide widths may need the solver.
-
-            !holds(verdict) && !holds(&check(rule, Policy::Standard)) || !flaws.is_empty()
-        });
-    let report = faulty.map(|(rule, result)| format!("{}: {result:?}", rule.name)).join("\n");
+    let rules = RuleSet::builtin().rules();
+    let reviews = check_all(rules, Policy { reach: Reach::Narrow, ..Policy::STANDARD }, |_| {});
+    let faulty = rules.iter().zip(reviews).filter(|(rule, review)| {
+        // A rule that exists only at wide widths may need the solver.
+        let holds = review.verdict.holds() || check(rule, Policy::STANDARD).holds();
+        !holds || !review.flaws.is_empty()
+    });
+    let report = faulty.map(|(rule, review)| format!("{}: {review:?}", rule.name)).join("\n");
     assert!(report.is_empty(), "{report}");
 }
 
@@ -33,18 +34,22 @@ fn built_in_rules_are_proved_and_can_fire() {
 fn every_wrong_mutant_is_refuted() {
     let mut rng = fastrand::Rng::with_seed(3);
     let rules = RuleSet::builtin().rules();
-    let mutants = std::iter::repeat_with(|| mutate(&rules[rng.usize(..rules.len())], &mut rng));
+    let freezes = |it: &Node| matches!(it.kind, NodeKind::Op(Op::Freeze, _));
+    let rules = rules.iter().filter(|rule| !rule.nodes.iter().any(freezes)).collect_vec();
+    let mutants =
+        std::iter::repeat_with(|| mutate(&rules[rng.usize(..rules.len())].as_identity(), &mut rng));
     let mutants = mutants.flatten().take(MUTANTS).collect_vec();
     let label = |(kind, mutant): &(&'static str, Rule)| {
-        let verdict = check(mutant, Policy::Quick);
+        let verdict = check(mutant, Policy::QUICK);
         let mut is_wrong = false;
-        for (mix, instance) in mixes(mutant, Policy::Quick) {
+        for (mix, instance) in mixes(mutant, Policy::QUICK) {
             let Some(holds) = holds_everywhere(&instance) else { continue };
             let blamed = verdict.counterexample.as_ref().is_some_and(|it| it.widths == mix);
             let agrees = if holds { !blamed } else { !verdict.proved.contains(&mix) };
             assert!(agrees, "{kind} in {} at {mix:?}: {verdict:?}", mutant.text);
-            if enumerate::is_feasible(&instance) {
-                let found = enumerate::counterexample(&instance);
+            let case = plain_case(&instance);
+            if enumerate::is_feasible(&case) {
+                let found = enumerate::counterexample(&case);
                 assert_eq!(found.is_none(), holds, "{kind} in {} at {mix:?}", mutant.text);
             }
             is_wrong |= !holds;
@@ -77,7 +82,7 @@ fn mutate(rule: &Rule, rng: &mut fastrand::Rng) -> Option<(&'static str, Rule)> 
 
 /// `None` if there are too many inputs to try.
 fn holds_everywhere(instance: &Instance) -> Option<bool> {
-    let mut widths = vec![0; instance.is_value.len()];
+    let mut widths = vec![0; instance.variables.len()];
     for (_, term) in instance.terms.iter() {
         if let Head::Input(index) = term.head {
             widths[index as usize] = term.width;
@@ -112,7 +117,9 @@ fn interpret(instance: &Instance, id: TermId, inputs: &[u128]) -> Seen {
         undefined: false,
     };
     let (op, flags): (Op, Flags) = match term.head {
-        Head::Input(at) => return plain(inputs[at as usize], instance.is_value[at as usize]),
+        Head::Input(at) => {
+            return plain(inputs[at as usize], instance.variables[at as usize].is_value);
+        }
         Head::Const(bits) => return plain(bits, false),
         Head::Op(op, flags) => (op, flags),
     };

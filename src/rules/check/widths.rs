@@ -4,9 +4,10 @@
 
 use itertools::Itertools;
 
-use super::Policy;
+use super::policy::{Policy, Reach, Size};
 use crate::rules::rule::{Instance, Rule};
-use crate::semantics::MAX_WIDTH;
+use crate::semantics::term::Term;
+use crate::semantics::{MAX_WIDTH, Op};
 
 /// A width for each class that a rule leaves free, in the order of first use.
 pub(crate) type Mix = Vec<u32>;
@@ -26,15 +27,25 @@ pub(super) fn is_standard(mix: &Mix) -> bool {
     is_narrow(mix) || mix.iter().all(|width| WIDE.contains(width))
 }
 
+pub(super) fn size(mix: &Mix, instance: &Instance) -> Size {
+    let is_float = |term: &Term| term.op().is_some_and(Op::is_float) || term.can_vary();
+    match () {
+        () if instance.terms.iter().any(|(_, term)| is_float(term)) => Size::Floats,
+        () if is_narrow(mix) => Size::Narrow,
+        () if is_standard(mix) => Size::Wide,
+        () => Size::Unusual,
+    }
+}
+
 pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, Instance)> {
     let free = rule.classes.iter().filter(|fixed| fixed.is_none()).count();
     let exists = |mix: &Mix| instantiate(rule, mix).is_some();
     let mut all = product(if free <= 2 { &NARROW } else { &FEW_NARROW }, free);
     all.extend(product(&WIDE, free));
-    if policy == Policy::AllWidths || !all.iter().any(exists) {
+    if policy.reach == Reach::AllWidths || !all.iter().any(exists) {
         // Each class takes each width, with the others as close to it as the rule allows.
         let last =
-            if policy == Policy::AllWidths && all.iter().any(exists) { 64 } else { MAX_WIDTH };
+            if policy.reach == Reach::AllWidths && all.iter().any(exists) { 64 } else { MAX_WIDTH };
         for (class, width) in (0..free).cartesian_product((1..=last).chain([MAX_WIDTH])) {
             let near = [width * 2, width / 2, width + 1, width - 1, width, 8, 1, MAX_WIDTH];
             let near = near.into_iter().filter(|it| (1..=MAX_WIDTH).contains(it)).collect_vec();
@@ -49,13 +60,20 @@ pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, I
     }
     all.sort_by_cached_key(|mix| (mix.iter().max().copied(), mix.clone()));
     all.dedup();
-    all.into_iter().filter_map(|mix| instantiate(rule, &mix).map(|instance| (mix, instance)))
+    all.into_iter().filter_map(move |mix| {
+        let mut instance = instantiate(rule, &mix)?;
+        for variable in &mut instance.variables {
+            variable.undef &= policy.undef;
+            variable.poison &= policy.poison;
+        }
+        Some((mix, instance))
+    })
 }
 
 fn instantiate(rule: &Rule, mix: &[u32]) -> Option<Instance> {
     let mut free = mix.iter().copied();
     let widths = rule.classes.iter().map(|fixed| fixed.or_else(|| free.next()));
-    rule.instantiate(&widths.collect::<Option<Vec<u32>>>()?)
+    rule.as_written(&widths.collect::<Option<Vec<u32>>>()?)
 }
 
 fn product(widths: &[u32], classes: usize) -> Vec<Mix> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Lowering, Reads};
+use super::state::{Lowering, Reads};
 use crate::error::Fault;
 use crate::rules::rule::{Class, Guard, NodeId, NodeKind, Pattern, PatternKind, Variable};
 use crate::semantics::{Flags, Op, Shape};
@@ -89,6 +89,9 @@ impl Lowering {
                 if is_value { PatternKind::Value(index) } else { PatternKind::Constant(index) }
             }
             (NodeKind::Literal(literal), _) => PatternKind::Literal(literal),
+            (NodeKind::Op(Op::Freeze, _), _) => {
+                return self.pattern(self.nodes[id].args[0].into(), classes, matched);
+            }
             (NodeKind::Op(op, _), Reads::Values) => {
                 let args = self.nodes[id].args.clone().into_iter();
                 let args = args.map(|arg| self.pattern(arg.into(), classes, matched));
@@ -115,7 +118,14 @@ impl Lowering {
         self.variables.push(Variable { name, class });
         let fresh = self.push(NodeKind::Variable(index), class, &[], offset);
         let node = self.push(NodeKind::Op(Op::Eq, Flags::empty()), truth, &[fresh, id], offset);
-        self.guards.push(Guard { text, implicit: true, limits: false, node, offset });
+        self.guards.push(Guard {
+            text,
+            implicit: true,
+            limits: false,
+            node,
+            promise: None,
+            offset,
+        });
         index
     }
 

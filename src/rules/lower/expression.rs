@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Lowering, Part, Place, Reads, clash};
+use super::state::{Lowering, PROMISES, Part, Place, Reads, clash};
 use crate::error::Fault;
-use crate::rules::expand::Scope;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
+use crate::rules::scope::Scope;
 use crate::rules::sexp::{MAX_DEPTH, Sexp};
 use crate::rules::typing::Slot;
 use crate::semantics::{Flags, Format, MAX_WIDTH, Op};
@@ -86,7 +86,21 @@ impl Lowering {
                 let extend = if head == "zcast" { Op::ZExt } else { Op::SExt };
                 Ok(self.push(NodeKind::Resize(extend), class, &[arg], offset))
             }
-            "freeze" => Err(Fault::new(offset, "a rule cannot hold `freeze`")),
+            "freeze" if place.part == Part::Guard => {
+                Err(Fault::new(offset, "a guard cannot hold `freeze`"))
+            }
+            "freeze" => {
+                arity(1)?;
+                let arg = self.expression(&rest[0], place)?;
+                // Constants are total, so there is nothing to freeze.
+                Ok(match self.notes[arg].reads {
+                    Reads::Values => {
+                        let kind = NodeKind::Op(Op::Freeze, Flags::empty());
+                        self.push(kind, self.nodes[arg].class, &[arg], offset)
+                    }
+                    _ => arg,
+                })
+            }
             // A file may define names such as `floor`, which are also operators on floats.
             _ if Op::from_name(head).is_none_or(Op::is_float)
                 && place.definitions.contains_key(head) =>
@@ -97,6 +111,9 @@ impl Lowering {
                 let scope = &Scope { bindings, home: Some(place.scope), parent: None };
                 let blame = definition.in_prelude.then_some(offset).or(place.blame);
                 self.expression(definition.body, Place { scope, blame, ..place })
+            }
+            _ if PROMISES.contains(&head) => {
+                Err(Fault::new(offset, format!("`{head}` is a guard by itself, and no operand")))
             }
             _ => self.operation(head, rest, offset, place),
         }

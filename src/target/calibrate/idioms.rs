@@ -26,9 +26,9 @@ pub(super) fn pairs(seed: u64) -> impl Iterator<Item = [Probe; 2]> {
         .iter()
         .map(|rule| &**rule)
         .filter(|rule| {
-            !["rules/float", "rules/amdgpu"].iter().any(|it| rule.file().starts_with(it))
+            !["rules/float", "rules/amdgpu"].iter().any(|it| rule.location().0.starts_with(it))
         })
-        .partition(|rule| rule.location().0.starts_with("rules/target"));
+        .partition(|rule| rule.is_for_machines);
     let mut random = Random::new(seed);
     let draw = move || {
         let lowers = random.chance(FOR_MACHINES);
