@@ -9,12 +9,10 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::error::Error;
+use crate::files::input::project_of;
 use crate::gate::region::{Context, Lane, Region, View, cut};
 use crate::ir::{Function, InstId, Module};
 use crate::optimize::reachable;
-
-/// The names of folders that group a project's modules, as in `zlib/optimized/`.
-const STAGE_FOLDERS: [&str; 2] = ["optimized", "original"];
 
 /// Where a pattern occurs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +32,16 @@ impl std::fmt::Display for Place {
         write!(f, "{}:{}: @{}", self.file, self.line, self.function)?;
         self.source.iter().try_for_each(|source| write!(f, " ({source})"))
     }
+}
+
+/// What is visited beside the pattern of each root.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Also {
+    Nothing,
+    /// The same under the nearest compare known there.
+    Conditions,
+    /// The same with whole vectors, where lanes cross.
+    Crossings,
 }
 
 type Reader<'a> = dyn Fn(&Path) -> Result<Vec<u8>, Error> + Sync + 'a;
@@ -77,15 +85,28 @@ impl<'a> Corpus<'a> {
         progress: &ProgressBar,
         with_conditions: bool,
         visit: impl Fn(Region) -> Option<T> + Sync,
+        gather: impl FnMut(T, Place),
+    ) -> Vec<Error> {
+        self.scan_with(
+            progress,
+            if with_conditions { Also::Conditions } else { Also::Nothing },
+            visit,
+            gather,
+        )
+    }
+
+    pub(crate) fn scan_with<T: Send>(
+        &self,
+        progress: &ProgressBar,
+        also: Also,
+        visit: impl Fn(Region) -> Option<T> + Sync,
         mut gather: impl FnMut(T, Place),
     ) -> Vec<Error> {
         progress.set_length(self.files.len() as u64);
         let mut errors = Vec::new();
         for chunk in self.files.chunks(4 * rayon::current_num_threads()) {
-            let scanned: Vec<_> = chunk
-                .par_iter()
-                .map(|path| self.scan_file(path, with_conditions, &visit))
-                .collect();
+            let scanned: Vec<_> =
+                chunk.par_iter().map(|path| self.scan_file(path, also, &visit)).collect();
             for result in scanned {
                 match result {
                     Ok(found) => found.into_iter().for_each(|(value, place)| gather(value, place)),
@@ -100,7 +121,7 @@ impl<'a> Corpus<'a> {
     fn scan_file<T: Send>(
         &self,
         path: &Path,
-        with_conditions: bool,
+        also: Also,
         visit: &(impl Fn(Region) -> Option<T> + Sync),
     ) -> Result<Vec<(T, Place)>, Error> {
         let (file, project) = (path.display().to_string(), project_of(path));
@@ -125,8 +146,15 @@ impl<'a> Corpus<'a> {
                 })
             };
             let mut found = Vec::new();
-            for (region, site) in reachable(&function).into_iter().filter_map(region) {
-                let guarded = with_conditions.then(|| region.under_condition()).flatten();
+            let crossing = |root| {
+                (also == Also::Crossings)
+                    .then(|| cut(&function, &context, root, View::Crossing, false))?
+            };
+            let regions =
+                reachable(&function).into_iter().flat_map(|it| [region(it), crossing(it)]);
+            for (region, site) in regions.flatten() {
+                let guarded =
+                    (also == Also::Conditions).then(|| region.under_condition()).flatten();
                 let visited = [region.into_pattern()].into_iter().chain(guarded).filter_map(visit);
                 found.extend(visited.map(|it| (it, place(&function, site.root))));
             }
@@ -136,11 +164,4 @@ impl<'a> Corpus<'a> {
             module.definitions.par_iter().map(in_function).collect();
         found.into_iter().flatten_ok().collect()
     }
-}
-
-pub(crate) fn project_of(path: &Path) -> String {
-    let full = std::path::absolute(path).unwrap_or_else(|_| path.to_path_buf());
-    let mut folders =
-        full.ancestors().skip(1).filter_map(Path::file_name).map(|name| name.to_string_lossy());
-    folders.find(|name| !STAGE_FOLDERS.contains(&&**name)).unwrap_or_default().into_owned()
 }

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
-use crate::discover::corpus::{Corpus, Place};
+use crate::discover::corpus::{Also, Corpus, Place};
 use crate::error::Error;
 use crate::gate::region::Region;
 use crate::rules::{Pattern, PatternKind, Rule};
 use crate::search::egraph::{Book, Graph, Progress};
-use crate::search::samples::Samples;
 use crate::semantics::term::TermId;
 
 #[derive(Debug, Default, Serialize)]
@@ -38,13 +37,18 @@ pub(crate) fn find(
 ) -> (BTreeMap<String, Occurrences>, Vec<Error>) {
     let book = Book::new(rules.iter().cloned());
     let visit = |region: Region| {
-        rules.iter().find(|rule| has_shape(&region, region.root, &rule.pattern))?;
-        let mut samples = Some(Samples::new(&region)).filter(|it| !it.is_empty())?;
-        Some(Graph::new(&region, &mut samples, false).progress_at_root(&book))
+        let fits = |rule: &&Arc<Rule>| {
+            rule.crosses_lanes() == region.is_wide()
+                && has_shape(&region, region.root, &rule.pattern)
+        };
+        rules.iter().find(fits)?;
+        Some(Graph::of(&region, false)?.progress_at_root(&book))
     };
     let mut name_to_places: BTreeMap<_, _> =
         rules.iter().map(|rule| (rule.name.clone(), Occurrences::default())).collect();
-    let errors = corpus.scan(progress, false, visit, |matches, place| {
+    let also =
+        if rules.iter().any(|it| it.crosses_lanes()) { Also::Crossings } else { Also::Nothing };
+    let errors = corpus.scan_with(progress, also, visit, |matches, place| {
         for (name, progress) in matches {
             let (places, place) = (name_to_places.entry(name).or_default(), place.clone());
             match progress {
@@ -63,7 +67,9 @@ fn has_shape(region: &Region, id: TermId, pattern: &Pattern) -> bool {
     let term = &region.terms[id];
     match &pattern.kind {
         PatternKind::Value(_) => true,
-        PatternKind::Constant(_) | PatternKind::Literal(_) => term.constant().is_some(),
+        PatternKind::Constant(_) | PatternKind::Literal(_) | PatternKind::Poison => {
+            term.is_literal()
+        }
         PatternKind::Op(op, args) => {
             let fits = |(&arg, pattern): (&TermId, &Pattern)| has_shape(region, arg, pattern);
             term.op() == Some(*op)

@@ -7,7 +7,6 @@ use crate::ir::{Function, InstId, Kind, Value};
 use crate::optimize::report::FunctionReport;
 use crate::optimize::{Engine, reachable};
 use crate::search::egraph::{Graph, Progress};
-use crate::search::samples::Samples;
 use crate::target::Goal;
 
 /// A function as it was before it was optimized, and what became of it.
@@ -99,14 +98,10 @@ impl Explainer<'_> {
     ) {
         let context = Context::of(self.function);
         let roots = reachable(self.function).into_iter().filter(|&root| is_wanted(root));
-        for (region, site) in
-            roots.cartesian_product(&View::ALL[..3]).filter_map(|(root, &view)| {
-                cut(self.function, &context, root, view, self.goal != Goal::Ir)
-            })
-        {
-            let mut samples = Samples::new(&region);
-            if !samples.is_empty() {
-                let mut graph = Graph::new(&region, &mut samples, false);
+        for (region, site) in roots.cartesian_product(View::ALL).filter_map(|(root, view)| {
+            cut(self.function, &context, root, view, self.goal != Goal::Ir)
+        }) {
+            if let Some(mut graph) = Graph::of(&region, false) {
                 graph.saturate(self.engine.book(self.goal), self.engine.plan.graph);
                 visit(&graph, &region, &site);
             }

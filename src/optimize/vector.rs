@@ -105,11 +105,12 @@ impl Pass<'_, '_> {
         }
         let (function, context) = (self.gate.function(), self.gate.context());
         let doomed = context.doomed.iter().find_map(|&it| site.term_of(Value::Inst(it)));
-        let is_outermost = !is_inside_crossing(function, context, site.root);
+        let is_outermost = !is_inside_crossing(function, &context.doomed, site.root);
         let mut searcher = Searcher {
             model: &self.model.clone(),
             dialect: self.dialect,
             plan: &self.engine.plan,
+            book: self.engine.book(self.model.goal()),
             is_little_endian: function.module.is_little_endian(),
             scalar: None,
             tally: Tally::default(),
@@ -126,7 +127,7 @@ impl Pass<'_, '_> {
 
     fn apply_found(&mut self, site: &Site, found: &Found) -> Option<Change> {
         let change = apply(&mut self.gate, site, &found.improvement)?;
-        Some(Change { found_by: Origin::Lanes, ..change })
+        Some(if found.is_cover { Change { found_by: Origin::Lanes, ..change } } else { change })
     }
 }
 

@@ -5,6 +5,7 @@ mod claim;
 mod counterexample;
 mod enumerate;
 mod flaws;
+mod lanes;
 mod policy;
 mod repair;
 #[cfg(test)]
@@ -84,13 +85,14 @@ pub(crate) fn queries(rule: &Rule, policy: Policy) -> String {
         let title = format!("; {} at {}", rule.name.escape_debug(), spell_widths(&[mix]));
         let query = |case: Option<cases::Case>| {
             let Some(case) = case else {
-                return format!("{title}, with undef values: too large to write\n");
+                return format!("{title}: a case that is too large to write, or not modelled\n");
             };
             let which = match case.kind {
                 cases::Kind::Plain => String::new(),
                 cases::Kind::Undef => ", with undef values".to_string(),
+                cases::Kind::AnyPoison => ", with poison".to_string(),
                 cases::Kind::Poison(index) => {
-                    format!(", with {} poison", rule.variables[index].name.escape_debug())
+                    format!(", with {} poison", case.name(rule, index).escape_debug())
                 }
             };
             let claim = Claim::new(&case);

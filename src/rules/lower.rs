@@ -4,6 +4,7 @@
 
 mod classes;
 mod expression;
+mod lanes;
 mod state;
 
 use std::sync::Arc;
@@ -82,11 +83,12 @@ impl Lowering {
             let offset = guard.offset;
             self.guards.push(Guard { text, implicit: false, limits, node, promise, offset });
         }
-        let (pattern, classes) = self.finish(lhs)?;
+        let (pattern, classes, first_lanes) = self.finish(lhs, rhs)?;
         Ok(Rule {
             name,
             pattern,
             classes,
+            first_lanes,
             variables: std::mem::take(&mut self.variables),
             guards: std::mem::take(&mut self.guards),
             is_identity: keyword == "identity",

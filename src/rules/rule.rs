@@ -11,9 +11,11 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Fault};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Flags, Format, Int, Op, convert_exactly, evaluate, mask, sign_bit};
+use crate::semantics::{
+    Flags, Format, Int, Literal as Lane, Op, Size, convert_exactly, evaluate, mask, sign_bit,
+};
 
-/// A set of nodes that have one width: an index into `Rule::classes`.
+/// A set of nodes that have one width, or one number of lanes: an index into `Rule::classes`.
 pub(crate) type Class = usize;
 
 #[derive(Clone, Debug)]
@@ -23,6 +25,8 @@ pub(crate) struct Rule {
     pub(crate) pattern: Pattern,
     /// The width of each class, where the rule fixes it. The others all occur in `pattern`.
     pub(crate) classes: Vec<Option<u32>>,
+    /// The classes from this one on are numbers of lanes.
+    pub(super) first_lanes: Class,
     pub(crate) variables: Vec<Variable>,
     pub(crate) guards: Vec<Guard>,
     /// Whether it is written `(identity ...)`, and so claims no refinement.
@@ -42,6 +46,8 @@ pub(crate) struct Rule {
 pub(crate) struct Pattern {
     pub(crate) kind: PatternKind,
     pub(crate) class: Class,
+    /// `None` for a scalar, and in a rule that is the same in each lane.
+    pub(crate) lanes: Option<Class>,
 }
 
 /// Variables are indices into `Rule::variables`.
@@ -50,6 +56,7 @@ pub(crate) enum PatternKind {
     Value(usize),
     Constant(usize),
     Literal(Literal),
+    Poison,
     Op(Op, Vec<Pattern>),
 }
 
@@ -104,6 +111,8 @@ pub(crate) struct Latitude {
     pub(crate) is_value: bool,
     pub(crate) poison: bool,
     pub(crate) undef: bool,
+    /// Which of the rule's variables it is, and which lane of that.
+    pub(super) origin: (usize, Option<usize>),
 }
 
 /// A rule at fixed widths. Variable `i` is `Head::Input(i)`.
@@ -117,6 +126,8 @@ pub(crate) struct Instance {
     /// One for each of `Rule::variables`.
     pub(crate) variables: SmallVec<[Latitude; 16]>,
     pub(super) is_identity: bool,
+    /// For one lane of a rule that crosses lanes.
+    pub(super) lane: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -134,6 +145,7 @@ pub(super) type NodeId = usize;
 pub(super) struct Node {
     pub(super) kind: NodeKind,
     pub(super) class: Class,
+    pub(super) lanes: Option<Class>,
     pub(super) args: SmallVec<[u16; 4]>,
 }
 
@@ -142,6 +154,10 @@ pub(super) enum NodeKind {
     Variable(usize),
     Literal(Literal),
     WidthOf(Class),
+    /// How many lanes this variable has. Once that is a class, it is a `WidthOf`.
+    LanesOf(usize),
+    /// In each lane, the number of that lane.
+    LaneNumber,
     Op(Op, Flags),
     /// The given extension, a truncation or nothing, as the widths demand.
     Resize(Op),
@@ -177,6 +193,11 @@ impl Rule {
     /// The file and the line.
     pub(crate) fn location(&self) -> (&str, usize) {
         (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)
+    }
+
+    /// Whether it names vectors. Any other rule speaks of scalars, and of each lane alike.
+    pub(crate) fn crosses_lanes(&self) -> bool {
+        self.first_lanes < self.classes.len()
     }
 
     /// A copy that lacks one guard.
@@ -216,24 +237,34 @@ impl Rule {
         let mut ids: Vec<TermId> = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let width = widths[node.class];
+            let size = Size { width, lanes: node.lanes.map(|class| widths[class] as u8) };
             let args: SmallVec<[TermId; 4]> =
                 node.args.iter().map(|&at| ids[at as usize]).collect();
-            ids.push(match node.kind {
-                NodeKind::Variable(index) => {
-                    terms.intern(Term { head: Head::Input(index as u32), width, args, lanes: None })
+            let number = |value: u128| Literal::Natural(value).value(width);
+            let term = match node.kind {
+                NodeKind::Variable(index) => Term::new(Head::Input(index as u32), size, &[]),
+                NodeKind::Literal(literal) => {
+                    Term::new(Head::Const(literal.value(width)?), size, &[])
                 }
-                NodeKind::Literal(literal) => terms.constant(width, literal.value(width)?),
                 NodeKind::WidthOf(class) => {
-                    terms.constant(width, Literal::Natural(widths[class].into()).value(width)?)
+                    Term::new(Head::Const(number(widths[class].into())?), size, &[])
                 }
-                NodeKind::Op(Op::Freeze, _) if !with_freezes => args[0],
-                NodeKind::Op(op, flags) => folded(&mut terms, op, flags, width, args)?,
-                NodeKind::Resize(_) if terms[args[0]].width == width => args[0],
+                NodeKind::LanesOf(_) => unreachable!("lowering resolves it"),
+                NodeKind::LaneNumber => {
+                    let lanes = (0..size.count() as u128).map(|at| number(at).map(Lane::Number));
+                    Term::literal(size, &lanes.collect::<Option<Vec<_>>>()?, |lane| {
+                        terms.intern(lane)
+                    })
+                }
+                NodeKind::Op(Op::Freeze, _) if !with_freezes => terms[args[0]].clone(),
+                NodeKind::Op(op, flags) => folded(&terms, op, flags, size, &args)?,
+                NodeKind::Resize(_) if terms[args[0]].width == width => terms[args[0]].clone(),
                 NodeKind::Resize(extend) => {
                     let op = if terms[args[0]].width < width { extend } else { Op::Trunc };
-                    folded(&mut terms, op, Flags::empty(), width, args)?
+                    folded(&terms, op, Flags::empty(), size, &args)?
                 }
-            });
+            };
+            ids.push(terms.intern(term));
         }
         let guards: Vec<TermId> = self.guards.iter().map(|guard| ids[guard.node]).collect();
         let possible = guards.iter().all(|&guard| terms[guard].constant() != Some(0));
@@ -242,6 +273,7 @@ impl Rule {
             let promises = promises.filter(|promise| promise.variable == index);
             let is_value = !variable.is_constant();
             Latitude {
+                origin: (index, None),
                 is_value,
                 poison: is_value && !promises.clone().any(|it| it.not_poison),
                 undef: is_value && !promises.clone().any(|it| it.not_undef),
@@ -254,26 +286,21 @@ impl Rule {
             guards,
             variables: self.variables.iter().enumerate().map(latitude).collect(),
             is_identity: self.is_identity,
+            lane: None,
         })
     }
 }
 
-fn folded(
-    terms: &mut Terms,
-    op: Op,
-    flags: Flags,
-    width: u32,
-    args: SmallVec<[TermId; 4]>,
-) -> Option<TermId> {
+fn folded(terms: &Terms, op: Op, flags: Flags, size: Size, args: &[TermId]) -> Option<Term> {
+    let sizes: SmallVec<[Size; 4]> = args.iter().map(|&arg| terms[arg].size()).collect();
     let is_float_select = op == Op::Select && !flags.is_empty();
-    if !op.exists_at(terms[args[0]].width, width)
-        || (is_float_select && !Format::WIDTHS.contains(&width))
-    {
+    if !op.accepts(size, &sizes) || (is_float_select && !Format::WIDTHS.contains(&size.width)) {
         return None;
     }
     let number = |&arg: &TermId| Some(Int::new(terms[arg].width, terms[arg].constant()?));
-    Some(match args.iter().map(number).collect::<Option<SmallVec<[Int; 3]>>>() {
-        Some(numbers) => terms.constant(width, evaluate(op, width, &numbers)),
-        None => terms.intern(Term { head: Head::Op(op, flags), width, args, lanes: None }),
+    let numbers = args.iter().map(number).collect::<Option<SmallVec<[Int; 4]>>>();
+    Some(match numbers.filter(|_| op.is_plain()) {
+        Some(numbers) => Term::new(Head::Const(evaluate(op, size.width, &numbers)), size, &[]),
+        None => Term::new(Head::Op(op, flags), size, args),
     })
 }

@@ -1,6 +1,6 @@
 //! Width inference by unification.
 
-use crate::semantics::Shape;
+use crate::semantics::{Op, fixed_width};
 
 /// A width that may not be known yet.
 pub(super) type Slot = usize;
@@ -58,19 +58,15 @@ impl Widths {
     }
 
     /// The width of an operator's result, given those of its operands.
-    pub(super) fn result(&mut self, shape: Shape, args: &[Slot]) -> Result<Slot, Clash> {
-        let mut alike = args;
-        if shape == Shape::Select {
-            self.fix(args[0], 1)?;
-            alike = &args[1..];
+    pub(super) fn result(&mut self, op: Op, args: &[Slot]) -> Result<Slot, Clash> {
+        let (result, letters) = op.width_letters().split_at(1);
+        for (letter, &arg) in letters.chars().zip(args) {
+            match (fixed_width(letter), letters.find(letter)) {
+                (None, Some(first)) => self.unify(args[first], arg)?,
+                (width, _) => self.fix(arg, width.expect("a letter is among its own"))?,
+            };
         }
-        let common = alike[1..].iter().try_fold(alike[0], |a, &b| self.unify(a, b))?;
-        Ok(match shape {
-            Shape::Unary | Shape::Binary | Shape::Ternary | Shape::Select => common,
-            Shape::Test => self.fresh(Some(1)),
-            Shape::Widen | Shape::Narrow | Shape::ThreeWay | Shape::Convert | Shape::Typed(_) => {
-                self.fresh(None)
-            }
-        })
+        let fixed = result.chars().next().and_then(fixed_width);
+        Ok(letters.find(result).map_or_else(|| self.fresh(fixed), |first| args[first]))
     }
 }

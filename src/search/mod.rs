@@ -12,6 +12,8 @@ mod flags;
 pub(crate) mod flow;
 pub(crate) mod gpu;
 pub(crate) mod lanes;
+#[cfg(test)]
+mod lie_tests;
 mod repair;
 pub(crate) mod samples;
 pub(crate) mod several_roots;

@@ -5,7 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::concrete::{Concrete, Int, mask};
+use super::bits::{Int, mask};
+use super::concrete::Concrete;
 use super::flags::Flags;
 use super::meaning::{Val, apply};
 use super::op::Op;
@@ -192,6 +193,23 @@ fn regroup<S: Scalars>(
 /// Constants, each with its width. Undef that is computed with is zero, and what is undefined is
 /// poison.
 pub(crate) struct Numbers;
+
+impl Numbers {
+    /// `op` without flags on constants, each with its width.
+    pub(crate) fn fold(op: Op, size: Size, args: &[(u32, Vec<Literal>)]) -> Vec<Literal> {
+        let typed =
+            |(width, lanes): &(u32, Vec<Literal>)| lanes.iter().map(|&it| (*width, it)).collect();
+        let typed: Vec<Vec<_>> = args.iter().map(typed).collect();
+        let operands: Vec<_> = typed
+            .iter()
+            .map(|lanes| Operand { width: lanes[0].0, is_float: false, lanes })
+            .collect();
+        lanes_of(&mut Numbers, (op, Flags::empty()), size, &operands)
+            .into_iter()
+            .map(|it| it.1)
+            .collect()
+    }
+}
 
 impl Scalars for Numbers {
     type Lane = (u32, Literal);

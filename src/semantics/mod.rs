@@ -3,6 +3,7 @@
 //! Invariant: value, poison and undefined behaviour are written once, in `meaning`, over any
 //! `Domain`. The evaluator, the column kernels and the solver encoding are instances of it.
 
+mod bits;
 mod column;
 mod concrete;
 mod domain;
@@ -17,8 +18,9 @@ pub(crate) mod term;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bits::{Int, Word, mask, sign_bit, to_signed};
 pub(crate) use column::{Column, LANES, lanes_where, poison_lanes, value_column};
-pub(crate) use concrete::{Concrete, Int, Word, evaluate, mask, sign_bit, to_signed};
+pub(crate) use concrete::{Concrete, evaluate};
 pub(crate) use domain::{Domain, Prim};
 pub(crate) use flags::Flags;
 pub(crate) use float::{

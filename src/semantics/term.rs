@@ -26,6 +26,13 @@ pub(crate) enum Head {
     Op(Op, Flags),
 }
 
+impl Op {
+    /// Whether `apply` computes it, as it does no crossing and no constant.
+    pub(crate) fn is_plain(self) -> bool {
+        !matches!(self.family(), Family::Crossing | Family::Literal)
+    }
+}
+
 impl Head {
     /// `op` without flags.
     pub(crate) const fn plain(op: Op) -> Head {
@@ -96,8 +103,7 @@ impl Term {
 
     /// Whether it is a scalar that `apply` can compute, or a number or an input.
     pub(crate) fn is_plain(&self) -> bool {
-        let family = if let Head::Op(op, _) = self.head { op.family() } else { Family::Integer };
-        self.lanes.is_none() && !matches!(family, Family::Crossing | Family::Literal)
+        self.lanes.is_none() && !matches!(self.head, Head::Op(op, _) if !op.is_plain())
     }
 
     /// `None` unless it is an instruction.
@@ -178,6 +184,11 @@ impl Terms {
             _ => Some(None),
         };
         self.literals(self[id].args[2])?.into_iter().map(lane).collect()
+    }
+
+    /// Whether `term` was interned.
+    pub(crate) fn has(&self, term: &Term) -> bool {
+        self.term_to_id.contains_key(term)
     }
 
     pub(crate) fn starts_with(&self, first: &Terms) -> bool {

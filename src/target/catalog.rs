@@ -7,10 +7,27 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
-use super::model::Machine;
 use super::table::Table;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/target/tables");
+
+/// A table in use.
+#[derive(Debug)]
+pub(super) struct Machine {
+    pub(super) name: String,
+    pub(super) table: Table,
+    pub(super) has_verifier: bool,
+}
+
+impl Machine {
+    pub(super) fn new(name: String, table: Table) -> Arc<Machine> {
+        Arc::new(Machine { name, has_verifier: architecture(&table.triple) == Some("bpf"), table })
+    }
+
+    pub(super) fn triple(&self) -> &str {
+        &self.table.triple
+    }
+}
 
 /// One shipped table.
 #[derive(Deserialize)]

@@ -3,6 +3,7 @@
 mod calibrate;
 mod catalog;
 mod constant;
+mod cost;
 mod crossing;
 mod dag;
 mod instruction;
@@ -24,34 +25,19 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 pub(crate) use self::calibrate::{Calibration, Probe, Work, calibrate};
+use self::catalog::Machine;
 pub(crate) use self::catalog::Variant;
+pub use self::cost::Goal;
+pub(crate) use self::cost::{Arg, Cost};
 pub(crate) use self::crossing::{Crossing, ShuffleKind};
 pub(crate) use self::instruction::INSTRUCTION;
 pub(crate) use self::machine::{Assembly, assemble, worse_functions};
-use self::model::Machine;
 pub(crate) use self::model::Model;
 pub(crate) use self::slow::adds_slow;
 pub(crate) use self::table::Table;
 use crate::error::Error;
 pub(crate) use crate::gate::region::Use;
 use crate::ir::Function;
-use crate::semantics::term::{TermId, Terms};
-
-/// In thousandths of an instruction.
-pub(crate) type Cost = u32;
-
-/// What to make smaller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Goal {
-    /// IR instructions
-    Ir,
-    /// Machine instructions
-    Size,
-    /// Machine cycles
-    Speed,
-}
 
 /// What the user said about the target. What is absent comes from the module and the function.
 #[derive(Clone, Debug, Default)]
@@ -149,18 +135,5 @@ impl Target {
             cpu,
             &format!("{},{added}", attribute("target-features")),
         )
-    }
-}
-
-/// What a cost may depend on in an operand.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Arg {
-    pub(crate) width: u32,
-    pub(crate) constant: Option<u128>,
-}
-
-impl Arg {
-    pub(crate) fn of(terms: &Terms, id: TermId) -> Arg {
-        Arg { width: terms[id].width, constant: terms[id].constant() }
     }
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::catalog::{Variant, architecture};
+use super::catalog::{Machine, Variant};
 use super::dag::{Dag, NodeId};
-use super::table::{Row, Table};
+use super::table::Row;
 use super::tiles::{each_own_tile, each_tile, operator_row, timing_row};
 use super::whole::offers;
 use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
@@ -40,24 +40,6 @@ pub(crate) struct Model {
     machine: Option<Arc<Machine>>,
     lanes: u32,
     spans_blocks: bool,
-}
-
-/// A table in use.
-#[derive(Debug)]
-pub(super) struct Machine {
-    name: String,
-    table: Table,
-    has_verifier: bool,
-}
-
-impl Machine {
-    pub(super) fn new(name: String, table: Table) -> Arc<Machine> {
-        Arc::new(Machine { name, has_verifier: architecture(&table.triple) == Some("bpf"), table })
-    }
-
-    pub(super) fn triple(&self) -> &str {
-        &self.table.triple
-    }
 }
 
 impl Model {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod rules;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lower::{Lowering, Reader};
 use super::scalar::{Objection, ScalarJudge};
 use super::sides::{Candidate, Sides};
+use super::undef;
 use crate::gate::region::{Note, Region, Replacement, Use};
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Family, Flags, Op, Scalars};
@@ -22,10 +23,11 @@ pub(super) fn examine(
     let cone = sides.terms.cone(&[sides.region.root, candidate.term]);
     let mut operators = cone.iter().filter_map(|&id| sides.terms[id].op());
     let crosses = operators.clone().any(|op| op.family() == Family::Crossing);
+    let reads_once = undef::reads_once(sides, candidate.term);
     let lanes = Lanes::of(sides, candidate, operators.any(|op| op.reduced().is_some()));
-    match lanes.examine(crosses, budget) {
+    match lanes.examine(crosses, reads_once, budget) {
         Err(Objection::Unfit) if lanes.lowering.has_dropped_flags => {
-            Lanes::of(sides, candidate, false).examine(crosses, budget)
+            Lanes::of(sides, candidate, false).examine(crosses, reads_once, budget)
         }
         answer => answer,
     }
@@ -86,7 +88,13 @@ impl Lanes {
         Lanes { lowering, executed, pairs }
     }
 
-    fn examine(&self, ties_reads: bool, budget: Budget) -> Result<Method, Objection> {
+    /// Where the candidate `reads_once` as it is written, undef needs no proof of its own.
+    fn examine(
+        &self,
+        ties_reads: bool,
+        reads_once: bool,
+        budget: Budget,
+    ) -> Result<Method, Objection> {
         let terms = &self.lowering.terms;
         let new = terms.cone(&self.pairs.iter().map(|pair| pair[1]).collect_vec());
         let readers = self.pairs.iter().flat_map(|pair| terms.cone(&pair[..1])).counts();
@@ -96,8 +104,9 @@ impl Lanes {
         let mut method = Method::Structure;
         for (region, new) in open.map(|&pair| self.region_of(pair, &chooses)).unique() {
             let sides = Sides { region: &region, terms: &new.after(&region), ties_reads };
-            match ScalarJudge::new(&region, budget).examine(&sides, &new.root.into(), &mut || None)
-            {
+            let judge = ScalarJudge::new(&region, budget);
+            let mut judge = if reads_once { judge.without_undef() } else { judge };
+            match judge.examine(&sides, &new.root.into(), &mut || None) {
                 Ok(own) => method = method.max(own),
                 Err(Objection::Unknown) => return Err(Objection::Unknown),
                 Err(_) => return Err(Objection::Unfit),

@@ -187,7 +187,11 @@ impl Scalars for Lowering {
         }
         let mut term = Term::scalar(Head::Op(op, flags), width, args);
         if op.commutes() {
-            term.args.sort_by_key(|&arg| (self.terms[arg].constant().is_some(), arg));
+            let commuted = Term::scalar(term.head, width, &[args[1], args[0]]);
+            let is_open = |&id: &TermId| self.terms[id] == commuted;
+            if self.terms.has(&commuted) || self.open_choices.iter().any(is_open) {
+                term = commuted;
+            }
         }
         match op {
             Op::ToBits | Op::FromBits => args[0],

@@ -29,13 +29,19 @@ pub(crate) type Refuter<'a> = &'a mut dyn FnMut() -> Option<Point>;
 pub(super) struct ScalarJudge {
     source: Source,
     budget: Budget,
+    heeds_undef: bool,
     /// How many quick checks settled nothing.
     pub(super) hard_checks: u32,
 }
 
 impl ScalarJudge {
     pub(super) fn new(region: &Region, budget: Budget) -> ScalarJudge {
-        ScalarJudge { source: Source::new(region), budget, hard_checks: 0 }
+        ScalarJudge { source: Source::new(region), budget, heeds_undef: true, hard_checks: 0 }
+    }
+
+    /// For a caller that has settled the case of undef inputs.
+    pub(super) fn without_undef(self) -> ScalarJudge {
+        ScalarJudge { heeds_undef: false, ..self }
     }
 
     pub(super) fn examine(
@@ -84,8 +90,10 @@ impl ScalarJudge {
         candidate: &Candidate,
         refute: Refuter,
     ) -> Result<Method, Objection> {
-        let budget = self.budget;
-        let for_undef = || undef::hazard(sides, candidate, budget).map(Objection::ReadsUndef);
+        let (budget, heeds_undef) = (self.budget, self.heeds_undef);
+        let for_undef = || {
+            heeds_undef.then(|| undef::hazard(sides, candidate, budget))?.map(Objection::ReadsUndef)
+        };
         let mut check = self.quick_check(sides, candidate);
         let is_hard = matches!(check.answer, Answer::Unknown);
         if is_hard {

@@ -48,6 +48,15 @@ pub(super) fn hazard(sides: &Sides, candidate: &Candidate, budget: Budget) -> Op
     needed.pop()
 }
 
+/// Whether `root` may stand in with no thought of undef, as it picks each such value once.
+pub(super) fn reads_once(sides: &Sides, root: TermId) -> bool {
+    let is_undef = |id: &TermId| sides.terms[*id].head == Head::plain(Op::Undef);
+    let is_repeated = |&(id, count): &(TermId, usize)| count > 1 && may_be_undef(sides, id);
+    sides.region.subject() == sides.region.root
+        && !sides.terms.cone(&[root]).iter().any(is_undef)
+        && !count_reads(sides, root, &[]).iter().any(is_repeated)
+}
+
 /// Whether `new` is `old` with no more flags, so that the source can follow it read by read.
 fn reads_alike(sides: &Sides, [old, new]: [TermId; 2], fuel: &mut u32) -> bool {
     let (before, after) = (&sides.terms[old], &sides.terms[new]);

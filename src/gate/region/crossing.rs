@@ -1,6 +1,5 @@
 //! Which instructions a region sees around one that crosses lanes.
 
-use super::context::Context;
 use super::operations::{has_ranged_argument, mixed_operation, operation};
 use crate::gate::lanes::is_modelled;
 use crate::ir::{Cross, Function, InstId, Kind, Operand, Value};
@@ -14,11 +13,11 @@ pub(super) fn is_crossing_root(function: &Function, id: InstId) -> bool {
 }
 
 /// Whether `id` lies inside the region of its only user, which sees further.
-pub(crate) fn is_inside_crossing(function: &Function, context: &Context, id: InstId) -> bool {
+pub(crate) fn is_inside_crossing(function: &Function, doomed: &[InstId], id: InstId) -> bool {
     let holds_it = |user: InstId| {
         function[user].block == function[id].block && is_crossing_root(function, user)
     };
-    context.doomed.is_empty() && function[id].use_count() == 1 && function.users(id).any(holds_it)
+    doomed.is_empty() && function[id].use_count() == 1 && function.users(id).any(holds_it)
 }
 
 /// Whether `id` crosses lanes, or lies at most `reach` operations above one that does.

@@ -41,7 +41,9 @@ pub(crate) fn cut(
 ) -> Option<(Region, Site)> {
     is_root(function, root, view).then_some(())?;
     let [dying, staying] = match view {
-        View::Crossing if is_inside_crossing(function, context, root) => CROSSING_LIMITS_INSIDE,
+        View::Crossing if is_inside_crossing(function, &context.doomed, root) => {
+            CROSSING_LIMITS_INSIDE
+        }
         View::Crossing => CROSSING_LIMITS,
         _ if view == View::Mixed || is_inner(function, root) => [MAX_DYING_INSIDE, MAX_STAYING],
         _ => [MAX_DYING, MAX_STAYING],

@@ -10,7 +10,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::rules::rule::{Instance, Latitude};
+use super::lanes::split;
+use crate::rules::rule::{Instance, Latitude, Rule};
 use crate::semantics::Op;
 use crate::semantics::term::{Head, Term, TermId, Terms};
 
@@ -33,6 +34,8 @@ pub(super) enum Kind {
     Plain,
     /// This variable is poison, those before it are not, and those after it may be.
     Poison(usize),
+    /// Any variable may be poison. The lanes of vectors are too many to take in turn.
+    AnyPoison,
     Undef,
 }
 
@@ -56,12 +59,40 @@ pub(super) struct Case {
     pub(super) reads: Vec<Vec<TermId>>,
     /// The terms by which the left side picks one of those, with the variable.
     pub(super) pick_to_variable: FxHashMap<TermId, usize>,
+    /// For each variable, which of the rule's it is, and which lane of that.
+    origins: Vec<(usize, Option<usize>)>,
+    /// For one lane of a rule on vectors.
+    pub(super) lane: Option<usize>,
 }
 
-/// The plain case comes first. `None` is a case that is too large.
-pub(super) fn cases(instance: &Instance) -> impl Iterator<Item = Option<Case>> {
+impl Case {
+    pub(super) fn name(&self, rule: &Rule, variable: usize) -> String {
+        let (index, lane) = self.origins[variable];
+        format!(
+            "{}{}",
+            rule.variables[index].name,
+            lane.map_or(String::new(), |it| format!("[{it}]"))
+        )
+    }
+}
+
+/// The plain case comes first. `None` is a case that is too large, or not modelled.
+pub(super) fn cases(instance: &Instance) -> Box<dyn Iterator<Item = Option<Case>> + '_> {
+    if instance.terms.iter().all(|(_, term)| term.is_plain()) {
+        return Box::new(scalar_cases(instance));
+    }
+    match split(instance) {
+        Some(lanes) => Box::new(lanes.into_iter().flat_map(|it| scalar_cases(&it).collect_vec())),
+        None => Box::new([None].into_iter()),
+    }
+}
+
+fn scalar_cases(instance: &Instance) -> impl Iterator<Item = Option<Case>> {
     let risky = if instance.is_identity { Vec::new() } else { risky_poison(instance) };
-    let poisoned = risky.clone().into_iter().map(Kind::Poison);
+    let poisoned = match instance.lane {
+        Some(_) if !risky.is_empty() => vec![Kind::AnyPoison],
+        _ => risky.iter().copied().map(Kind::Poison).collect(),
+    };
     let kinds = [Kind::Plain].into_iter().chain(poisoned);
     let kinds = kinds.chain((!instance.is_identity).then_some(Kind::Undef));
     kinds.filter_map(move |kind| {
@@ -72,8 +103,8 @@ pub(super) fn cases(instance: &Instance) -> impl Iterator<Item = Option<Case>> {
     })
 }
 
-pub(super) fn plain_case(instance: &Instance) -> Case {
-    cases(instance).flatten().next().expect("the plain case is never too large")
+pub(super) fn plain_case(instance: &Instance) -> Option<Case> {
+    cases(instance).next().flatten()
 }
 
 /// The variables whose poison could break the rule. That of the others reaches the left side's
@@ -134,12 +165,16 @@ impl<'a> Builder<'a> {
             is_identity: instance.is_identity,
             reads: vec![Vec::new(); count],
             pick_to_variable: FxHashMap::default(),
+            origins: instance.variables.iter().map(|it| it.origin).collect(),
+            lane: instance.lane,
         };
         let (bits, poisoned) = (vec![Vec::new(); count], vec![None; count]);
         let mut builder =
             Builder { instance, case, bits, poisoned, freeze_to_copy: FxHashMap::default() };
         for &index in risky {
-            if kind == Kind::Undef || matches!(kind, Kind::Poison(first) if first < index) {
+            if matches!(kind, Kind::Undef | Kind::AnyPoison)
+                || matches!(kind, Kind::Poison(first) if first < index)
+            {
                 builder.poisoned[index] = Some(builder.input(Role::Value, 1));
             }
         }
@@ -217,6 +252,7 @@ impl<'a> Builder<'a> {
         let term = &self.instance.terms[id];
         match term.head {
             Head::Input(index) => self.read(index as usize, term.width, reader),
+            Head::Op(Op::Poison, _) => self.input(Role::Poison, term.width),
             Head::Op(Op::Freeze, _) => {
                 if let Some(&copy) = self.freeze_to_copy.get(&id) {
                     return copy;

@@ -67,8 +67,8 @@ impl Counterexample {
             () => Reason::Value,
         };
         let names = Names::new(rule, case);
-        let step = |id: TermId| {
-            let (computed, expression) = (all[id.index()], names.spell(id));
+        let step = |id: TermId, expression: String| {
+            let computed = all[id.index()];
             let Int { value, width } = computed.result.bits;
             let (value, decimal) = match (computed.undefined, computed.result.poison) {
                 (undefined, _) if undefined.is_true() => ("undefined".into(), None),
@@ -77,18 +77,24 @@ impl Counterexample {
             };
             Step { expression, width, value, decimal }
         };
+        let spelled = |id: TermId| step(id, names.spell(id));
         let steps = |root: TermId| {
             let is_shown = |id: &TermId| {
                 *id == root
                     || case.terms[*id].op().is_some() && !names.read_to_name.contains_key(id)
             };
-            case.terms.cone(&[root]).into_iter().filter(is_shown).map(step).collect_vec()
+            match case.lane {
+                Some(lane) => vec![step(root, format!("lane {lane}"))],
+                None => {
+                    case.terms.cone(&[root]).into_iter().filter(is_shown).map(spelled).collect_vec()
+                }
+            }
         };
         let mut inputs = Vec::new();
-        for (variable, reads) in rule.variables.iter().zip(&case.reads) {
-            let reads = reads.iter().map(|&id| step(id)).collect_vec();
+        for (variable, reads) in case.reads.iter().enumerate() {
+            let reads = reads.iter().map(|&id| spelled(id)).collect_vec();
             if !reads.iter().map(|read| &read.value).all_equal() {
-                let (expression, width) = (variable.name.clone(), reads[0].width);
+                let (expression, width) = (case.name(rule, variable), reads[0].width);
                 inputs.push(Step { expression, width, value: "undef".into(), decimal: None });
             }
             inputs.extend(reads);
@@ -97,7 +103,7 @@ impl Counterexample {
         let right = steps(case.rhs).into_iter().chain(again).collect();
         let mut left = steps(case.lhs);
         if case.again.is_some() {
-            let operand = step(case.lhs);
+            let operand = spelled(case.lhs);
             let value = if operand.decimal.is_some() { operand.value } else { "arbitrary".into() };
             left.push(Step {
                 expression: format!("(freeze {})", operand.expression),
@@ -119,14 +125,14 @@ struct Names<'a> {
 impl<'a> Names<'a> {
     fn new(rule: &Rule, case: &'a Case) -> Names<'a> {
         let mut read_to_name = FxHashMap::default();
-        for (variable, reads) in rule.variables.iter().zip(&case.reads) {
+        for (variable, reads) in case.reads.iter().enumerate() {
             for (&read, number) in reads.iter().zip(1..) {
                 let suffix = if reads.len() > 1 { format!(".{number}") } else { String::new() };
-                read_to_name.insert(read, format!("{}{suffix}", variable.name));
+                read_to_name.insert(read, format!("{}{suffix}", case.name(rule, variable)));
             }
         }
         for (&pick, &index) in &case.pick_to_variable {
-            read_to_name.insert(pick, format!("{}.1", rule.variables[index].name));
+            read_to_name.insert(pick, format!("{}.1", case.name(rule, index)));
         }
         Names { read_to_name, case }
     }

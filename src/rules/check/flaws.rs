@@ -54,7 +54,8 @@ fn flaws(rule: &Rule, policy: Policy, verdict: &Verdict, needed: &FxHashSet<usiz
     }
     let never = |goal: &dyn Fn(&Claim) -> _| {
         mixes(rule, policy).all(|(mix, instance)| {
-            let claim = Claim::new(&plain_case(&instance));
+            let Some(case) = plain_case(&instance) else { return false };
+            let claim = Claim::new(&case);
             matches!(
                 claim.decide(goal(&claim), policy.budget(size(&mix, &instance))),
                 Answer::Impossible(_)

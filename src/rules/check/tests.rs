@@ -47,7 +47,7 @@ fn every_wrong_mutant_is_refuted() {
             let blamed = verdict.counterexample.as_ref().is_some_and(|it| it.widths == mix);
             let agrees = if holds { !blamed } else { !verdict.proved.contains(&mix) };
             assert!(agrees, "{kind} in {} at {mix:?}: {verdict:?}", mutant.text);
-            let case = plain_case(&instance);
+            let case = plain_case(&instance).unwrap();
             if enumerate::is_feasible(&case) {
                 let found = enumerate::counterexample(&case);
                 assert_eq!(found.is_none(), holds, "{kind} in {} at {mix:?}", mutant.text);

@@ -16,6 +16,8 @@ const NARROW: [u32; 8] = [1, 2, 3, 4, 5, 6, 7, 8];
 /// For three classes or more, whose narrow mixes would be too many.
 const FEW_NARROW: [u32; 5] = [1, 2, 3, 4, 8];
 const WIDE: [u32; 5] = [1, 8, 16, 32, 64];
+/// For a rule on vectors, whose every lane is a case: the widths, and the numbers of lanes.
+const AMONG_VECTORS: [&[u32]; 2] = [&[1, 8, 32], &[2, 4]];
 /// A product of widths that is larger than this is sampled.
 const MAX_MIXES: usize = 700;
 
@@ -32,12 +34,39 @@ pub(super) fn size(mix: &Mix, instance: &Instance) -> Size {
     match () {
         () if instance.terms.iter().any(|(_, term)| is_float(term)) => Size::Floats,
         () if is_narrow(mix) => Size::Narrow,
-        () if is_standard(mix) => Size::Wide,
+        () if is_standard(mix) || instance.terms.iter().any(|it| !it.1.is_plain()) => Size::Wide,
         () => Size::Unusual,
     }
 }
 
 pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, Instance)> {
+    let mut all =
+        if rule.crosses_lanes() { among_vectors(rule) } else { among_scalars(rule, policy) };
+    all.sort_by_cached_key(|mix| (mix.iter().max().copied(), mix.clone()));
+    all.dedup();
+    all.into_iter().filter_map(move |mix| {
+        let mut instance = instantiate(rule, &mix)?;
+        for variable in &mut instance.variables {
+            variable.undef &= policy.undef;
+            variable.poison &= policy.poison;
+        }
+        Some((mix, instance))
+    })
+}
+
+fn among_vectors(rule: &Rule) -> Vec<Mix> {
+    let (widths, lanes) = rule.classes.split_at(rule.first_lanes);
+    let [widths, lanes] = [(widths, 0), (lanes, 1)].map(|(classes, kind)| {
+        product(AMONG_VECTORS[kind], classes.iter().filter(|fixed| fixed.is_none()).count())
+    });
+    let all = widths
+        .iter()
+        .cartesian_product(&lanes)
+        .map(|(widths, lanes)| [&widths[..], lanes].concat());
+    all.filter(|mix| instantiate(rule, mix).is_some()).take(MAX_MIXES).collect()
+}
+
+fn among_scalars(rule: &Rule, policy: Policy) -> Vec<Mix> {
     let free = rule.classes.iter().filter(|fixed| fixed.is_none()).count();
     let exists = |mix: &Mix| instantiate(rule, mix).is_some();
     let mut all = product(if free <= 2 { &NARROW } else { &FEW_NARROW }, free);
@@ -58,16 +87,7 @@ pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, I
         let pairs = (1..=MAX_WIDTH).cartesian_product(1..=MAX_WIDTH);
         all.extend(pairs.map(|(first, second)| vec![first, second]).filter(exists).take(MAX_MIXES));
     }
-    all.sort_by_cached_key(|mix| (mix.iter().max().copied(), mix.clone()));
-    all.dedup();
-    all.into_iter().filter_map(move |mix| {
-        let mut instance = instantiate(rule, &mix)?;
-        for variable in &mut instance.variables {
-            variable.undef &= policy.undef;
-            variable.poison &= policy.poison;
-        }
-        Some((mix, instance))
-    })
+    all
 }
 
 fn instantiate(rule: &Rule, mix: &[u32]) -> Option<Instance> {

@@ -12,13 +12,22 @@ const DEFAULT_WIDTH: u32 = 32;
 const MAX_FREE_WIDTHS: usize = 8;
 
 impl Lowering {
-    pub(super) fn finish(&mut self, lhs: NodeId) -> Result<(Pattern, Vec<Option<u32>>), Fault> {
+    /// The pattern, the classes, and the first of those that is a number of lanes.
+    pub(super) fn finish(
+        &mut self,
+        lhs: NodeId,
+        rhs: NodeId,
+    ) -> Result<(Pattern, Vec<Option<u32>>, Class), Fault> {
         let mut classes = self.number_classes();
+        // The guard of a computed constant needs this one.
+        classes.extend((!classes.contains(&Some(1))).then_some(Some(1)));
+        let first_lanes = classes.len();
+        self.infer_lanes([lhs, rhs], &mut classes)?;
         let mut matched = Matched {
             classes: SmallVec::from_elem(false, classes.len()),
             variables: SmallVec::from_elem(false, self.variables.len()),
         };
-        let pattern = self.pattern(lhs, &mut classes, &mut matched)?;
+        let pattern = self.pattern(lhs, &classes, &mut matched)?;
         for (node, note) in self.nodes.iter().zip(&self.notes) {
             let fault = |cause: String| Err(Fault::new(note.offset, cause));
             let unknown = |class: Class| classes[class].is_none() && !matched.classes[class];
@@ -33,6 +42,9 @@ impl Lowering {
                 _ if note.reads != Reads::Literals && unknown(node.class) => {
                     return fault("the left side does not fix this width; use (: VALUE ?x)".into());
                 }
+                _ if node.lanes.is_some_and(unknown) => {
+                    return fault("the left side does not fix the number of these lanes".into());
+                }
                 _ => {}
             }
         }
@@ -44,7 +56,7 @@ impl Lowering {
             return Err(Fault::new(self.notes[lhs].offset, cause));
         }
         self.check_widths(&classes)?;
-        Ok((pattern, classes))
+        Ok((pattern, classes, first_lanes))
     }
 
     /// Replaces slots by classes, in the order of first use.
@@ -77,11 +89,12 @@ impl Lowering {
     fn pattern(
         &mut self,
         id: NodeId,
-        classes: &mut Vec<Option<u32>>,
+        classes: &[Option<u32>],
         matched: &mut Matched,
     ) -> Result<Pattern, Fault> {
         let (class, note) = (self.nodes[id].class, self.notes[id]);
-        matched.classes[class] = true;
+        let lanes = self.nodes[id].lanes;
+        [class].into_iter().chain(lanes).for_each(|it| matched.classes[it] = true);
         let kind = match (self.nodes[id].kind, note.reads) {
             (NodeKind::Variable(index), reads) => {
                 matched.variables[index] = true;
@@ -89,6 +102,7 @@ impl Lowering {
                 if is_value { PatternKind::Value(index) } else { PatternKind::Constant(index) }
             }
             (NodeKind::Literal(literal), _) => PatternKind::Literal(literal),
+            (NodeKind::Op(Op::Poison, _), _) => PatternKind::Poison,
             (NodeKind::Op(Op::Freeze, _), _) => {
                 return self.pattern(self.nodes[id].args[0].into(), classes, matched);
             }
@@ -102,22 +116,20 @@ impl Lowering {
             }
             _ => PatternKind::Constant(self.name_computed_constant(id, classes)),
         };
-        Ok(Pattern { kind, class })
+        Ok(Pattern { kind, class, lanes })
     }
 
     /// A fresh constant, with a guard that it equals node `id`.
-    fn name_computed_constant(&mut self, id: NodeId, classes: &mut Vec<Option<u32>>) -> usize {
+    fn name_computed_constant(&mut self, id: NodeId, classes: &[Option<u32>]) -> usize {
         let (class, offset) = (self.nodes[id].class, self.notes[id].offset);
-        let truth = classes.iter().position(|&it| it == Some(1)).unwrap_or_else(|| {
-            classes.push(Some(1));
-            classes.len() - 1
-        });
+        let truth = classes.iter().position(|&it| it == Some(1)).expect("`finish` adds it");
         let index = self.variables.len();
         let name = format!("#({index})");
         let text = format!("{name} is the constant that the left side computes");
         self.variables.push(Variable { name, class });
         let fresh = self.push(NodeKind::Variable(index), class, &[], offset);
         let node = self.push(NodeKind::Op(Op::Eq, Flags::empty()), truth, &[fresh, id], offset);
+        [fresh, node].into_iter().for_each(|it| self.nodes[it].lanes = self.nodes[id].lanes);
         self.guards.push(Guard {
             text,
             implicit: true,
@@ -136,7 +148,7 @@ impl Lowering {
                 (NodeKind::Literal(literal), Some(width)) if literal.value(width).is_none() => {
                     format!("this literal does not fit i{width}")
                 }
-                (NodeKind::Op(op, _), to) => {
+                (NodeKind::Op(op, _), to) if !node.args.is_empty() => {
                     let operand = self.nodes[usize::from(node.args[0])].class;
                     let casts = matches!(op.shape(), Shape::Widen | Shape::Narrow);
                     match (classes[operand], to) {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::state::{Lowering, PROMISES, Part, Place, Reads, clash};
 use crate::error::Fault;
+use crate::ir::MAX_LANES;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
 use crate::rules::scope::Scope;
 use crate::rules::sexp::{MAX_DEPTH, Sexp};
@@ -36,6 +37,12 @@ impl Lowering {
             let index = self.variable(text, offset, place)?;
             let class = self.variables[index].class;
             return Ok(self.push(NodeKind::Variable(index), class, &[], offset));
+        }
+        let of_vectors =
+            [("poison", NodeKind::Op(Op::Poison, Flags::empty())), ("LANE", NodeKind::LaneNumber)];
+        if let Some(&(_, kind)) = of_vectors.iter().find(|it| it.0 == text) {
+            let class = self.widths.fresh(None);
+            return Ok(self.push(kind, class, &[], offset));
         }
         let literal = literal(text).ok_or_else(|| {
             let found = if text.is_empty() { "()" } else { text };
@@ -112,11 +119,37 @@ impl Lowering {
                 let blame = definition.in_prelude.then_some(offset).or(place.blame);
                 self.expression(definition.body, Place { scope, blame, ..place })
             }
+            "lanes" => {
+                arity(1)?;
+                let operand = self.expression(&rest[0], place)?;
+                let NodeKind::Variable(index) = self.nodes[operand].kind else {
+                    return Err(Fault::new(offset, "`lanes` takes one variable"));
+                };
+                let class = self.widths.fresh(None);
+                Ok(self.push(NodeKind::LanesOf(index), class, &[], offset))
+            }
+            "vector" => self.vector(rest, offset, place),
             _ if PROMISES.contains(&head) => {
                 Err(Fault::new(offset, format!("`{head}` is a guard by itself, and no operand")))
             }
             _ => self.operation(head, rest, offset, place),
         }
+    }
+
+    fn vector(&mut self, lanes: &[Sexp], offset: usize, place: Place) -> Result<NodeId, Fault> {
+        if !(1..=MAX_LANES as usize).contains(&lanes.len()) {
+            return Err(Fault::new(offset, format!("a vector has 1 to {MAX_LANES} lanes")));
+        }
+        let (class, mut args) = (self.widths.fresh(None), Vec::new());
+        for lane in lanes {
+            let arg = self.expression(lane, place)?;
+            if self.notes[arg].reads == Reads::Values {
+                return Err(Fault::new(offset, "the lanes of `vector` must be constants"));
+            }
+            self.widths.unify(class, self.nodes[arg].class).map_err(clash(offset, "`vector`"))?;
+            args.push(arg);
+        }
+        Ok(self.push(NodeKind::Op(Op::Vector, Flags::empty()), class, &args, offset))
     }
 
     fn operation<'a>(
@@ -132,6 +165,13 @@ impl Lowering {
         while let Some((first, others)) = rest.split_first() {
             match place.resolve(first).0.text {
                 "_" => {}
+                // This is an operand, unless it comes first in `abs`, `ctlz` or `cttz`.
+                "poison"
+                    if Op::named(head)
+                        .is_some_and(|op| !op.allowed_flags().contains(Flags::POISON)) =>
+                {
+                    break;
+                }
                 word if !word.starts_with(|it: char| it.is_ascii_lowercase()) => break,
                 word => match Flags::from_word(word) {
                     Some(flag) => flags |= flag,
@@ -144,7 +184,10 @@ impl Lowering {
         let known = match family {
             "icmp" => Op::from_predicate(head),
             "fcmp" => Op::from_float_predicate(head),
-            _ => Op::from_name(head).map(|op| (op, false)).or_else(|| Op::from_predicate(head)),
+            _ => Op::named(head)
+                .filter(|op| op.arity() > 0)
+                .map(|op| (op, false))
+                .or_else(|| Op::from_predicate(head)),
         };
         let Some((op, swapped)) = known else {
             let what = if long_form { "predicate" } else { "operator" };
@@ -163,7 +206,7 @@ impl Lowering {
             args.reverse();
         }
         let slots: SmallVec<[Slot; 3]> = args.iter().map(|&arg| self.nodes[arg].class).collect();
-        let class = self.widths.result(op.shape(), &slots).map_err(clash(offset, head))?;
+        let class = self.widths.result(op, &slots).map_err(clash(offset, head))?;
         let node = self.push(NodeKind::Op(op, flags), class, &args, offset);
         if !flags.is_empty()
             && (place.part == Part::Guard || self.notes[node].reads != Reads::Values)

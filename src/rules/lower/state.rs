@@ -79,7 +79,12 @@ impl Lowering {
             _ => args.iter().map(|&arg| self.notes[arg].reads).max().unwrap_or(Reads::Literals),
         };
         self.notes.push(Note { offset, reads });
-        self.nodes.push(Node { kind, class, args: args.iter().map(|&arg| arg as u16).collect() });
+        self.nodes.push(Node {
+            kind,
+            class,
+            lanes: None,
+            args: args.iter().map(|&arg| arg as u16).collect(),
+        });
         self.nodes.len() - 1
     }
 }

@@ -15,6 +15,7 @@ pub(super) const CONSTANT: u128 = 1 << 126;
 const ANYTHING: u128 = 1 << 127;
 
 pub(crate) struct Book {
+    /// By `shelf`.
     root_to_pages: Vec<Vec<Page>>,
     /// For each page, the position in a set of operators of what the class of each of the root's
     /// operands must contain. They lie apart from the pages, since most pages fail on them.
@@ -28,15 +29,16 @@ pub(super) struct Page {
 
 impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
-        let mut root_to_pages: Vec<Vec<Page>> = Op::ALL.iter().map(|_| Vec::new()).collect();
-        let mut root_to_needs = vec![Vec::new(); Op::ALL.len()];
+        let mut root_to_pages: Vec<Vec<Page>> =
+            (0..2 * Op::ALL.len()).map(|_| Vec::new()).collect();
+        let mut root_to_needs = vec![Vec::new(); root_to_pages.len()];
         for rule in rules {
             let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
             let needs = |position: usize| {
                 (args.get(position).map_or(0, need) | ANYTHING).trailing_zeros() as u8
             };
-            root_to_needs[*root as usize].push(std::array::from_fn(needs));
-            root_to_pages[*root as usize]
+            root_to_needs[shelf(*root, rule.crosses_lanes())].push(std::array::from_fn(needs));
+            root_to_pages[shelf(*root, rule.crosses_lanes())]
                 .push(Page { widths_to_instance: RwLock::default(), rule: rule.clone() });
         }
         Book { root_to_pages, root_to_needs }
@@ -47,7 +49,12 @@ impl Book {
     }
 
     /// The pages that might match at `op`, where `held` is the contents of each operand.
-    pub(super) fn with_root(&self, op: Op, held: [u128; 3]) -> impl Iterator<Item = &Page> {
+    pub(super) fn with_root(
+        &self,
+        op: Op,
+        is_wide: bool,
+        held: [u128; 3],
+    ) -> impl Iterator<Item = &Page> {
         let [a, b, c] = held.map(|it| it | ANYTHING);
         let fits = move |&[first, second, third]: &[u8; 3]| {
             ((a >> first & b >> second) | if op.commutes() { b >> first & a >> second } else { 0 })
@@ -55,7 +62,9 @@ impl Book {
                 & 1
                 == 1
         };
-        let pages = self.root_to_needs[op as usize].iter().zip(&self.root_to_pages[op as usize]);
+        let pages = self.root_to_needs[shelf(op, is_wide)]
+            .iter()
+            .zip(&self.root_to_pages[shelf(op, is_wide)]);
         pages.filter(move |(needs, _)| fits(needs)).map(|(_, page)| page)
     }
 }
@@ -72,10 +81,15 @@ impl Page {
     }
 }
 
+/// A graph of vectors gets only the rules that cross lanes. The others have the region of a lane.
+fn shelf(root: Op, crosses_lanes: bool) -> usize {
+    2 * root as usize + usize::from(crosses_lanes)
+}
+
 pub(super) fn need(pattern: &Pattern) -> u128 {
     match pattern.kind {
         PatternKind::Value(_) => 0,
-        PatternKind::Constant(_) | PatternKind::Literal(_) => CONSTANT,
+        PatternKind::Constant(_) | PatternKind::Literal(_) | PatternKind::Poison => CONSTANT,
         PatternKind::Op(op, ..) => op.bit(),
     }
 }

@@ -13,8 +13,8 @@ use super::node::{Egraph, Node};
 use crate::rules::Instance;
 use crate::semantics::term::{Head, TermId};
 use crate::semantics::{
-    Column, Flags, Int, LANES, Op, creates_poison, evaluate, lanes_where, poison_lanes,
-    value_column,
+    Column, Flags, Int, LANES, Literal, Numbers, Op, creates_poison, evaluate, lanes_where,
+    poison_lanes, value_column,
 };
 
 /// Why a match does not fire.
@@ -47,6 +47,7 @@ impl<'a> Binding<'a> {
             let constant = match term.head {
                 Head::Input(variable) => egraph[binding.class(variable)].data.known.constant(),
                 Head::Const(value) => Some(value),
+                Head::Op(op, _) if !op.is_plain() => None,
                 Head::Op(op, _) => term
                     .args
                     .iter()
@@ -71,6 +72,9 @@ impl<'a> Binding<'a> {
         {
             return Some(Objection::Guard(index));
         }
+        if let Some(assumed) = assumed.filter(|_| self.egraph.analysis.is_wide) {
+            return self.objection_without_samples(assumed);
+        }
         self.columns.resize(self.instance.terms.len(), None);
         let fails = |guard: &TermId| {
             self.constants[guard.index()].is_none()
@@ -86,8 +90,40 @@ impl<'a> Binding<'a> {
         {
             return Some(objection);
         }
-        let expected = &self.egraph[root].data.column;
-        (self.column(self.instance.rhs) != &**expected).then_some(Objection::Partial)
+        let expected = self.egraph[root].data.samples();
+        (self.column(self.instance.rhs) != expected).then_some(Objection::Partial)
+    }
+
+    /// A guard on vectors must be true in every lane in which it is not poison.
+    fn objection_without_samples(&self, assumed: &[(Node, Flags)]) -> Option<Objection> {
+        let Instance { terms, guards, lhs, .. } = self.instance;
+        let holds = |guard: TermId| match self.literals(guard) {
+            Some(lanes) => {
+                lanes.iter().all(|it| matches!(it, Literal::Number(1) | Literal::Poison))
+            }
+            None => self.known(guard).constant() == Some(1),
+        };
+        let broken = |id: TermId| {
+            let op = terms[id].op().filter(|_| !terms[id].flags().is_empty())?;
+            (!self.is_settled(id, assumed)).then_some(Objection::Flag(op, terms[id].flags()))
+        };
+        let failed = guards.iter().position(|&guard| !holds(guard)).map(Objection::Guard);
+        failed.or_else(|| terms.cone(&[*lhs]).into_iter().find_map(broken))
+    }
+
+    fn literals(&self, id: TermId) -> Option<Vec<Literal>> {
+        let (terms, term) = (&self.instance.terms, &self.instance.terms[id]);
+        match (term.head, self.constants[id.index()]) {
+            (_, Some(value)) | (Head::Const(value), _) => {
+                Some(vec![Literal::Number(value); term.size().count()])
+            }
+            (Head::Input(variable), _) => self.egraph[self.class(variable)].data.literals(),
+            (Head::Op(op, _), _) => {
+                let args =
+                    term.args.iter().map(|&arg| Some((terms[arg].width, self.literals(arg)?)));
+                Some(Numbers::fold(op, term.size(), &args.collect::<Option<Vec<_>>>()?))
+            }
+        }
     }
 
     /// The class of a term of the left side.
@@ -95,11 +131,11 @@ impl<'a> Binding<'a> {
         let term = &self.instance.terms[id];
         match (term.head, self.constants[id.index()]) {
             (Head::Input(variable), _) => Some(self.class(variable)),
-            (_, Some(value)) => self.egraph.lookup(Node::new(Head::Const(value), term.width, &[])),
+            (_, Some(value)) => self.egraph.lookup(Node::new(Head::Const(value), term.size(), &[])),
             (head, None) => {
                 let args: SmallVec<[Id; 3]> =
                     term.args.iter().map(|&arg| self.lookup(arg)).collect::<Option<_>>()?;
-                self.egraph.lookup(Node::new(head, term.width, &args))
+                self.egraph.lookup(Node::new(head, term.size(), &args))
             }
         }
     }
@@ -136,13 +172,19 @@ impl<'a> Binding<'a> {
         let Head::Op(op, flags) = term.head else { return true };
         let args: Option<SmallVec<[Id; 3]>> =
             term.args.iter().map(|&arg| self.lookup(arg)).collect();
-        let node = args.map(|args| Node::new(term.head, term.width, &args));
+        let node = args.map(|args| Node::new(term.head, term.size(), &args));
         let current = |old: &Node| {
-            Node::new(old.head, old.width, old.map_children(|arg| self.egraph.find(arg)).children())
+            Node::new(
+                old.head,
+                old.size,
+                old.clone().map_children(|arg| self.egraph.find(arg)).children(),
+            )
         };
         let knowns: SmallVec<[Known; 3]> = term.args.iter().map(|&arg| self.known(arg)).collect();
         assumed.iter().any(|(old, promised)| promised.contains(flags) && Some(current(old)) == node)
-            || creates_poison(&mut Abstract, op, flags, term.width, &knowns).constant() == Some(0)
+            || (op.is_plain()
+                && creates_poison(&mut Abstract, op, flags, term.width, &knowns).constant()
+                    == Some(0))
     }
 
     fn known(&self, id: TermId) -> Known {
@@ -150,6 +192,7 @@ impl<'a> Binding<'a> {
         match term.head {
             Head::Input(variable) => self.egraph[self.class(variable)].data.known,
             Head::Const(value) => Known::exactly(term.width, value),
+            Head::Op(op, _) if !op.is_plain() => Known::any(term.width),
             Head::Op(op, _) => Known::of(
                 op,
                 term.width,
@@ -175,7 +218,7 @@ impl<'a> Binding<'a> {
 
     fn evaluated(&self, id: TermId) -> &Column {
         match self.instance.terms[id].head {
-            Head::Input(variable) => &self.egraph[self.class(variable)].data.column,
+            Head::Input(variable) => self.egraph[self.class(variable)].data.samples(),
             _ => self.columns[id.index()].as_deref().expect("operands are evaluated first"),
         }
     }

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::book::{CONSTANT, Page, Widths, need};
 use super::node::{Egraph, Node};
 use crate::rules::{Pattern, PatternKind};
+use crate::semantics::{Literal, Size};
 
 /// How many matches one rule may have at one node.
 const MAX_MATCHES: usize = 12;
@@ -21,7 +22,7 @@ pub(super) struct Match {
 /// The operators in the class `id`, with `CONSTANT` if it is one.
 pub(super) fn contents(egraph: &Egraph, id: Id) -> u128 {
     let class = &egraph[id].data;
-    if class.known.constant().is_some() { CONSTANT } else { class.operators }
+    if class.is_constant() { CONSTANT } else { class.operators }
 }
 
 /// The matches of `page` whose root is `node`.
@@ -30,7 +31,7 @@ pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node) -> Vec<Match> {
     let widths = rule.classes.iter().map(|fixed| fixed.unwrap_or(0)).collect();
     let state = Match { classes: smallvec![None; rule.variables.len()], widths };
     let mut matcher = Matcher { egraph, state, pending: SmallVec::new(), found: Vec::new() };
-    matcher.with_width(&rule.pattern, node.width, |matcher| matcher.operands(&rule.pattern, node));
+    matcher.with_size(&rule.pattern, node.size, |matcher| matcher.operands(&rule.pattern, node));
     matcher.found
 }
 
@@ -52,7 +53,8 @@ impl<'a> Matcher<'a> {
         };
         let class = &self.egraph[id];
         let known = class.data.known;
-        self.with_width(pattern, known.width, |matcher| match pattern.kind {
+        let size = Size { width: known.width, lanes: class.data.lanes };
+        self.with_size(pattern, size, |matcher| match pattern.kind {
             PatternKind::Value(variable) | PatternKind::Constant(variable) => {
                 let earlier = matcher.state.classes[variable].replace(class.id);
                 if earlier.is_none_or(|earlier| earlier == class.id) {
@@ -63,7 +65,10 @@ impl<'a> Matcher<'a> {
             PatternKind::Literal(literal) if literal.value(known.width) == known.constant() => {
                 matcher.proceed()
             }
-            PatternKind::Literal(_) => {}
+            PatternKind::Poison if class.data.literal.as_deref().is_some_and(has_no_number) => {
+                matcher.proceed()
+            }
+            PatternKind::Literal(_) | PatternKind::Poison => {}
             PatternKind::Op(op, ..) => {
                 class
                     .nodes
@@ -77,7 +82,7 @@ impl<'a> Matcher<'a> {
 
     fn operands(&mut self, pattern: &'a Pattern, node: &Node) {
         let PatternKind::Op(op, args) = &pattern.kind else { return };
-        let mut ids: SmallVec<[Id; 3]> = node.children().into();
+        let mut ids: SmallVec<[Id; 4]> = node.children().into();
         for _ in 0..if op.commutes() && ids[0] != ids[1] { 2 } else { 1 } {
             let could_match =
                 args.iter().zip(&ids).all(|(arg, &id)| need(arg) & !contents(self.egraph, id) == 0);
@@ -91,11 +96,23 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn with_width(&mut self, pattern: &Pattern, width: u32, rest: impl FnOnce(&mut Self)) {
-        let earlier = std::mem::replace(&mut self.state.widths[pattern.class], width);
-        if earlier == 0 || earlier == width {
+    fn with_size(&mut self, pattern: &Pattern, size: Size, rest: impl FnOnce(&mut Self)) {
+        self.with_class(pattern.class, size.width, |matcher| match (pattern.lanes, size.lanes) {
+            (None, None) => rest(matcher),
+            (Some(class), Some(lanes)) => matcher.with_class(class, lanes.into(), rest),
+            _ => {}
+        });
+    }
+
+    fn with_class(&mut self, class: usize, number: u32, rest: impl FnOnce(&mut Self)) {
+        let earlier = std::mem::replace(&mut self.state.widths[class], number);
+        if earlier == 0 || earlier == number {
             rest(self);
         }
-        self.state.widths[pattern.class] = earlier;
+        self.state.widths[class] = earlier;
     }
+}
+
+fn has_no_number(lanes: &[Literal]) -> bool {
+    !lanes.iter().any(|lane| matches!(lane, Literal::Number(_)))
 }

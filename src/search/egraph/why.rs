@@ -5,8 +5,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::Graph;
 use super::book::{Book, Page};
+use super::graph::Graph;
 use super::guard::{Binding, Objection};
 use super::matcher::Match;
 use super::node::Node;
@@ -31,7 +31,7 @@ impl Graph<'_> {
                 terms[part].args.iter().map(|arg| term_to_id[arg]).collect();
             term_to_id.insert(
                 part,
-                self.egraph.add_uncanonical(Node::new(terms[part].head, terms[part].width, &args)),
+                self.egraph.add_uncanonical(Node::new(terms[part].head, terms[part].size(), &args)),
             );
         }
         self.egraph.rebuild();
@@ -75,7 +75,7 @@ impl Graph<'_> {
             return Progress::Blocked("the rule does not exist at these widths".to_string());
         };
         let mut binding = Binding::new(&self.egraph, &instance, found);
-        Progress::Blocked(match binding.objection(root, None) {
+        Progress::Blocked(match binding.objection(root, self.assumptions(true)) {
             Some(Objection::Guard(index)) => {
                 format!("the guard {} failed", page.rule.guards[index].text)
             }

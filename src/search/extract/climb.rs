@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Choice, Classes, Options, Roots, build};
+use super::classes::{Choice, Classes, Options, Roots, build};
 use crate::search::candidates::Draft;
 use crate::semantics::term::TermId;
 use crate::target::{Cost, INSTRUCTION, Model};

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Classes, Options, Roots, build};
+use super::classes::{Classes, Options, Roots, build};
 use crate::search::candidates::{Draft, UNUSABLE};
 use crate::target::Cost;
 

@@ -3,6 +3,7 @@
 //! Invariant: cost is of the DAG under all roots, and terms are built from their leaves, so none has a cycle.
 
 mod bounds;
+mod classes;
 mod climb;
 mod exact;
 #[cfg(test)]
@@ -12,30 +13,12 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 pub(crate) use self::bounds::{hides_bounds, keep_bounds};
+pub(crate) use self::classes::{Choice, Classes, Roots};
+use self::classes::{Options, build};
 use crate::search::candidates::{Draft, UNUSABLE};
-use crate::semantics::Op;
+use crate::semantics::Family;
 use crate::semantics::term::TermId;
 use crate::target::{Arg, Cost, INSTRUCTION};
-
-/// A graph as plain data. Classes are indices, and a lone root is class 0.
-pub(crate) struct Classes {
-    pub(crate) choices: Vec<Vec<Choice>>,
-    /// A constant, an input or an instruction that stays, where the class has one.
-    pub(crate) ready: Vec<Option<TermId>>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Choice {
-    pub(crate) op: Op,
-    pub(crate) width: u32,
-    pub(crate) args: SmallVec<[usize; 3]>,
-}
-
-/// For each class that is not ready, the index and price of each usable choice, the likeliest first.
-type Options = Vec<Vec<(usize, Cost)>>;
-
-/// A term for each root.
-pub(crate) type Roots = SmallVec<[TermId; 4]>;
 
 pub(crate) struct Extracted {
     /// Terms for the root that cost less than the limit, the cheapest first.
@@ -50,12 +33,13 @@ pub(crate) fn extract(draft: &mut Draft, classes: &Classes, limit: Cost, steps: 
     let mut terms = classes.choices[0]
         .iter()
         // These may pass through the root's own class, and a table may like such a detour.
-        .filter(|_| !may_grow)
+        .filter(|choice| !may_grow && choice.op.family() != Family::Literal)
         .filter_map(|choice| build(draft, choice, &best))
         .chain(best[0])
         .collect_vec();
     terms.retain(|&id| draft.could_cost_less(id, limit));
-    if classes.ready[0].is_none() {
+    // The finer searches price operators on scalars.
+    if classes.ready[0].is_none() && !draft.region.is_wide() {
         terms.extend(search(draft, classes, &best, &[0], limit, steps).into_iter().flatten());
     }
     let priced = terms.into_iter().unique();
@@ -148,10 +132,4 @@ fn greedy(draft: &mut Draft, classes: &Classes) -> Vec<Option<TermId>> {
         }
     }
     best
-}
-
-fn build(draft: &mut Draft, choice: &Choice, class_to_term: &[Option<TermId>]) -> Option<TermId> {
-    let args: SmallVec<[TermId; 3]> =
-        choice.args.iter().map(|&arg| class_to_term[arg]).collect::<Option<_>>()?;
-    Some(draft.operation(choice.op, choice.width, &args))
 }

@@ -34,6 +34,7 @@ fn graph(rng: &mut Rng, draft: &mut Draft) -> Classes {
     let choice = |rng: &mut Rng| Choice {
         op: OPERATORS[rng.usize(..OPERATORS.len())],
         width: 32,
+        lanes: None,
         args: [rng.usize(..OPEN + 2), rng.usize(..OPEN + 3)].into_iter().collect(),
     };
     let choices = (0..OPEN).map(|_| (0..rng.usize(1..4)).map(|_| choice(rng)).collect());

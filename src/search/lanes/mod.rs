@@ -11,7 +11,6 @@ mod search;
 mod sketch;
 mod template;
 
-pub(crate) use crate::gate::lanes::{Lanes, Vary, across, either, is_modelled, lanewise, regroup};
 pub(crate) use fit::{Fit, Fitter};
 pub(crate) use search::{Found, Searcher};
 pub(crate) use template::Template;

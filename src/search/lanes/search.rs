@@ -1,7 +1,7 @@
 //! The search for a cheaper form of a region in which lanes cross.
 //!
-//! Its lanes are taken as they are and as the scalar search simplifies them, and covered by the
-//! cheapest instructions.
+//! The rules that cross lanes are tried by saturation. Beside that, its lanes are taken as they are
+//! and as the scalar search simplifies them, and covered by the cheapest instructions.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,7 +15,9 @@ use crate::gate::region::Region;
 use crate::ir::Dialect;
 use crate::search::best::Tally;
 use crate::search::candidates::Draft;
-use crate::search::{Improvement, Plan};
+use crate::search::egraph::{Book, Graph, Limits};
+use crate::search::extract::extract;
+use crate::search::{Improvement, MATCH_WORK, Plan};
 use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Literal, Op};
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
@@ -32,6 +34,8 @@ const UNDECIDED_WORK: u64 = 20_000_000;
 pub(crate) struct Found {
     /// Of a cover, its rules are those that simplified a lane.
     pub(crate) improvement: Improvement,
+    /// No chain of rules leads to it.
+    pub(crate) is_cover: bool,
     /// The part of the cost before that is owed to the doomed instruction.
     pub(crate) shared: Cost,
 }
@@ -40,6 +44,7 @@ pub(crate) struct Searcher<'a> {
     pub(crate) model: &'a Model,
     pub(crate) dialect: Dialect,
     pub(crate) plan: &'a Plan,
+    pub(crate) book: &'a Book,
     pub(crate) is_little_endian: bool,
     /// Searches a scalar region for fewer instructions. Without it, lanes stay as they are.
     pub(crate) scalar: Option<&'a mut dyn FnMut(Region) -> Option<Improvement>>,
@@ -60,7 +65,9 @@ impl Searcher<'_> {
         draft.may_grow = true;
         let before = draft.program(region.root)?;
         let mut sketch = Sketch::new(draft, self.is_little_endian);
-        let covers = self.covers(&mut sketch);
+        let mut covers = self.covers(&mut sketch);
+        let rewritten = self.rewritten(&mut sketch.draft, before);
+        covers.extend(rewritten.iter().map(|&term| (term, Vec::new())));
         for (cover, rules) in covers.into_iter().sorted_by_key(|it| sketch.cost(it.0)) {
             let pays = |&after: &Cost| Searcher::pays(self.model, before, after, region.root_use);
             let Some(after) = sketch.draft.cost(cover).filter(pays) else { continue };
@@ -68,16 +75,38 @@ impl Searcher<'_> {
                 continue;
             }
             if let Some(proof) = self.prove(&mut sketch, cover) {
+                let chain =
+                    (!rewritten.is_empty()).then(|| self.chain(&sketch.draft, cover)).flatten();
+                let (is_cover, rules) = (chain.is_none(), chain.unwrap_or(rules));
                 let improvement = Improvement {
                     proof,
                     cost_before: before,
                     cost_after: after,
                     rules: Some(rules),
                 };
-                return Some(Found { improvement, shared: doomed.map_or(0, |it| sketch.cost(it)) });
+                return Some(Found {
+                    improvement,
+                    is_cover,
+                    shared: doomed.map_or(0, |it| sketch.cost(it)),
+                });
             }
         }
         None
+    }
+
+    /// The terms that rules lead to, and that cost less than `limit`.
+    fn rewritten(&mut self, draft: &mut Draft, limit: Cost) -> Vec<TermId> {
+        let Some(mut graph) = Graph::of(draft.region, false) else { return Vec::new() };
+        graph.saturate(self.book, self.plan.graph);
+        self.work += MATCH_WORK * graph.work;
+        let classes = graph.classes(draft);
+        extract(draft, &classes, limit, 0).candidates
+    }
+
+    fn chain(&self, draft: &Draft, term: TermId) -> Option<Vec<String>> {
+        let mut graph = Graph::of(draft.region, true)?;
+        graph.saturate(self.book, Limits { nodes: 3 * self.plan.graph.nodes, ..self.plan.graph });
+        graph.chain(&draft.terms, term)
     }
 
     /// Each with the rules that simplified its lanes.

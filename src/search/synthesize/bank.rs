@@ -6,20 +6,12 @@ use multiversion::multiversion;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::goal::Values;
+use super::goal::{Part, Values};
 use super::vocabulary::Vocabulary;
 use crate::search::candidates::Draft;
 use crate::semantics::term::TermId;
 use crate::semantics::{LANES, Op, lanes_where, value_column};
 use crate::target::{Arg, Cost};
-
-/// An operand of a term that is not built yet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
-    Entry(usize),
-    /// Width and value.
-    Const(u32, u64),
-}
 
 pub(super) type Parts = SmallVec<[Part; 3]>;
 

@@ -1,7 +1,7 @@
 //! Solves for a compare that meets a one-bit goal.
 
-use super::bank::Part::{Const, Entry};
 use super::bank::Parts;
+use super::goal::Part::{Const, Entry};
 use super::goal::{Values, binary, ones_in};
 use super::solve::Solver;
 use crate::semantics::{Op, sign_bit};

@@ -147,3 +147,11 @@ pub(super) fn divide_modulo(product: u64, factor: u64) -> u64 {
         .fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))));
     (product >> shift).wrapping_mul(inverse)
 }
+
+/// An operand of a term that is not built yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Entry(usize),
+    /// Width and value.
+    Const(u32, u64),
+}

@@ -25,14 +25,14 @@ use crate::search::best::{Stop, Trial};
 use crate::semantics::Op;
 use crate::semantics::term::TermId;
 use crate::target::{Arg, Cost};
-use bank::{Bank, Bill, Part};
+use bank::{Bank, Bill};
+use goal::Part;
 use goal::{Goal, Values};
 use peel::Frame;
 use solve::{Solution, Solver};
 use vocabulary::Vocabulary;
 
-/// What evaluating a whole column and setting up a goal count for, in terms tested.
-const COLUMN_WORK: u64 = 20;
+/// What setting up a goal counts for, in terms tested.
 const GOAL_WORK: u64 = 300;
 
 /// How far a synthesis goes.
@@ -236,7 +236,7 @@ impl Synthesizer<'_, '_> {
                 _ => unreachable!("no stage goes above level 2"),
             };
             let limit = self.trial.limit.saturating_sub(self.step);
-            *self.work += COLUMN_WORK
+            *self.work += solve::COLUMN_WORK
                 * self.bank.grow(&self.trial.draft, words, seeds, limit, self.reach.bank_capacity);
         }
     }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::bank::Part::{self, Const, Entry};
 use super::bank::{Bank, Parts};
+use super::goal::Part::{self, Const, Entry};
 use super::goal::{Goal, binary, ones_in, sign_extend, smear_down};
 use super::vocabulary::Vocabulary;
 use crate::semantics::{Op, lanes_where};

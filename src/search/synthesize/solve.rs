@@ -4,11 +4,14 @@
 
 use smallvec::SmallVec;
 
-use super::bank::Part::{self, Const, Entry};
 use super::bank::{Bank, Parts};
+use super::goal::Part::{self, Const, Entry};
 use super::goal::{Goal, Values, binary, divide_modulo, ones_in, sign_extend, smear_down};
 use super::vocabulary::Vocabulary;
 use crate::semantics::{Concrete, Int, Op, evaluate, value};
+
+/// What evaluating a whole column counts for, in terms tested.
+pub(super) const COLUMN_WORK: u64 = 20;
 
 /// Instructions to apply in turn. A later one has the one before as its first operand.
 pub(super) type Solution = SmallVec<[(Op, u32, Parts); 2]>;
@@ -117,7 +120,7 @@ impl<'a> Solver<'a> {
         for (op, inverse, is_left) in
             [(Op::Add, Op::Sub, false), (Op::Sub, Op::Add, true), (Op::Xor, Op::Xor, false)]
         {
-            self.tested += super::COLUMN_WORK / 2;
+            self.tested += COLUMN_WORK / 2;
             let rest = |lane: usize| binary(inverse, goal.width, goal.values[lane], a[lane]);
             if let Some(other) = self.bank.find(goal.width, rest) {
                 self.emit(

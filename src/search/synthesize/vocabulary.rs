@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::bank::Part::{self, Const, Entry};
+use super::goal::Part::{self, Const, Entry};
 use super::goal::{ones_in, sign_extend};
 use crate::gate::region::Region;
 use crate::semantics::{Op, Shape, sign_bit};

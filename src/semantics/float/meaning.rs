@@ -72,8 +72,9 @@ pub(in crate::semantics) fn creates_poison<D: Domain>(
     }
     // The flags of a `select` speak only of the arm that it takes.
     let operands = if op == Op::Select { &[] } else { args };
-    let result = (op.result_sort() != Some(Sort::Integer))
-        .then(|| crate::semantics::value(d, op, width, args));
+    let result = (op.result_sort() != Some(Sort::Integer)).then(|| {
+        if op == Op::Select { d.ite(args[0], args[1], args[2]) } else { value(d, op, width, args) }
+    });
     for float in operands.iter().copied().chain(result) {
         for (flag, test) in
             [(Flags::NNAN, is_nan as fn(&mut D, _) -> _), (Flags::NINF, is_infinite)]

@@ -4,13 +4,17 @@
 //! Signs, classes, order and the bits of NaNs are plain bit-vector logic.
 
 mod class;
+mod format;
 mod meaning;
 mod nan;
+mod ranges;
 mod rounded;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use class::{CLASSES, Format, class_ranges};
+pub(crate) use class::CLASSES;
+pub(crate) use format::Format;
 pub(super) use meaning::{creates_poison, value};
-pub(crate) use nan::{can_vary, convert_nan, vary};
-pub(crate) use rounded::{Direction, Rounded, convert_exactly};
+pub(crate) use nan::{can_vary, convert_exactly, convert_nan, vary};
+pub(crate) use ranges::class_ranges;
+pub(crate) use rounded::{Direction, Rounded};

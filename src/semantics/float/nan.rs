@@ -4,8 +4,8 @@
 //! grants each wish that is allowed.
 
 use super::class::{is_nan, is_signalling, is_zero, magnitude, with_sign};
-use super::{Format, value};
-use crate::semantics::{Domain, Flags, Op, Prim, Sort, sign_bit};
+use super::{Format, Rounded, value};
+use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Sort, sign_bit};
 
 /// Whether the operator may have several results on the same operands.
 pub(crate) fn can_vary(op: Op, flags: Flags) -> bool {
@@ -95,4 +95,14 @@ fn is_allowed_nan<D: Domain>(d: &mut D, op: Op, args: &[D::Bits], wish: D::Bits)
     }
     let wished_nan = is_nan(d, wish);
     d.and(allowed, wished_nan)
+}
+
+/// The float `a` in the format of `width` bits, if that holds it exactly. A NaN keeps its bits.
+pub(crate) fn convert_exactly(a: Int, width: u32) -> Option<u128> {
+    let convert = |a: Int, width: u32| match Format::of(a.width).is_nan(a.value) {
+        true => convert_nan(&mut Concrete::new(), a, width),
+        false => Int::new(width, Rounded::Convert.evaluate(width, &[a])),
+    };
+    let converted = convert(a, width);
+    (convert(converted, a.width) == a).then_some(converted.value)
 }

@@ -3,8 +3,8 @@
 use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use super::{Format, convert_nan};
-use crate::semantics::{Concrete, Int, mask};
+use super::Format;
+use crate::semantics::{Int, mask};
 
 /// Where rounding to an integer goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,16 +98,6 @@ impl Rounded {
         };
         result.value
     }
-}
-
-/// The float `a` in the format of `width` bits, if that holds it exactly. A NaN keeps its bits.
-pub(crate) fn convert_exactly(a: Int, width: u32) -> Option<u128> {
-    let convert = |a: Int, width: u32| match Format::of(a.width).is_nan(a.value) {
-        true => convert_nan(&mut Concrete::new(), a, width),
-        false => Int::new(width, Rounded::Convert.evaluate(width, &[a])),
-    };
-    let converted = convert(a, width);
-    (convert(converted, a.width) == a).then_some(converted.value)
 }
 
 fn widened(a: Int) -> Quad {
