@@ -1,12 +1,13 @@
 //! `peepsat discover`.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::{Status, files, progress_bar, report_skipped, tell};
+use super::console::{Status, progress_bar, report_skipped};
+use super::files;
+use super::interrupt::with_last_words;
 use crate::batch::Shard;
 use crate::batch::cache::{Cache, Key};
 use crate::discover::corpus::Corpus;
@@ -15,13 +16,12 @@ use crate::discover::{
     operators_named,
 };
 use crate::error::Error;
+use crate::files::streams::{print, tell};
+use crate::files::{Guard, OutputFolder};
 use crate::ir::Module;
 use crate::optimize::{Engine, Options};
-use crate::search::Effort;
 use crate::target::llvm::Tools;
 use crate::target::{Goal, Model, Target};
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(mut_arg("effort", |arg| arg.default_value("max")), mut_arg("func", |arg| arg.hide(true)))]
@@ -72,7 +72,9 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if !args.list && !args.recheck {
         return search(&args, tools);
     }
-    let mut entries = Session::open(&args.session, None)?.entries()?;
+    let mut session = Session::open(&args.session, None)?;
+    session.mend("--session")?;
+    let mut entries = session.entries()?;
     if !args.only_ops.is_empty() {
         let allowed = operators_named(&args.only_ops)?;
         entries.retain(|it| {
@@ -91,12 +93,17 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         ));
     }
     let catalog = Catalog::new(entries, &args.filter);
-    files::print(if args.json { files::json(&catalog) } else { catalog.table().into_bytes() })?;
+    print(if args.json { files::json(&catalog) } else { catalog.table().into_bytes() })?;
     Ok(Status::Success)
 }
 
 fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     let deadline = args.budget.and_then(|budget| Instant::now().checked_add(*budget));
+    let options = &args.options;
+    let mut guard =
+        Guard::default().files(&args.corpus).rules(&options.rules).files(&options.cost_table);
+    args.cache.iter().try_for_each(|it| guard.store("--cache", it))?;
+    let results = Session::results(guard, "--session", &args.session)?;
     // A missing LLVM should not come to light after hours of search.
     tools.version("opt")?;
     let (model, engine) = (model_for(&args.options, args.measure)?, Engine::new(&args.options)?);
@@ -115,18 +122,41 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     };
     let status = report_skipped(&skipped);
     let mut session = Session::open(&args.session, Some(&model.name()))?;
-    // The first Ctrl-C ends the search and writes the results. The second ends the process.
-    let on_interrupt = || {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130)
-        }
+    if session.mend("--session")? {
+        results.refresh();
+    }
+    let mut shown = Session::open(&args.session, None)?;
+    let mut show = |left: &str| {
+        let counts = conclude(&mut shown, &results, args, tools)?;
+        tell(format!(
+            "{} patterns; {counts}; results in {}{left}",
+            patterns.len(),
+            args.session.display()
+        ));
+        Ok(())
     };
-    ctrlc::set_handler(on_interrupt).map_err(|error| Error::Usage(error.to_string()))?;
-    let is_over =
-        || INTERRUPTED.load(Ordering::Relaxed) || deadline.is_some_and(|it| Instant::now() >= it);
-    let (rules, effort): (_, Effort) = (engine.rules(model.goal()).collect(), args.options.effort);
-    let left = Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo }
-        .run(&patterns, &progress_bar(), &is_over)?;
+    let is_over = || deadline.is_some_and(|it| Instant::now() >= it);
+    let (rules, effort) = (engine.rules(model.goal()).collect(), options.effort);
+    let mut discovery =
+        Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo };
+    let left = with_last_words(
+        || discovery.run(&patterns, &progress_bar(), &is_over),
+        || show("\nthe same command resumes"),
+    )?;
+    show(&match left {
+        0 => String::new(),
+        _ => format!("\n{left} searches are left; the same command resumes"),
+    })?;
+    Ok(status)
+}
+
+/// Asks LLVM about the finds so far, writes them and lists them. Returns their counts in words.
+fn conclude(
+    session: &mut Session,
+    results: &OutputFolder,
+    args: &Args,
+    tools: &Tools,
+) -> Result<String, Error> {
     let mut entries = session.entries()?;
     let unchecked = entries.partition_point(|it| it.novelty.is_some());
     ask_opt(&mut entries[unchecked..], tools)?;
@@ -139,26 +169,12 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
         entries.iter_mut().zip(machines).for_each(|(entry, machine)| entry.machine = Some(machine));
     }
     session.store_verdicts(&entries)?;
-    let catalog = write_catalog(&args.session, entries.clone())?;
+    let catalog = Catalog::new(entries.clone(), &Filter::default());
+    results.write_all(&catalog.files())?;
     let listed = Catalog::new(entries, &args.filter);
-    files::print(if args.json { files::json(&listed) } else { listed.table().into_bytes() })?;
+    print(if args.json { files::json(&listed) } else { listed.table().into_bytes() })?;
     let (found, new) = (catalog.folds.len(), catalog.folds.iter().filter(|it| it.is_new()).count());
-    tell(format!(
-        "{} patterns; {found} proved rules, {new} of them new to LLVM; results in {}",
-        patterns.len(),
-        args.session.display()
-    ));
-    if left > 0 {
-        tell(format!("{left} searches are left; the same command resumes"));
-    }
-    Ok(status)
-}
-
-/// Writes the files that show a session.
-pub(super) fn write_catalog(folder: &Path, entries: Vec<Entry>) -> Result<Catalog, Error> {
-    let catalog = Catalog::new(entries, &Filter::default());
-    catalog.files().into_iter().try_for_each(|(path, text)| write_under(folder, &path, &text))?;
-    Ok(catalog)
+    Ok(format!("{found} proved rules, {new} of them new to LLVM"))
 }
 
 /// Patterns belong to no function, so only flags can name a target.
@@ -176,16 +192,4 @@ pub(super) fn ask_opt(entries: &mut [Entry], tools: &Tools) -> Result<(), Error>
     let verdicts = judge_novelty(tools, &entries.iter().map(|it| &it.evidence).collect_vec())?;
     entries.iter_mut().zip(verdicts).for_each(|(entry, verdict)| entry.novelty = Some(verdict));
     Ok(())
-}
-
-pub(super) fn write_under(folder: &Path, name: &Path, text: &str) -> Result<(), Error> {
-    let path = folder.join(name);
-    let parent = path.parent().unwrap_or(folder);
-    std::fs::create_dir_all(parent).map_err(Error::io(parent))?;
-    // A resumed session rewrites little, and each write waits for the disk.
-    if std::fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-        Ok(())
-    } else {
-        files::write(&path, text.as_bytes())
-    }
 }

@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::discover::{ask_opt, write_under};
-use super::{Status, files, progress_bar, report_skipped, tell};
+use super::console::{Status, progress_bar, report_skipped};
+use super::discover::ask_opt;
+use super::files;
 use crate::discover::corpus::Corpus;
 use crate::discover::fold::{Fold, read_pairs};
 use crate::discover::generalize::{General, generalize};
 use crate::discover::occurrences;
 use crate::discover::{Entry, Evidence, rule_file};
 use crate::error::Error;
+use crate::files::Guard;
+use crate::files::streams::{print, tell};
 use crate::ir::Module;
 use crate::rules::spell_widths;
 use crate::target::Model;
@@ -31,20 +34,28 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
+    let guard = Guard::default().files([&args.pair]).files(&args.corpus);
+    let out = args.out.as_ref().map(|it| guard.folder("--out", it)).transpose()?;
     let (generals, mut status) = read_rules(&args.pair, tools)?;
     if generals.is_empty() {
         return Ok(status);
     }
     let corpus = Corpus::new(&args.corpus, |path| files::read_module(path, tools))?;
-    files::print(rule_file(generals.iter().map(|(_, general)| &general.text)))?;
-    let Some(folder) = args.out else { return Ok(status) };
+    print(rule_file(generals.iter().map(|(_, general)| &general.text)))?;
+    let Some(out) = out else { return Ok(status) };
     let rules = generals.iter().map(|(_, general)| general.rule.clone()).collect_vec();
     let (mut name_to_places, skipped) = occurrences::find(&rules, &corpus, &progress_bar());
     status = if skipped.is_empty() { status } else { report_skipped(&skipped) };
-    let mut entries = generals
-        .iter()
-        .map(|(fold, general)| Entry::new(Evidence::of(fold, general, &Model::ir())))
-        .collect_vec();
+    let mut entries = Vec::new();
+    for (fold, general) in &generals {
+        let evidence = Evidence::of(fold, general, &Model::ir());
+        if evidence.is_none() {
+            tell(format!("{}: its example is refuted, and gets no evidence", general.rule.name));
+            status = Status::Refuted;
+        }
+        entries.extend(evidence.map(Entry::new));
+    }
+    let mut written = Vec::new();
     ask_opt(&mut entries, tools)?;
     for mut entry in entries {
         let found = name_to_places.remove(&entry.evidence.name).unwrap_or_default();
@@ -53,12 +64,8 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
             places.iter().map(|place| place.project.clone()).counts().into_iter().collect(),
             places,
         );
-        let folder =
-            if generals.len() == 1 { folder.clone() } else { folder.join(&entry.evidence.name) };
-        entry
-            .files()
-            .into_iter()
-            .try_for_each(|(name, text)| write_under(&folder, Path::new(name), &text))?;
+        let folder = Path::new(if generals.len() == 1 { "" } else { &entry.evidence.name });
+        written.extend(entry.files().into_iter().map(|(name, text)| (folder.join(name), text)));
         if entry.novelty.is_some_and(|it| it.is_undone) {
             tell(format!(
                 "warning: {}: InstCombine turns @tgt back into @src",
@@ -66,6 +73,7 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
             ));
         }
     }
+    out.write_all(&written)?;
     Ok(status)
 }
 
@@ -99,6 +107,9 @@ pub(super) fn read_rules(
                 spell_widths(open)
             ),
         };
+        if let Some(change) = &general.repair {
+            tell(format!("{}: repaired for poison and undef: {change}", general.rule.name));
+        }
         tell(format!("{}: proved {reach}", general.rule.name));
         generals.extend(
             generals.iter().all(|(_, other)| other.text != general.text).then_some((fold, general)),

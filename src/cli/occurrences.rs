@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::console::{Status, progress_bar, report_skipped};
+use super::files;
 use super::generalize::read_rules;
-use super::{Status, files, progress_bar, report_skipped, tell};
 use crate::discover::corpus::{Corpus, Place};
 use crate::discover::occurrences::{Occurrences, find};
 use crate::error::Error;
+use crate::files::streams::{print, tell};
 use crate::rules::RuleSet;
 use crate::target::llvm::Tools;
 
@@ -40,11 +42,11 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         };
     let (name_to_places, skipped) = find(&rules, &corpus, &progress_bar());
     if args.json {
-        files::print(files::json(
+        print(files::json(
             &serde_json::json!({ "version": FORMAT_VERSION, "rules": name_to_places }),
         ))?;
     } else {
-        name_to_places.iter().try_for_each(|(name, places)| files::print(listing(name, places)))?;
+        name_to_places.iter().try_for_each(|(name, places)| print(listing(name, places)))?;
     }
     Ok(if skipped.is_empty() { status } else { report_skipped(&skipped) })
 }

@@ -152,7 +152,10 @@ impl Entry {
                 or(it.proved_widths.clone(), "those of the example"),
                 or(it.open_widths.clone(), "none")
             ),
-            format!("`proof.ll`, whose inputs may be poison but not undef: {}.", it.proof_verdict),
+            format!(
+                "`proof.ll`, whose inputs may be poison or undef unless they are `noundef`: {}.",
+                it.proof_verdict
+            ),
             format!(
                 "Must have one use (names of `example.ll`): {}.",
                 or(quoted(&it.one_use), "no value")

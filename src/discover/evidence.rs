@@ -1,4 +1,6 @@
 //! What a pull request to LLVM needs for one rule: a general proof, and tests.
+//!
+//! Invariant: no text in checked evidence is refuted when inputs may be poison or undef.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -16,7 +18,7 @@ use crate::verify::{self, Names, Verdict, verify_pairs};
 const PROOF_WIDTH: u32 = 8;
 
 /// Sessions store this as JSON, so a new field needs a default.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Evidence {
     pub(crate) name: String,
     pub(crate) family: String,
@@ -36,13 +38,36 @@ pub(crate) struct Evidence {
     pub(crate) example: String,
     /// `@src` and `@tgt` with symbolic constants.
     pub(crate) proof: String,
-    /// What `peepsat verify` says of `proof`, whose inputs may be poison.
+    /// What `peepsat verify` says of `proof`.
     pub(crate) proof_verdict: String,
     pub(crate) test: String,
+    /// Whether the rule was proved with poison and undef inputs. Release 0.1.0 did not do that.
+    #[serde(default)]
+    pub(crate) is_refinement: bool,
 }
 
 impl Evidence {
-    pub(crate) fn of(fold: &Fold, general: &General, model: &Model) -> Evidence {
+    /// `None` if the example is wrong even for inputs that are well defined.
+    pub(crate) fn of(fold: &Fold, general: &General, model: &Model) -> Option<Evidence> {
+        let mut source = fold.function("src", fold.before, None);
+        let operators = fold.inner().chain([fold.before]).filter_map(|id| fold.terms[id].op());
+        let operators = operators.sorted().dedup().collect_vec();
+        let one_use = fold.inner().filter(|&id| !fold.pays(model, Some(id)));
+        let of_example = Evidence {
+            family: family(&operators).to_string(),
+            operators: operators.iter().map(|op| op.name().to_string()).collect(),
+            canonical: fold.instructions_saved() > 0,
+            instructions_saved: fold.instructions_saved(),
+            one_use: one_use.map(|id| source.value(id)).collect(),
+            example: fold.pair(),
+            test: lit_test(fold, general.negative.as_ref(), model),
+            ..Evidence::default()
+        };
+        of_example.with_rule(general)
+    }
+
+    /// The evidence of this example for `general`. The example has no `noundef` yet.
+    pub(super) fn with_rule(self, general: &General) -> Option<Evidence> {
         let rule = &general.rule;
         let widths =
             general.verdict.proved.iter().max_by_key(|mix| {
@@ -61,36 +86,46 @@ impl Evidence {
         let flags = flagged
             .filter_map(|term| Some(format!("{}{}", term.op()?.name(), term.flags().spelled())))
             .collect();
-        let (mut source, proof) = (fold.function("src", fold.before, None), proof(rule, instance));
-        let operators = fold
-            .inner()
-            .chain([fold.before])
-            .filter_map(|id| fold.terms[id].op())
-            .sorted()
-            .dedup()
-            .collect_vec();
-        Evidence {
+        let promised = rule.variables.iter().zip(&instance.variables);
+        let promised = promised.filter(|(_, it)| it.is_value && !(it.poison && it.undef));
+        let promised = promised.map(|(variable, _)| &variable.name[1..]).collect_vec();
+        // The example may keep a flag that the rule has dropped, and then needs more.
+        let example = Some(with_noundef(&self.example, |name| promised.contains(&name)))
+            .filter(|example| verdict_on(example) == "proved")
+            .or_else(|| {
+                Some(with_noundef(&self.example, |_| true)).filter(|it| verdict_on(it) != "refuted")
+            })?;
+        // The cases of a test give their inputs other names.
+        let test = with_noundef(&self.test, |_| example != self.example);
+        let proof = proof(rule, instance);
+        Some(Evidence {
             name: rule.name.clone(),
-            family: family(&operators).to_string(),
             rule: general.text.clone(),
-            operators: operators.iter().map(|op| op.name().to_string()).collect(),
             width_generic: general.is_width_generic(),
             proved_widths: spell_widths(&general.verdict.proved),
             open_widths: spell_widths(&general.verdict.open),
-            canonical: fold.instructions_saved() > 0,
-            instructions_saved: fold.instructions_saved(),
-            one_use: fold
-                .inner()
-                .filter(|&id| !fold.pays(model, Some(id)))
-                .map(|id| source.value(id))
-                .collect(),
+            proof_verdict: Some(verdict_on(&proof)).filter(|&it| it != "refuted")?.to_string(),
+            is_refinement: true,
             flags,
-            example: fold.pair(),
-            proof_verdict: verdict_on(&proof).to_string(),
+            example,
             proof,
-            test: lit_test(fold, general.negative.as_ref(), model),
-        }
+            test,
+            ..self
+        })
     }
+}
+
+/// A listing, with `noundef` on the parameters whose names are chosen.
+fn with_noundef(module: &str, is_chosen: impl Fn(&str) -> bool) -> String {
+    let word = |word: &str| match word.strip_prefix('%') {
+        Some(name) if is_chosen(name.trim_end_matches([',', ')'])) => format!("noundef {word}"),
+        _ => word.to_string(),
+    };
+    let line = |line: &str| match line.starts_with("define ") {
+        true => line.split(' ').map(word).join(" "),
+        false => line.to_string(),
+    };
+    module.split_inclusive('\n').map(line).collect()
 }
 
 fn family(operators: &[Op]) -> &'static str {
@@ -112,8 +147,9 @@ fn family(operators: &[Op]) -> &'static str {
     }
 }
 
-/// The rule in Alive2's convention: constants are parameters, and guards are assumed.
-fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, .. }: Instance) -> String {
+/// The rule in Alive2's convention: constants are parameters, and guards are assumed. LLVM has
+/// no attribute for just one of `not-poison` and `not-undef`, so either is `noundef`.
+fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, variables, .. }: Instance) -> String {
     let variable = |id: TermId| {
         if let Head::Input(index) = terms[id].head {
             rule.variables.get(index as usize)
@@ -121,20 +157,21 @@ fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, .. }: Instance) ->
             None
         }
     };
-    let parameter = |(id, _): (TermId, &Term)| {
-        let name = variable(id)?.name.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        Some(if variable(id)?.is_constant() {
-            (id, format!("C{}.{name}", id.0), "noundef ")
+    let mut constants = 0;
+    let parameter = |(id, term): (TermId, &Term)| {
+        let Head::Input(index) = term.head else { return None };
+        let (written, latitude) = (&rule.variables[index as usize], variables[index as usize]);
+        let name = if latitude.is_value {
+            written.name.replace(|c: char| !c.is_ascii_alphanumeric(), "")
         } else {
-            (id, name, "")
-        })
+            constants += 1;
+            format!("C{constants}")
+        };
+        let attributes = if latitude.poison && latitude.undef { "" } else { "noundef " };
+        Some((!latitude.is_value, (id, name, attributes)))
     };
-    let mut parameters = terms.iter().filter_map(parameter).sorted_by_key(|it| it.2).collect_vec();
-    let first_constant = parameters.partition_point(|it| it.2.is_empty());
-    parameters[first_constant..]
-        .iter_mut()
-        .zip(1..)
-        .for_each(|(it, number)| it.1 = format!("C{number}"));
+    let parameters = terms.iter().filter_map(parameter).sorted_by_key(|it| it.0);
+    let parameters = parameters.map(|it| it.1).collect_vec();
     // The rule language computes constants totally, where IR could give poison or worse.
     let is_constant = |id: &TermId| {
         terms.cone(&[*id]).iter().all(|&part| variable(part).is_none_or(|it| it.is_constant()))
@@ -170,10 +207,20 @@ fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, .. }: Instance) ->
     Listing::module(&[source, target])
 }
 
-fn verdict_on(proof: &str) -> &'static str {
-    let report = Module::parse("proof.ll", proof.as_bytes()).and_then(|it| {
-        verify_pairs(&it, Names { source: None, target: None }, verify::Options::default())
-    });
+/// Whether `@tgt` of a listing uses some value more than once. If not, undef inputs break nothing
+/// that numbers do not, since every read in `@src` may give what that one read gave.
+fn reads_twice(pair: &str) -> bool {
+    let target = pair.rsplit("define ").next().unwrap_or(pair);
+    let names = target.split([' ', ',', '(', ')', '\n']).filter(|word| word.starts_with('%'));
+    // One mention is the definition.
+    names.counts().into_values().any(|count| count > 2)
+}
+
+fn verdict_on(pair: &str) -> &'static str {
+    let options =
+        verify::Options { undef: reads_twice(pair), repairs: false, ..verify::Options::default() };
+    let report = Module::parse("proof.ll", pair.as_bytes())
+        .and_then(|it| verify_pairs(&it, Names { source: None, target: None }, options));
     match report.expect("a listing is valid IR").results[0].verdict {
         Verdict::Proved { .. } => "proved",
         Verdict::Refuted { .. } => "refuted",

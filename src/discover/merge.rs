@@ -59,6 +59,7 @@ impl Session {
                 transaction.commit()
             })?;
         }
+        merged.mend("--out")?;
         Ok(merged)
     }
 }

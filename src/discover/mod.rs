@@ -10,6 +10,7 @@ pub(crate) mod fold;
 pub(crate) mod generalize;
 mod harvest;
 mod memo;
+mod mend;
 mod merge;
 mod novelty;
 pub(crate) mod occurrences;
@@ -143,8 +144,8 @@ impl Discovery<'_> {
             .collect_vec();
         let generals = self.memo.map(
             &fresh,
-            |fold| format!("rule {} {fold:?}", model.name()),
-            |fold| generalize(fold).map(|general| Evidence::of(fold, &general, model)),
+            |fold| format!("refinement {} {fold:?}", model.name()),
+            |fold| generalize(fold).and_then(|general| Evidence::of(fold, &general, model)),
             |evidence| Some(evidence.clone()),
             |evidence| evidence,
         )?;

@@ -90,8 +90,14 @@ fn examples(rules: &[&Evidence]) -> Result<String, Error> {
     };
     let folds: Vec<Fold> = rules.iter().map(read).try_collect()?;
     let sides = folds.iter().enumerate().flat_map(|(index, fold)| {
-        [("src", fold.before), ("tgt", fold.after)]
-            .map(|(side, root)| fold.function(&format!("{side}{index}"), root, None))
+        [("src", fold.before), ("tgt", fold.after)].map(|(side, root)| {
+            let mut listing = fold.function(&format!("{side}{index}"), root, None);
+            // LLVM may have the fold, and make it only where it is right.
+            if rules[index].example.contains(" noundef ") {
+                listing.promise_noundef();
+            }
+            listing
+        })
     });
     Ok(Listing::module(&sides.collect_vec()))
 }

@@ -3,6 +3,7 @@
 mod generalize;
 mod matches;
 mod session;
+mod soundness;
 #[expect(dead_code, reason = "the helpers are shared with the tests of `opt`")]
 #[path = "../opt/support.rs"]
 mod support;

@@ -43,7 +43,7 @@ fn each_kind_of_fault_is_found_and_its_repairs_are_proved() {
             "undefined",
             &["freeze ?x", "require (not-poison ?x)"],
         ),
-        ("(freeze ?x) => ?x", "poison", &["freeze ?x", "require (noundef ?x)"]),
+        ("(freeze ?x) => ?x", "poison", &["require (noundef ?x)"]),
     ] {
         let answer = report(&[], &format!("(rule a {rule})"));
         assert_eq!(answer["counterexample"]["reason"], reason, "{rule}");
@@ -110,9 +110,10 @@ fn an_identity_is_never_called_proved() {
     assert_says(&verify(&[], "(identity a (sdiv ?x 2) => (ashr ?x 1))"), 1, "the values differ");
 }
 
-const CONJUNCTION: &[u8] = b"define i1 @f(i1 %a, i1 %b, i1 %c) {
-  %either = select i1 %a, i1 %b, i1 false
-  %r = select i1 %either, i1 %a, i1 false
+const CONJUNCTION: &[u8] = b"define i1 @f(i1 noundef %a, i1 noundef %b) {
+  %not_b = xor i1 %b, true
+  %nand = select i1 %a, i1 %not_b, i1 true
+  %r = xor i1 %nand, true
   ret i1 %r
 }
 define i8 @g(i8 %x, i8 %y) {
@@ -134,10 +135,10 @@ fn explain(rules: &str, flags: &[&str]) -> String {
 #[test]
 fn the_optimizer_takes_a_rule_however_it_treats_poison() {
     for rule in [
-        "(rule a (select ?a ?b false) => (and ?a ?b))",
-        "(identity a (select ?a ?b false) => (and ?a ?b))",
-        "(rule a (select ?a ?b false) => (and ?a (freeze ?b)))",
-        "(rule a (select ?a ?b false) => (and ?a ?b) if (not-poison ?b))",
+        "(rule a (not (select ?a (not ?b) true)) => (and ?a ?b))",
+        "(identity a (not (select ?a (not ?b) true)) => (and ?a ?b))",
+        "(rule a (not (select ?a (not ?b) true)) => (and ?a (freeze ?b)))",
+        "(rule a (not (select ?a (not ?b) true)) => (and ?a ?b) if (not-poison ?b))",
     ] {
         let explained = explain(rule, &["--func", "f", "--rule", "a"]);
         assert!(explained.contains("a fired at"), "{rule}\n{explained}");
@@ -147,7 +148,9 @@ fn the_optimizer_takes_a_rule_however_it_treats_poison() {
 #[test]
 fn a_rule_says_itself_that_it_is_for_machines() {
     let rule = "(rule a (sub ?x (umin ?x ?y)) => (usub.sat ?x ?y) only machine)";
-    let fires = |cost: &[&str]| explain(rule, &[&["--func", "g"], cost].concat()).contains("by a");
+    let fires = |cost: &[&str]| {
+        explain(rule, &[&["--func", "g", "--rule", "a"], cost].concat()).contains("a fired")
+    };
     assert!(!fires(&["--cost", "ir"]));
     assert!(fires(&["--cost", "size", "--mtriple", "aarch64"]));
 }

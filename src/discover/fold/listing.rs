@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::infer_sorts;
+use super::sorts::infer_sorts;
 use crate::ir::{Type, declaration_typed, spell_typed};
 use crate::semantics::term::{Head, TermId, Terms};
 use crate::semantics::{Form, Sort};
@@ -62,6 +62,11 @@ impl<'a> Listing<'a> {
         let declarations = declarations.iter().map(|line| format!("\n{line}")).join("");
         let end = if declarations.is_empty() { "" } else { "\n" };
         format!("{}{declarations}{end}", functions.iter().map(Listing::text).join("\n"))
+    }
+
+    /// Marks every parameter `noundef`.
+    pub(crate) fn promise_noundef(&mut self) {
+        self.parameters = self.parameters.replace(" %", " noundef %");
     }
 
     pub(crate) fn escape(&mut self, id: TermId) {

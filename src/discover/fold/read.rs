@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Fold, without_flags};
+use super::rewrite::{Fold, without_flags};
 use crate::error::{Error, Fault};
 use crate::gate::region::{lane_operation, mixed_operation, operation};
 use crate::ir::{BlockId, Definition, InstId, Kind, Module, Operand, Value};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Fold;
+use super::rewrite::Fold;
 use crate::semantics::term::{Head, Term, TermId};
 use crate::target::Model;
 

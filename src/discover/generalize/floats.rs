@@ -3,15 +3,14 @@
 use std::rc::Rc;
 
 use super::expr::{Expr, Kind};
-use super::parse;
 use super::scheme::Scheme;
-use super::spell::{Speller, Widths};
+use super::spell::{Speller, Widths, parse};
 use super::template::Template;
 use crate::discover::fold::infer_sorts;
-use crate::rules::{Literal, Outcome, Policy, Verdict, check};
+use crate::rules::{Literal, Policy, check};
 use crate::semantics::{Int, Sort, convert_exactly};
 
-pub(super) fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
+pub(super) fn prove(template: &Template) -> Option<Speller<'_>> {
     let sorts = infer_sorts(&template.terms, &[template.before, template.after]);
     let mut exprs: Vec<Rc<Expr>> =
         template.slots.iter().map(|&(width, value)| Expr::number(width, value)).collect();
@@ -25,8 +24,6 @@ pub(super) fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
     [Widths::Named, Widths::Fixed].into_iter().find_map(|widths| {
         let scheme = Scheme { symbols: 0, exprs: exprs.clone() };
         let speller = Speller { template, scheme, guard: Vec::new(), widths, flags: Vec::new() };
-        let verdict = check(&parse(&speller)?.0, Policy::STANDARD);
-        matches!(verdict.outcome(), Outcome::Proved | Outcome::PartlyProved)
-            .then_some((speller, verdict))
+        check(&parse(&speller)?.0, Policy::STANDARD).holds().then_some(speller)
     })
 }

@@ -1,32 +1,29 @@
 //! Turns one fold into a rule for other constants and widths.
 //!
-//! Invariant: the search only guesses. A rule leaves this module after the rule checker has
-//! proved it, and says at which widths.
+//! Invariant: the search only guesses, and deals in identities of values. A rule leaves this
+//! module after the rule checker has proved it as a refinement, and says at which widths.
 
 mod expr;
 mod floats;
+mod general;
 mod guard;
 mod scheme;
 mod spell;
 mod template;
 mod world;
 
-use std::hash::BuildHasher;
-use std::sync::Arc;
-
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+
+pub(crate) use general::General;
 
 use crate::discover::fold::Fold;
-use crate::rules::{
-    Counterexample, Outcome, Pattern, PatternKind, Policy, Rule, RuleSet, Verdict, check,
-};
+use crate::rules::{Counterexample, Pattern, PatternKind, Policy, Rule, Verdict, check};
 use crate::semantics::Op;
 use crate::semantics::term::{Head, Term, TermId};
 use expr::Expr;
 use guard::Learner;
 use scheme::{Scheme, schemes};
-use spell::{Speller, Widths};
+use spell::{Speller, Widths, parse};
 use template::{Label, Template, Tester};
 use world::World;
 
@@ -41,32 +38,15 @@ const MAX_SYMBOL_WORTH: f64 = 3.0;
 /// What each node of an expression or a guard takes off.
 const NODE_COST: f64 = 0.2;
 
-/// A proved rule.
-pub(crate) struct General {
-    pub(crate) rule: Arc<Rule>,
-    /// As a rule file has it.
-    pub(crate) text: String,
-    pub(crate) verdict: Verdict,
-    /// The example with other constants, for which the rewrite is wrong.
-    pub(crate) negative: Option<Fold>,
-}
-
-impl General {
-    pub(crate) fn is_width_generic(&self) -> bool {
-        self.rule.classes.contains(&None)
-    }
-}
-
 /// The most general rule that is found and proved: at worst the example itself.
 pub(crate) fn generalize(fold: &Fold) -> Option<General> {
     let template = &Template::new(fold);
-    let (speller, verdict) =
-        if fold.has_floats() { floats::prove(template)? } else { prove(template)? };
-    let (rule, text) = parse(&speller)?;
-    Some(General { rule, text, verdict, negative: negative(fold, &speller) })
+    let speller = if fold.has_floats() { floats::prove(template)? } else { prove(template)? };
+    let general = General::proved(&parse(&speller)?.1)?;
+    Some(General { negative: negative(fold, &speller), ..general })
 }
 
-fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
+fn prove(template: &Template) -> Option<Speller<'_>> {
     let (mut tester, worlds) = (Tester::new(template), World::sample(template, WORLDS, true));
     let attempts = schemes(template, &mut tester)
         .into_iter()
@@ -85,16 +65,12 @@ fn prove(template: &Template) -> Option<(Speller<'_>, Verdict)> {
         };
         let (rule, _) = parse(&speller)?;
         let verdict = check(&rule, Policy::STANDARD);
-        is_proved(&verdict).then_some((speller, verdict))
+        verdict.holds().then_some((speller, verdict))
     };
     let (mut speller, verdict) = { ranked }.find_map(Attempt::prove).or_else(literal)?;
     add_flags(&mut speller, &verdict);
     let Speller { scheme, guard, widths, flags, .. } = speller;
-    Some((Speller { template, scheme, guard, widths, flags }, verdict))
-}
-
-fn is_proved(verdict: &Verdict) -> bool {
-    matches!(verdict.outcome(), Outcome::Proved | Outcome::PartlyProved)
+    Some(Speller { template, scheme, guard, widths, flags })
 }
 
 struct Attempt<'a> {
@@ -168,7 +144,7 @@ impl<'a> Attempt<'a> {
             let quick = Some(check(&rule, Policy::QUICK)).filter(|it| it.counterexample.is_some());
             let verdict = quick.unwrap_or_else(|| check(&rule, Policy::STANDARD));
             let Some(counterexample) = &verdict.counterexample else {
-                return is_proved(&verdict).then_some((self.speller, verdict));
+                return verdict.holds().then_some((self.speller, verdict));
             };
             lessons.push(world_of(&self.speller, &rule, counterexample));
             (self.speller.guard, _) = self
@@ -177,34 +153,6 @@ impl<'a> Attempt<'a> {
         }
         None
     }
-}
-
-/// The rule and its text. Its name says what it matches and what it gives.
-fn parse(speller: &Speller) -> Option<(Arc<Rule>, String)> {
-    let (template, body) = (speller.template, speller.body());
-    let name_of = |id: TermId| {
-        template.terms[id]
-            .op()
-            .map(|op| op.name().replace(".with.overflow", "o").replace("fcmp.", "f"))
-    };
-    let matched = template
-        .terms
-        .cone(&[template.before])
-        .into_iter()
-        .rev()
-        .filter_map(name_of)
-        .unique()
-        .take(3)
-        .join("-");
-    let result = name_of(template.after).unwrap_or_else(|| {
-        if template.slot_of(template.after).is_some() { "constant" } else { "operand" }.into()
-    });
-    let text = format!(
-        "(rule {matched}-to-{result}-{:05x} {body})",
-        FxBuildHasher.hash_one(&body) & 0xf_ffff
-    );
-    let set = RuleSet::parse("generalized", &format!("(version 1) {text}")).ok()?;
-    Some((Arc::new(set.rules().first()?.as_identity()), text))
 }
 
 fn world_of(speller: &Speller, rule: &Rule, counterexample: &Counterexample) -> World {

@@ -1,14 +1,17 @@
 //! Writes a generalized fold in the rule language.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::expr::{Expr, Kind};
+use super::general::read;
 use super::scheme::Scheme;
 use super::template::Template;
 use crate::discover::fold::input_name;
-use crate::rules::Literal;
+use crate::rules::{Literal, Rule};
 use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Flags, Op, Shape};
 
@@ -140,4 +143,31 @@ impl Speller<'_> {
             _ => format!("i{width}"),
         }
     }
+}
+
+/// The rule as an identity of values, and its text. Its name says what it matches and what it gives.
+pub(super) fn parse(speller: &Speller) -> Option<(Rule, String)> {
+    let (template, body) = (speller.template, speller.body());
+    let name_of = |id: TermId| {
+        template.terms[id]
+            .op()
+            .map(|op| op.name().replace(".with.overflow", "o").replace("fcmp.", "f"))
+    };
+    let matched = template
+        .terms
+        .cone(&[template.before])
+        .into_iter()
+        .rev()
+        .filter_map(name_of)
+        .unique()
+        .take(3)
+        .join("-");
+    let result = name_of(template.after).unwrap_or_else(|| {
+        if template.slot_of(template.after).is_some() { "constant" } else { "operand" }.into()
+    });
+    let text = format!(
+        "(rule {matched}-to-{result}-{:05x} {body})",
+        FxBuildHasher.hash_one(&body) & 0xf_ffff
+    );
+    Some((read(&text)?.as_identity(), text))
 }

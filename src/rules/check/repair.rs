@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::policy::Policy;
 use super::verdict::{Verdict, check};
+use super::widths::mixes;
 use crate::rules::expand::restated;
 use crate::rules::rule::Rule;
 use crate::rules::sexp::{self, Sexp};
@@ -81,6 +82,9 @@ impl Editor<'_> {
         best?;
         let text = self.text(&edits);
         let rule = restated(self.rule, &text)?;
+        if mixes(&rule, policy).all(|(_, instance)| instance.lhs == instance.rhs) {
+            return None;
+        }
         let verdict = Some(check(&rule, policy)).filter(|it| it.holds() && !edits.is_empty())?;
         let dropped = edits.iter().filter_map(|edit| match edit {
             Edit::Freeze(part) => Some(format!("freeze {part}")),

@@ -1,0 +1,210 @@
+//! One concrete rewrite, free of the function in which it was found.
+//!
+//! Invariant: inputs are numbered in the order in which `before` first reads them, and `after`
+//! reads no others. So equal rewrites are equal values.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::listing::{Listing, input_name};
+use super::sorts::infer_sorts;
+use crate::gate::judge::{Judge, Objection, Proof};
+use crate::gate::region::{Note, Region, Replacement};
+use crate::ir::Dialect;
+use crate::search::candidates::Draft;
+use crate::semantics::term::{Head, Term, TermId, Terms};
+use crate::semantics::{Flags, Op, Sort};
+use crate::solve::{Budget, Prover};
+use crate::target::{Cost, INSTRUCTION, Model, Use};
+
+const BUDGET: Budget = Budget {
+    prover: Prover::Auto,
+    diagram_steps: 400_000,
+    solver_resources: 400_000,
+    deadline: None,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fold {
+    /// Those of `before` come first.
+    pub(crate) terms: Terms,
+    pub(crate) before: TermId,
+    pub(crate) after: TermId,
+}
+
+impl Fold {
+    /// The rewrite of `before` to `after`, with `edit` applied to each term on the way. `None` if
+    /// `after` reads an input that `before` does not, or either holds a `freeze`.
+    pub(crate) fn new(
+        terms: &Terms,
+        before: TermId,
+        after: TermId,
+        edit: impl Fn(TermId, Term) -> Term,
+    ) -> Option<Fold> {
+        let mut copier = Copier {
+            old: terms,
+            edit: &edit,
+            new: Terms::default(),
+            old_to_new: FxHashMap::default(),
+            inputs: Vec::new(),
+        };
+        let before = copier.copy(before);
+        let known = copier.inputs.len();
+        let after = copier.copy(after);
+        let freezes = copier.new.iter().any(|(_, term)| term.op() == Some(Op::Freeze));
+        let is_sound =
+            copier.inputs.len() == known && !freezes && copier.new[before].op().is_some();
+        is_sound.then_some(Fold { terms: copier.new, before, after })
+    }
+
+    pub(crate) fn found_in(region: &Region, replacement: &Replacement) -> Option<Fold> {
+        let terms = replacement.after(region);
+        let keeps_flags = |id: TermId| region.contains(id) && !replacement.stripped.contains(&id);
+        Fold::new(&terms, region.root, replacement.root, |id, term| {
+            if keeps_flags(id) { term } else { without_flags(term) }
+        })
+    }
+
+    /// `before` as a region in which every instruction dies.
+    pub(crate) fn region(&self, noundef: bool) -> Region {
+        let mut region = Region {
+            terms: Terms::default(),
+            notes: Vec::new(),
+            root: self.before,
+            root_use: Use::Value,
+            facts: Vec::new(),
+        };
+        let sorts = infer_sorts(&self.terms, &[self.before, self.after]);
+        for (id, term) in self.terms.iter().take(self.before.index() + 1) {
+            let is_input = matches!(term.head, Head::Input(_));
+            region.terms.push(Term {
+                head: if is_input { Head::Input(id.0) } else { term.head },
+                ..term.clone()
+            });
+            region.notes.push(Note {
+                sort: sorts[id.index()],
+                dies: term.op().is_some(),
+                noundef: noundef && is_input,
+                ..Note::default()
+            });
+        }
+        region
+    }
+
+    /// Whether `after` refines `before` for inputs that are well defined.
+    /// `None` is "unknown".
+    pub(crate) fn holds(&self) -> Option<bool> {
+        match self.examine(true) {
+            Err(Objection::Unknown) => None,
+            finding => Some(finding.is_ok()),
+        }
+    }
+
+    /// What the judge finds, for inputs that are well defined if `noundef`.
+    pub(crate) fn examine(&self, noundef: bool) -> Result<Proof, Objection> {
+        let (region, model) = (self.region(noundef), Model::ir());
+        let mut draft = Draft::new(&region, &model, Dialect::default());
+        let mut ids = region.terms.iter().map(|(id, _)| id).collect_vec();
+        for (_, term) in self.terms.iter().skip(ids.len()) {
+            ids.push(draft.add(Term {
+                args: term.args.iter().map(|arg| ids[arg.index()]).collect(),
+                ..*term
+            }));
+        }
+        Judge::new(&region, BUDGET).examine(&draft.terms, &ids[self.after.index()].into())
+    }
+
+    /// The costs of both sides when `shared` has other users.
+    pub(crate) fn costs(&self, model: &Model, shared: Option<TermId>) -> [Option<Cost>; 2] {
+        let outputs = |root: TermId| {
+            [root].into_iter().chain(shared).map(|id| (id, Use::Value)).collect_vec()
+        };
+        [self.before, self.after].map(|root| model.program(&self.terms, &outputs(root)))
+    }
+
+    pub(crate) fn pays(&self, model: &Model, shared: Option<TermId>) -> bool {
+        let [before, after] = self.costs(model, shared);
+        after.is_some_and(|after| model.pays(before, after, Use::Result, true))
+    }
+
+    pub(crate) fn has_floats(&self) -> bool {
+        infer_sorts(&self.terms, &[]).contains(&Sort::Float)
+    }
+
+    pub(crate) fn instructions_saved(&self) -> i64 {
+        let [before, after] =
+            self.costs(&Model::ir(), None).map(|cost| i64::from(cost.unwrap_or(0) / INSTRUCTION));
+        before - after
+    }
+
+    /// The operations of `before` other than its root, operands first.
+    pub(crate) fn inner(&self) -> impl DoubleEndedIterator<Item = TermId> {
+        (0..self.before.0).map(TermId).filter(|&id| self.terms[id].op().is_some())
+    }
+
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = TermId> {
+        self.terms.iter().filter(|(_, term)| matches!(term.head, Head::Input(_))).map(|(id, _)| id)
+    }
+
+    /// A function that returns `root` and passes `shared` to an unknown function.
+    pub(crate) fn function(&self, name: &str, root: TermId, shared: Option<TermId>) -> Listing<'_> {
+        let mut listing = Listing::new(
+            &self.terms,
+            name,
+            self.inputs().map(|id| (id, input_name(id, self.inputs()), "")).collect(),
+        );
+        shared.into_iter().for_each(|id| listing.escape(id));
+        listing.ret_as(root, self.before);
+        listing
+    }
+
+    /// `@src` and `@tgt`.
+    pub(crate) fn pair(&self) -> String {
+        Listing::module(&[
+            self.function("src", self.before, None),
+            self.function("tgt", self.after, None),
+        ])
+    }
+}
+
+pub(crate) fn without_flags(term: Term) -> Term {
+    Term { head: term.op().map_or(term.head, |op| Head::Op(op, Flags::empty())), ..term }
+}
+
+struct Copier<'a> {
+    old: &'a Terms,
+    edit: &'a dyn Fn(TermId, Term) -> Term,
+    new: Terms,
+    old_to_new: FxHashMap<TermId, TermId>,
+    inputs: Vec<TermId>,
+}
+
+impl Copier<'_> {
+    /// The recursion is no deeper than a fold is large.
+    fn copy(&mut self, id: TermId) -> TermId {
+        if let Some(&known) = self.old_to_new.get(&id) {
+            return known;
+        }
+        let mut term = (self.edit)(id, self.old[id].clone());
+        if let Head::Op(_, flags) = &mut term.head {
+            *flags -= Flags::REWRITE;
+        }
+        if let Head::Input(_) = term.head {
+            term = Term {
+                head: Head::Input(self.inputs.len() as u32),
+                width: term.width,
+                args: SmallVec::new(),
+                lanes: None,
+            };
+            self.inputs.push(id);
+        }
+        if term.op().is_some_and(Op::commutes) && self.old[term.args[0]].constant().is_some() {
+            term.args.swap(0, 1);
+        }
+        term.args = term.args.iter().map(|&arg| self.copy(arg)).collect();
+        let new = self.new.intern(term);
+        self.old_to_new.insert(id, new);
+        new
+    }
+}
