@@ -48,12 +48,11 @@ impl Engine {
         })
     }
 
+    /// The rules for machines come last, as a graph that is full takes no more.
     pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Arc<Rule>> {
-        self.rules
-            .rules()
-            .iter()
-            .filter(move |rule| goal != Goal::Ir || !rule.is_for_machines)
-            .cloned()
+        let all = self.rules.rules().iter();
+        let for_machines = all.clone().filter(move |rule| rule.is_for_machines && goal != Goal::Ir);
+        all.filter(|rule| !rule.is_for_machines).chain(for_machines).cloned()
     }
 
     pub(crate) fn book(&self, goal: Goal) -> &Book {

@@ -70,6 +70,13 @@ const CASES: &[(&str, &str, [&str; 2])] = &[
         ["%y, %z", "%z, %y"],
     ),
     (
+        "select-capped-increment-to-umin",
+        "%c = icmp ult i8 %x, %y; %a = add i8 %x, 1; %r = select i1 %c, i8 %a, i8 %y",
+        ["%x, 1", "%x, 2"],
+    ),
+    ("add-own-bit", "%a = add i8 %x, 8; %b = and i8 %x, 2; %r = add i8 %a, %b", [", 8", ", 9"]),
+    ("umin-ignores-smin", "%a = @smin(i8 %x, i8 20); %r = @umin(i8 %a, i8 9)", ["9", "30"]),
+    (
         "and-of-nots",
         "%a = xor i8 %x, -1; %b = xor i8 %y, -1; %r = and i8 %a, %b",
         ["%y, -1", "%y, 5"],

@@ -31,6 +31,16 @@ fn built_in_rules_are_proved_and_can_fire() {
 }
 
 #[test]
+fn no_built_in_identity_is_a_refinement() {
+    let identities = RuleSet::builtin().rules().iter().filter(|rule| rule.is_identity);
+    let claims = identities.map(|rule| Rule { is_identity: false, ..Rule::clone(rule) });
+    let claims = claims.collect_vec();
+    let holds = |rule: &&Rule| check(rule, Policy::QUICK).holds();
+    let needless: Vec<_> = claims.par_iter().filter(holds).map(|rule| &rule.name).collect();
+    assert!(!claims.is_empty() && needless.is_empty(), "{needless:?}");
+}
+
+#[test]
 fn every_wrong_mutant_is_refuted() {
     let mut rng = fastrand::Rng::with_seed(3);
     let rules = RuleSet::builtin().rules();
