@@ -52,7 +52,7 @@ pub(crate) struct Module<'a> {
     /// The tokens after each `module asm`.
     pub(super) assembly: Vec<Indices<usize>>,
     /// Attribute groups and metadata, by their spelling with its sigil.
-    node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
+    pub(super) node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
     /// The functions that a `blockaddress` names.
     addressed: OnceLock<FxHashSet<String>>,
 }

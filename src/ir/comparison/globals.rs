@@ -13,6 +13,7 @@ use super::likeness::Modules;
 use super::symbol::{Properties, Symbol};
 use crate::ir::lexer::{Tag, Token};
 use crate::ir::module::Module;
+use crate::ir::strict::is_intrinsic;
 
 /// Longer texts are cut in messages.
 const MAX_QUOTE: usize = 80;
@@ -92,9 +93,7 @@ impl<'a> Globals<'a> {
     fn kept(&self, name: &[u8], old: &Symbol, new: &Symbol) -> Result<Change, String> {
         let Modules { before, after } = self.modules;
         // LLVM gives an intrinsic its attributes, whatever the text says.
-        if name.starts_with(b"llvm.")
-            && [old, new].iter().all(|it| it.is_function && !it.is_defined)
-        {
+        if is_intrinsic(name) && [old, new].iter().all(|it| it.is_function && !it.is_defined) {
             return Ok(Change::None);
         }
         let loses_copy = old.linkage == "available_externally" && !new.is_defined;
