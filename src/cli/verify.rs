@@ -17,7 +17,7 @@ use crate::verify::{Names, Options, Report, Verdict, Verifier};
 #[derive(clap::Args)]
 #[group(id = "verify")]
 pub(super) struct Args {
-    /// PAIR.ll with @src and @tgt; BEFORE.ll and AFTER.ll; or rule files and folders
+    /// PAIR.ll with @src and @tgt; BEFORE.ll and AFTER.ll; IN.ll for --passes; or rule files and folders
     inputs: Vec<PathBuf>,
     /// Let inputs be undef as well as poison, which is the default
     #[arg(long)]
@@ -31,6 +31,15 @@ pub(super) struct Args {
     /// The target function [default: tgt]
     #[arg(long, value_name = "NAME")]
     tgt_fn: Option<String>,
+    /// Of two modules or a pipeline, check only this function; may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["src_fn", "tgt_fn"])]
+    func: Vec<String>,
+    /// Run this pipeline of `opt` on one module, check each pass, and reduce the first wrong one
+    #[arg(long, value_name = "PIPELINE", conflicts_with_all = ["src_fn", "tgt_fn", "bidirectional"])]
+    passes: Option<String>,
+    /// Write the reduced pair of the first wrong pass
+    #[arg(long, value_name = "FILE", requires = "passes")]
+    emit_pair: Option<PathBuf>,
     /// Also check that the source refines the target
     #[arg(long)]
     bidirectional: bool,
@@ -77,16 +86,20 @@ pub(super) fn with_two_dashes(
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.rules.applies_to(&args.inputs) {
-        let named = args.src_fn.is_some() || args.tgt_fn.is_some();
-        if named || args.bidirectional || args.smt_to.is_some() {
-            let flags = "--src-fn, --tgt-fn, --bidirectional and --smt-to";
+        let named = args.src_fn.is_some() || args.tgt_fn.is_some() || !args.func.is_empty();
+        if named || args.passes.is_some() || args.bidirectional || args.smt_to.is_some() {
+            let flags = "--src-fn, --tgt-fn, --func, --passes, --bidirectional and --smt-to";
             return Err(Error::Usage(format!("{flags} apply to IR, not to rules")));
         }
         return verify_rules::run(&args.rules, &args.inputs, args.json, args.emit_smt.as_deref());
     }
     let mut guard = Guard::default().files(&args.inputs);
     let queries = args.emit_smt.as_ref().map(|it| guard.output("--emit-smt", it)).transpose()?;
+    let pair = args.emit_pair.as_ref().map(|it| guard.output("--emit-pair", it)).transpose()?;
     let report = verify_ir(&args, tools)?;
+    if let Some((pair, text)) = pair.zip(report.reduced()) {
+        pair.write(text)?;
+    }
     if let Some(queries) = queries {
         let mut scripts = report.results.iter().flat_map(|outcome| {
             outcome.scripts.iter().map(|script| format!("; {}\n{script}", outcome.title()))
@@ -94,8 +107,8 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         queries.write(scripts.join("(reset)\n"))?;
     }
     let text = if args.json { files::json(&report) } else { report.to_string().into() };
-    // With the queries on standard output, the answers would spoil them.
-    if args.emit_smt.is_some_and(|path| path.as_os_str() == "-") {
+    // With a file on standard output, the answers would spoil it.
+    if args.emit_smt.iter().chain(&args.emit_pair).any(|path| path == "-") {
         files::tell(String::from_utf8_lossy(&text).trim_end());
     } else {
         files::print(text)?;
@@ -114,6 +127,12 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
     if !(1..=2).contains(&args.inputs.len()) {
         return Err(Error::Usage("give PAIR.ll, BEFORE.ll AFTER.ll, rules or --builtin".into()));
     }
+    if args.passes.is_some() && args.inputs.len() > 1 {
+        return Err(Error::Usage("--passes takes one module".into()));
+    }
+    if !args.func.is_empty() && args.passes.is_none() && args.inputs.len() == 1 {
+        return Err(Error::Usage("--func needs two modules or --passes".into()));
+    }
     let options = Options {
         undef: !args.disable_undef_input,
         bidirectional: args.bidirectional,
@@ -127,14 +146,18 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         args.inputs.iter().map(read).collect::<Result<_, Error>>()?;
     let modules: Vec<Module> =
         texts.iter().map(|(name, text)| Module::parse(name, text)).collect::<Result<_, _>>()?;
+    modules.iter().try_for_each(Module::validate)?;
     let bar = progress_bar();
     let progress = |done: usize, total: usize| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     };
-    let verifier = Verifier { options, names, progress: &progress };
-    match &modules[..] {
-        [before, after] => verifier.modules([before, after], tools),
-        one => verifier.pairs(&one[0]),
+    let functions = args.func.iter().map(|it| it.trim_start_matches('@').into()).collect_vec();
+    let verifier = Verifier { options, names, functions: &functions, progress: &progress };
+    modules.iter().try_for_each(|it| verifier.require_functions(it))?;
+    match (&modules[..], &args.passes) {
+        ([before, after], _) => verifier.modules([before, after], tools),
+        (one, Some(pipeline)) => verifier.passes(&one[0], pipeline, tools),
+        (one, None) => verifier.pairs(&one[0]),
     }
 }

@@ -91,14 +91,14 @@ impl<'a> Comparison<'a> {
         self.refined_globals.contains(global)
     }
 
-    /// Whether two functions have the same text, debug information apart. The globals that they
-    /// name may differ.
-    pub(crate) fn identical(&self, old: &Definition, new: &Definition) -> bool {
+    /// Whether two functions have the same text, debug information apart, under one layout. The
+    /// globals that they name may differ.
+    pub(crate) fn is_unchanged(&self, old: &Definition, new: &Definition) -> bool {
         let tokens = |module: &Module, it: &Definition| {
             without_debug_info(module.cursor(it.header.start..it.body.end + 1))
         };
         let Modules { before, after } = self.modules;
-        self.modules.same(&tokens(before, old), &tokens(after, new))
+        !self.layout_differs && self.modules.same(&tokens(before, old), &tokens(after, new))
     }
 
     /// Whether `new` has the metadata arguments of `old`, and no attachment that `old` lacks.

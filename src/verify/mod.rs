@@ -3,6 +3,7 @@
 mod evidence;
 mod modules;
 mod pairs;
+mod passes;
 mod render;
 mod report;
 mod verifier;

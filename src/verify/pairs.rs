@@ -14,7 +14,7 @@ pub(crate) fn verify_pairs(
     names: Names,
     options: Options,
 ) -> Result<Report, Error> {
-    Verifier { options, names, progress: &|_, _| {} }.pairs(module)
+    Verifier { options, names, functions: &[], progress: &|_, _| {} }.pairs(module)
 }
 
 impl Verifier<'_> {
@@ -41,7 +41,7 @@ impl Verifier<'_> {
             let reason = format!("there is no `@{partner}`");
             results.push(Outcome::unknown(Subject::Global, &definition.name, reason, false));
         }
-        Ok(Report::new(self.options.undef, results, 0))
+        Ok(self.report(results, 0))
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 use rayon::prelude::{ParallelBridge, ParallelIterator};
 
-use super::report::{Outcome, Subject};
+use super::report::{FORMAT_VERSION, Outcome, Report, Subject};
 use crate::error::Error;
 use crate::gate::refine::{Options, Pair, check, headers};
 use crate::ir::{Comparison, Definition, Module};
@@ -24,6 +24,8 @@ pub(crate) struct Names<'a> {
 pub(crate) struct Verifier<'a> {
     pub(crate) options: Options,
     pub(crate) names: Names<'a>,
+    /// Of two modules, only these functions are checked, unless there are none.
+    pub(crate) functions: &'a [String],
     /// Hears how much of how much work is done.
     pub(crate) progress: &'a (dyn Fn(usize, usize) + Sync),
 }
@@ -37,6 +39,23 @@ pub(super) struct Direction<'a> {
 }
 
 impl Verifier<'_> {
+    pub(super) fn report(&self, results: Vec<Outcome>, unchanged: usize) -> Report {
+        Report {
+            version: FORMAT_VERSION,
+            undef_inputs: self.options.undef,
+            poison_inputs: true,
+            results,
+            unchanged,
+            passes: None,
+            culprit: None,
+        }
+    }
+
+    /// Fails unless `module` defines the functions that the user has chosen.
+    pub(crate) fn require_functions(&self, module: &Module) -> Result<(), Error> {
+        self.functions.iter().try_for_each(|name| find(module, name).map(drop))
+    }
+
     pub(super) fn directions<'m>(&self, [first, second]: [&'m Module; 2]) -> Vec<Direction<'m>> {
         let direction = |(modules, reversed): ([&'m Module; 2], bool)| Direction {
             modules,
@@ -87,7 +106,7 @@ impl Verifier<'_> {
         }
         let (verdict, scripts) = check(&pair, self.options);
         let (subject, reversed) = (Subject::Function, *reversed);
-        Ok(Outcome { subject, source, target, reversed, verdict, scripts })
+        Ok(Outcome { subject, source, target, reversed, pass: None, verdict, scripts })
     }
 }
 

@@ -1,7 +1,9 @@
 //! `peepsat verify` on IR, through the command line.
 
 mod answers;
+mod invalid;
 mod modules;
+mod passes;
 mod verdicts;
 
 use std::path::PathBuf;

@@ -1,0 +1,7 @@
+//! Runs a pipeline of the user's `opt` pass by pass, and checks each.
+
+mod cuts;
+mod pipeline;
+mod reduce;
+mod run;
+mod step;
