@@ -11,6 +11,7 @@ use super::{files, verify_rules};
 use crate::error::Error;
 use crate::files::Guard;
 use crate::ir::Module;
+use crate::rules::Policy;
 use crate::target::llvm::Tools;
 use crate::verify::{Names, Options, Report, Verdict, Verifier};
 
@@ -22,9 +23,18 @@ pub(super) struct Args {
     /// Let inputs be undef as well as poison, which is the default
     #[arg(long)]
     undef: bool,
-    /// Let inputs be poison but not undef
+    /// Let no input be undef
     #[arg(long, conflicts_with = "undef")]
     disable_undef_input: bool,
+    /// Let no input be poison
+    #[arg(long)]
+    disable_poison_input: bool,
+    /// Follow each loop of the source this often in the search for a counterexample
+    #[arg(long, value_name = "TRIPS")]
+    src_unroll: Option<u32>,
+    /// The same for the target
+    #[arg(long, value_name = "TRIPS")]
+    tgt_unroll: Option<u32>,
     /// The source function [default: src]
     #[arg(long, value_name = "NAME")]
     src_fn: Option<String>,
@@ -43,7 +53,7 @@ pub(super) struct Args {
     /// Also check that the source refines the target
     #[arg(long)]
     bidirectional: bool,
-    /// Give the solver this long for each pair [default: a fixed amount of work]
+    /// Give the solver this long for each pair or rule [default: a fixed amount of work]
     #[arg(long, value_name = "MILLISECONDS")]
     smt_to: Option<u32>,
     /// Write the queries as SMT-LIB, for another solver to check
@@ -54,6 +64,21 @@ pub(super) struct Args {
     json: bool,
     #[command(flatten)]
     rules: verify_rules::Args,
+}
+
+impl Args {
+    fn options(&self) -> Options {
+        Options {
+            undef: !self.disable_undef_input,
+            poison: !self.disable_poison_input,
+            source_unroll: self.src_unroll,
+            target_unroll: self.tgt_unroll,
+            bidirectional: self.bidirectional,
+            timeout: self.smt_to.map(|milliseconds| Duration::from_millis(milliseconds.into())),
+            keep_scripts: self.emit_smt.is_some(),
+            ..Options::default()
+        }
+    }
 }
 
 /// The arguments of the process, with a second dash on each long flag of `verify` that has one, as
@@ -86,12 +111,7 @@ pub(super) fn with_two_dashes(
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.rules.applies_to(&args.inputs) {
-        let named = args.src_fn.is_some() || args.tgt_fn.is_some() || !args.func.is_empty();
-        if named || args.passes.is_some() || args.bidirectional || args.smt_to.is_some() {
-            let flags = "--src-fn, --tgt-fn, --func, --passes, --bidirectional and --smt-to";
-            return Err(Error::Usage(format!("{flags} apply to IR, not to rules")));
-        }
-        return verify_rules::run(&args.rules, &args.inputs, args.json, args.emit_smt.as_deref());
+        return check_rules(&args);
     }
     let mut guard = Guard::default().files(&args.inputs);
     let queries = args.emit_smt.as_ref().map(|it| guard.output("--emit-smt", it)).transpose()?;
@@ -123,6 +143,24 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     })
 }
 
+fn check_rules(args: &Args) -> Result<Status, Error> {
+    let for_ir = [
+        ("--src-fn", args.src_fn.is_some()),
+        ("--tgt-fn", args.tgt_fn.is_some()),
+        ("--src-unroll", args.src_unroll.is_some()),
+        ("--tgt-unroll", args.tgt_unroll.is_some()),
+        ("--func", !args.func.is_empty()),
+        ("--passes", args.passes.is_some()),
+        ("--bidirectional", args.bidirectional),
+    ];
+    if let Some((flag, _)) = for_ir.iter().find(|it| it.1) {
+        return Err(Error::Usage(format!("{flag} applies to IR, not to rules")));
+    }
+    let Options { undef, poison, timeout, .. } = args.options();
+    let policy = Policy { undef, poison, timeout, ..Policy::STANDARD };
+    verify_rules::check(&args.rules, &args.inputs, policy, args.json, args.emit_smt.as_deref())
+}
+
 fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
     if !(1..=2).contains(&args.inputs.len()) {
         return Err(Error::Usage("give PAIR.ll, BEFORE.ll AFTER.ll, rules or --builtin".into()));
@@ -133,13 +171,6 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
     if !args.func.is_empty() && args.passes.is_none() && args.inputs.len() == 1 {
         return Err(Error::Usage("--func needs two modules or --passes".into()));
     }
-    let options = Options {
-        undef: !args.disable_undef_input,
-        bidirectional: args.bidirectional,
-        timeout: args.smt_to.map(|milliseconds| Duration::from_millis(milliseconds.into())),
-        keep_scripts: args.emit_smt.is_some(),
-        ..Options::default()
-    };
     let names = Names { source: args.src_fn.as_deref(), target: args.tgt_fn.as_deref() };
     let read = |path: &PathBuf| Ok((files::name_of(path), files::read_module(path, tools)?));
     let texts: Vec<(String, Vec<u8>)> =
@@ -153,7 +184,8 @@ fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {
         bar.set_position(done as u64);
     };
     let functions = args.func.iter().map(|it| it.trim_start_matches('@').into()).collect_vec();
-    let verifier = Verifier { options, names, functions: &functions, progress: &progress };
+    let verifier =
+        Verifier { options: args.options(), names, functions: &functions, progress: &progress };
     modules.iter().try_for_each(|it| verifier.require_functions(it))?;
     match (&modules[..], &args.passes) {
         ([before, after], _) => verifier.modules([before, after], tools),

@@ -43,7 +43,7 @@ impl Verifier<'_> {
         Report {
             version: FORMAT_VERSION,
             undef_inputs: self.options.undef,
-            poison_inputs: true,
+            poison_inputs: self.options.poison,
             results,
             unchanged,
             passes: None,
@@ -97,8 +97,7 @@ impl Verifier<'_> {
         let [old, new] = if *reversed { [second, first] } else { [first, second] };
         let functions = [modules[0].function(old)?, modules[1].function(new)?];
         let interfaces = &[modules[0].interface_of(old), modules[1].interface_of(new)];
-        let pair =
-            Pair { source: &functions[0], target: &functions[1], interfaces, comparison, trips: 0 };
+        let pair = Pair::new(&functions[0], &functions[1], interfaces, comparison);
         let (source, target) = (old.name.clone(), new.name.clone());
         if !by_name && !headers::same_types(&pair) {
             let cause = format!("`@{source}` and `@{target}` have different signatures");

@@ -155,3 +155,13 @@ fn constants_may_be_hexadecimal_or_as_llvm_23_writes_them() {
     verify(&[&pair("i8 @()", "ret i8 s0x0F", "ret i8 u0x0F")], &[]).expect(1, &[]);
     verify(&[&pair("float @()", "ret float +inf", "ret float -inf")], &[]).expect(1, &[]);
 }
+
+#[test]
+fn flags_may_have_one_dash() {
+    let text = pair(UNARY, "%r = mul i8 %x, 2; ret i8 %r", "%r = add i8 %x, %x; ret i8 %r");
+    let flags =
+        ["-disable-undef-input", "-smt-to=9000", "-src-unroll", "2", "-tgt-unroll=2", "-j1"];
+    verify(&[&text], &flags).expect(0, &["may be poison but not undef"]);
+    let named = verify(&[&text.replace("@src", "@-json")], &["-src-fn=-json", "-json"]);
+    assert_eq!(named.json()["results"][0]["source"], "-json");
+}

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::cuts::{self, Cut};
 use super::pipeline::Pass;
 use crate::error::Error;
+use crate::gate::refine::Options;
 use crate::ir::Module;
 use crate::ir::listing::Listing;
 use crate::target::llvm::Tools;
@@ -69,7 +70,7 @@ impl<'a> Reducer<'a> {
         let pair = sides.and_then(|(old, new)| self.checked_pair(&old.paired_with(new)));
         let (pair, result) = match pair {
             Some((text, outcome)) => (Some(text), Some(outcome)),
-            None => (None, self.refutation(input.as_bytes())?),
+            None => (None, self.refutation(input.as_bytes(), true)?),
         };
         Ok(Culprit { pass, function: self.function[0].clone(), input, pair, result })
     }
@@ -97,12 +98,13 @@ impl<'a> Reducer<'a> {
         let is_valid = || Module::parse("", text.as_bytes()).is_ok_and(|it| it.validate().is_ok());
         is_valid()
             && self.attempts.insert(blake3::hash(text.as_bytes()))
-            && self.refutation(text.as_bytes()).is_ok_and(|it| it.is_some())
+            && self.refutation(text.as_bytes(), false).is_ok_and(|it| it.is_some())
     }
 
-    fn refutation(&self, input: &[u8]) -> Result<Option<Outcome>, Error> {
+    fn refutation(&self, input: &[u8], repairs: bool) -> Result<Option<Outcome>, Error> {
         let output = self.pass.run(input, self.tools)?;
-        let verifier = Verifier { functions: &self.function, ..self.verifier };
+        let options = Options { repairs, ..self.verifier.options };
+        let verifier = Verifier { options, functions: &self.function, ..self.verifier };
         Ok(verifier
             .texts(input, &output, self.tools)?
             .results
