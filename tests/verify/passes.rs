@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use crate::{Run, verify};
 
 const MODULE: &str = r#"@count = global i32 0
-declare void @log(i32)
+declare void @note(i32)
 
 define i32 @other(i32 %x) {
   %y = add i32 %x, 0
@@ -17,7 +17,7 @@ define i32 @other(i32 %x) {
 define i32 @mixed(i32 noundef %a, i32 noundef %b, i1 noundef %c) nounwind {
 entry:
   %sum = add i32 %a, %b
-  call void @log(i32 %sum)
+  call void @note(i32 %sum)
   br i1 %c, label %halve, label %done
 halve:
   %mask = xor i32 %sum, 85
@@ -82,7 +82,7 @@ fn the_first_wrong_pass_is_named_and_its_function_cut_down() {
         bodies.len() == 4 && bodies[0].contains("udiv") && bodies[2].contains("ashr"),
         "{bodies:?}"
     );
-    assert!(!run.out.contains("@log") && !run.out.contains("@other"), "{}", run.out);
+    assert!(!run.out.contains("@note") && !run.out.contains("@other"), "{}", run.out);
     verify(&[&run.out], &[]).expect(1, &["@src => @tgt: refuted"]);
     let culprit = &with_opt(&opt, &[pipeline, "--json"]).json()["culprit"];
     assert_eq!((&culprit["pass"], &culprit["result"]["verdict"]), (&1.into(), &"refuted".into()));
