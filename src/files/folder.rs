@@ -77,7 +77,7 @@ impl OutputFolder {
     pub(crate) fn check(&self, name: impl AsRef<Path>) -> Result<(), Error> {
         let path = self.path.join(&name);
         self.check_against_command(&name)?;
-        if path.symlink_metadata().is_ok() && !self.ledger().lists(name.as_ref()) {
+        if path.symlink_metadata().is_ok() && !self.ledger().lists_by_now(name.as_ref()) {
             return Err(not_ours(self.flag, &path));
         }
         Ok(())

@@ -38,6 +38,11 @@ impl Ledger {
         self.contents(name).is_some_and(|it| self.lines.contains(&line(name, it)))
     }
 
+    /// Like [`Ledger::lists`], but counts what other processes have written meanwhile.
+    pub(super) fn lists_by_now(&self, name: &Path) -> bool {
+        self.lists(name) || Ledger::of(&self.folder).lists(name)
+    }
+
     /// The hash of the folder's regular file `name`. Peepsat makes no link.
     pub(super) fn contents(&self, name: &Path) -> Option<Hash> {
         let path = self.folder.join(name);

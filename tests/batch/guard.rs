@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
-use crate::support::{FOLDS, Folder, assert_has};
+use crate::support::{FOLDS, Folder, assert_has, in_project};
 use crate::{BATCH, DISCOVER, corpus};
 
 const OPT: &str = "peepsat opt --no-builtin-rules";
@@ -204,4 +204,21 @@ fn a_link_is_written_through_and_modes_are_ordinary() {
     folder.succeed(&format!("{OPT} a.ll -o a.ll"));
     assert_has(&folder.read("a.ll"), "usub.sat");
     assert_eq!(mode("a.ll") & 0o777, 0o640);
+}
+
+#[test]
+fn only_the_guards_folder_can_write() {
+    let calls =
+        ["fs::write", "fs::copy", "fs::rename", "fs::remove_", "create_dir", "File::create"];
+    let others = ["File::options", "OpenOptions", "tempfile::", "AtomicWrite", "Connection::open"];
+    let entries = walkdir::WalkDir::new(in_project("src")).into_iter().map(Result::unwrap);
+    let paths = entries.map(walkdir::DirEntry::into_path);
+    let sources = paths.filter(|it| it.extension().is_some_and(|it| it == "rs"));
+    let writes = |path: &PathBuf| {
+        let text = std::fs::read_to_string(path).unwrap();
+        !path.ends_with("tests.rs") && calls.iter().chain(&others).any(|it| text.contains(it))
+    };
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        sources.filter(writes).partition(|it| it.starts_with(in_project("src/files")));
+    assert!(!inside.is_empty() && outside.is_empty(), "{outside:?}");
 }

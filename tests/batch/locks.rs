@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use rusqlite::Connection;
 
 use crate::support::assert_has;
-use crate::{BATCH, DISCOVER, corpus};
+use crate::{BATCH, DISCOVER, PEEPSAT, corpus};
 
 #[test]
 fn a_locked_store_is_waited_for_and_named() {
@@ -29,6 +29,18 @@ fn a_locked_store_is_waited_for_and_named() {
         let rest: Vec<String> = messages.map(Result::unwrap).collect();
         assert!(child.wait().unwrap().success(), "{line}: {rest:?}");
     }
+}
+
+#[test]
+fn results_that_another_run_wrote_meanwhile_are_replaced() {
+    let folder = corpus(2);
+    // This `opt` runs another command on the session when it is asked for its version.
+    let other = DISCOVER.replacen("peepsat", &format!("'{PEEPSAT}'"), 1);
+    let other = format!("[[ -e s ]] || {other} in --session s --budget 0s >&2");
+    folder.script("bin/opt", &format!("{other}; exec opt-22 \"$@\""));
+    let run = folder.succeed(&format!("{DISCOVER} in --session s --llvm-bin bin"));
+    assert_has(&run.stderr, " 0 proved rules");
+    assert_has(&folder.read("s/found.rules"), "usub.sat");
 }
 
 #[test]
