@@ -1,9 +1,8 @@
-//! The files that a command reads and writes. `-` is standard input or output.
+//! The files that a command reads, where `-` is standard input, and the JSON that it prints.
 
 use std::path::Path;
 
 use crate::error::Error;
-use crate::files::Guard;
 use crate::files::input::{MAX_MODULE_BYTES, read_at_most, read_file};
 pub(super) use crate::files::streams::{print, tell};
 use crate::target::llvm::Tools;
@@ -23,11 +22,6 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
         return read_file(path, MAX_MODULE_BYTES);
     }
     read_at_most(std::io::stdin(), 0, MAX_MODULE_BYTES).map_err(Error::io(path))
-}
-
-/// Writes `bytes` so that a failure leaves an existing file as it was.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    Guard::default().output("output", path)?.write(bytes)
 }
 
 pub(super) fn json(value: &impl serde::Serialize) -> Vec<u8> {

@@ -30,7 +30,7 @@ use crate::error::Error;
 use crate::files::streams::tell;
 use crate::solve::solver_version;
 use crate::target::llvm::Tools;
-use console::{Status, progress_bar, report_skipped};
+use console::Status;
 
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), solver_version()));

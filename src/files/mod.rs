@@ -17,7 +17,6 @@ pub(crate) mod streams;
 pub(crate) use folder::{OutputFolder, Staged};
 pub(crate) use guard::Guard;
 pub(crate) use ledger::Ledger;
-pub(crate) use output::Output;
 pub(crate) use place::is_same_file;
 pub(crate) use scratch::Scratch;
 pub(crate) use state::{STATE, State};
