@@ -1,7 +1,9 @@
 """Runs the functions of random_functions.py in `lli`."""
 
+import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from functools import cache
 from typing import IO, Any
 
@@ -39,6 +41,11 @@ int main(void) {
 """
 LLI = ["prlimit", "--cpu=3", "--core=0", "lli-22", "-O0"]
 JIT_FAILURE = 1
+BUFFER = 4096
+# What depends on choices, on callees or on addresses.
+UNREPEATABLE = re.compile(
+    r"undef\b|freeze|@(effect|touch|peek|malloc|free)|lifetime|ptrtoint|(icmp.*|load|store) ptr"
+)
 
 
 @cache
@@ -50,14 +57,73 @@ def harness() -> IO[bytes]:
     return file
 
 
-def runs_differ(pair: str) -> bool:
-    """Whether @tgt gives other results, memory or calls than a tame @src, or crashes or hangs."""
-    command = [*LLI, f"-extra-module={harness().name}", "-"]
-    done = subprocess.run(command, input=pair, capture_output=True, text=True, check=False)
+def fails(module: str, entry: str) -> bool:
+    command = [*LLI, f"-extra-module={harness().name}", f"-entry-function={entry}", "-"]
+    done = subprocess.run(command, input=module, capture_output=True, text=True, check=False)
     if done.returncode == JIT_FAILURE:
         raise RuntimeError(done.stderr)
     return done.returncode != 0
 
 
-def replay_differs(pair: str, result: dict[str, Any]) -> bool | None:
-    return None
+def runs_differ(pair: str) -> bool:
+    """Whether @tgt gives other results, memory or calls than a tame @src, or crashes or hangs."""
+    return fails(pair, "main")
+
+
+def replay_differs(pair: str, example: dict[str, Any]) -> bool | None:
+    """Whether a run on a counterexample's inputs gives another result, or leaves other bytes, than
+    it shows. `None` if the inputs do not decide the runs."""
+    steps = [step for part in ("inputs", "memory", "source", "target") for step in example[part]]
+    texts = "\n".join(step["text"] for step in steps)
+    is_unwritten = "alloca" in texts and "i8 %y, i64 16" not in texts
+    has_undef = any(value["kind"] == "undef" for step in steps for value in step["values"])
+    if is_unwritten or has_undef or UNREPEATABLE.search(texts):
+        return None
+    sides = [it for it in ("source", "target") if example[it][-1]["stops"] is None]
+    drivers = [it for it in (driver(example, side) for side in sides) if it]
+    return any(fails(pair + it, "replay") for it in drivers) if drivers else None
+
+
+def driver(example: dict[str, Any], side: str) -> str | None:
+    """@replay, which sets up the memory, calls one side, and returns 0 if all is as shown."""
+    block_to_shift = {"@g": 0, "@k": 0}
+
+    def address(block: str, offset: int) -> str:
+        # Only the part of a block around its first pointer exists here.
+        shift = block_to_shift.setdefault(block, offset - offset % 16 - BUFFER // 2)
+        name = block if block in ("@g", "@k") else f'@"{block}"'
+        return f"getelementptr (i8, ptr {name}, i64 {offset - shift})"
+
+    def argument(step: dict[str, Any]) -> str:
+        ty, value = step["text"].split()[0], step["values"][0]
+        if value["kind"] == "pointer":
+            return f"ptr {address(value['block'], int(value['offset']))}"
+        return f"{ty} {value.get('unsigned', 'zeroinitializer')}"
+
+    def numbers(steps: list[dict[str, Any]], prefix: str) -> Iterator[tuple[str, str]]:
+        for step in steps:
+            if place := re.fullmatch(prefix + r"(.*) \+ (\d+)", step["text"]):
+                for at, value in enumerate(step["values"], int(place[2])):
+                    if value["kind"] == "number" and place[1] != "@k":
+                        yield address(place[1], at), value["unsigned"]
+
+    arguments = ", ".join(map(argument, example["inputs"]))
+    lines = [f"store i8 {byte}, ptr {at}" for at, byte in numbers(example["memory"], "")]
+    lines.append(f"%result = call i8 @{'src' if side == 'source' else 'tgt'}({arguments})")
+    result = example[side][-1]["values"][0]
+    expected = [("%result", result["unsigned"])] if result["kind"] == "number" else []
+    for count, (at, byte) in enumerate(numbers(example["differences"], f"{side}: ")):
+        lines.append(f"%byte{count} = load i8, ptr {at}")
+        expected.append((f"%byte{count}", byte))
+    for count, (name, byte) in enumerate(expected):
+        lines.append(
+            f"switch i8 {name}, label %wrong [ i8 {byte}, label %next{count} ] next{count}:"
+        )
+    offsets = re.findall(r", i64 (-?\d+)\)", "".join(lines))
+    if not expected or any(abs(int(it)) > BUFFER - 256 for it in offsets):
+        return None
+    blocks = [
+        f'@"{it}" = global [{BUFFER} x i8] zeroinitializer, align 16' for it in block_to_shift
+    ]
+    body = "\n".join([*lines, "ret i32 0", "wrong: ret i32 9"])
+    return "\n".join([*blocks[2:], f"define i32 @replay() {{\n{body}\n}}\n"])

@@ -95,7 +95,8 @@ def objection(args: argparse.Namespace, pair: Pair, counts: Counter[str]) -> str
         counts["lli: ran both sides of a proof"] += 1
         if runs_differ(pair.text()):
             return "proved, but the runs differ in lli"
-    if verdict == "refuted" and (differs := replay_differs(pair.text(), result)) is not None:
+    example = result.get("counterexample")
+    if example and (differs := replay_differs(pair.text(), example)) is not None:
         counts["lli: replayed a counterexample"] += 1
         if differs:
             return "the counterexample runs otherwise in lli"
