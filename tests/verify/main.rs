@@ -4,6 +4,7 @@ mod answers;
 mod invalid;
 mod modules;
 mod passes;
+mod traps;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -56,4 +57,17 @@ fn pair(signature: &str, source: &str, target: &str) -> String {
         format!("define {} {{\n{}\n}}\n", signature.replace('@', name), body.replace("; ", "\n"))
     };
     define("@src", source) + &define("@tgt", target)
+}
+
+/// Two modules, which differ where the template has `{{before|after}}`.
+fn sides(template: &str) -> [String; 2] {
+    [0, 1].map(|side| {
+        let mut parts = template.split("{{");
+        let head = parts.next().unwrap().to_string();
+        let text = parts.fold(head, |text, part| {
+            let (choices, rest) = part.split_once("}}").unwrap();
+            text + choices.split('|').nth(side).unwrap() + rest
+        });
+        text.replace("BODY", "{\nret void\n}") + "\ndefine void @main() {\nret void\n}"
+    })
 }

@@ -1,6 +1,6 @@
 //! Two modules, with functions matched by name.
 
-use crate::verify;
+use crate::{sides, verify};
 
 const BEFORE: &str = r#"%pair = type { i32, i32 }
 @table = constant [2 x i32] [i32 1, i32 2]
@@ -92,19 +92,6 @@ fn a_long_function_is_proved_piece_by_piece() {
     };
     let run = verify(&[&function("sub i64 -1, %M"), &function("xor i64 %M, -1")], &[]);
     run.expect(0, &["proved in lockstep"]);
-}
-
-/// Two modules, which differ where the template has `{{before|after}}`.
-fn sides(template: &str) -> [String; 2] {
-    [0, 1].map(|side| {
-        let mut parts = template.split("{{");
-        let head = parts.next().unwrap().to_string();
-        let text = parts.fold(head, |text, part| {
-            let (choices, rest) = part.split_once("}}").unwrap();
-            text + choices.split('|').nth(side).unwrap() + rest
-        });
-        text.replace("BODY", "{\nret void\n}") + "\ndefine void @main() {\nret void\n}"
-    })
 }
 
 fn verify_sides(template: &str) -> crate::Run {
@@ -222,4 +209,26 @@ fn names_that_are_not_utf8_stay_apart() {
         "define i8 @\"\\FF\"() {\nret i8 {{1|2}}\n}\ndefine i8 @\"\\FE\"() {\nret i8 1\n}",
     );
     run.expect(1, &["@\\FF: refuted"]);
+}
+
+#[test]
+fn one_function_can_be_checked_alone() {
+    let after = BEFORE.replace("mul i32 %x, 8", "shl i32 %x, 3").replace("udiv", "sdiv");
+    let run = verify(&[BEFORE, &after], &["--func=pure"]);
+    assert!(run.status == 0 && run.out.starts_with("@pure: proved"), "{}", run.out);
+    verify(&[BEFORE], &["--func=pure"]).expect(2, &["--func needs two modules"]);
+}
+
+#[test]
+fn a_declaration_means_what_its_keywords_say() {
+    let drops_call = "define void @f() {\n{{call void @g()|}}\nret void\n}";
+    let keywords = ["readnone", "willreturn", "nounwind"];
+    let strings = keywords.map(|it| format!("\"{it}\"")).join(" ");
+    verify_sides(&format!("declare void @g() {strings}\n{drops_call}")).expect(1, &["@f: refuted"]);
+    verify_sides(&format!("declare void @g() {}\n{drops_call}", keywords.join(" "))).expect(0, &[]);
+    let run = verify_sides(
+        "declare void @g(i8 range(i8 1, 9))\ndefine void @f(ptr %p) {\nstore i8 1, ptr %p\n\
+         call void @g(i8 {{|noundef}} 0)\nret void\n}",
+    );
+    run.expect(1, &["@f: refuted"]);
 }
