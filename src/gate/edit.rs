@@ -71,10 +71,6 @@ impl<'g, 'a> Gate<'g, 'a> {
         &self.context
     }
 
-    pub(crate) fn unguarded(&mut self) -> (&mut Function<'a>, &mut Context) {
-        (self.function, &mut self.context)
-    }
-
     pub(crate) fn cut(&self, root: InstId, view: View, by_machine: bool) -> Option<(Region, Site)> {
         cut(self.function, &self.context, root, view, by_machine)
     }

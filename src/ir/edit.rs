@@ -29,22 +29,6 @@ impl Function<'_> {
         (self.changed, self.revision) = (true, LATEST.fetch_add(1, Ordering::Relaxed));
     }
 
-    /// Calls `look`, which may only insert instructions, and takes those out again.
-    pub(crate) fn tentatively<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let (count, changed) = (self.insts.len(), self.changed);
-        let result = look(self);
-        for id in (count..self.insts.len()).rev().map(|index| InstId(index as u32)) {
-            let inst = self.insts.pop().expect("the loop counts them");
-            self[inst.state.anchor].state.inserted.retain(|&it| it != id);
-            for used in inst.operands.iter().filter_map(Operand::inst) {
-                self[used].state.users.pop();
-                self[used].state.use_count -= 1;
-            }
-        }
-        self.changed = changed;
-        result
-    }
-
     /// Adds a pure instruction just before `point`, with `point`'s debug location.
     pub(crate) fn insert(
         &mut self,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::error::Error;
 use crate::gate::judge::Judge;
-use crate::gate::region::{Context, Region, carve};
+use crate::gate::region::{Context, Region, View, cut};
 use crate::ir::{Dialect, Module};
 use crate::optimize::{Engine, Options, reachable};
 use crate::search::candidates::Draft;
@@ -43,7 +43,9 @@ impl Stages {
         for definition in &module.definitions {
             let function = module.function(definition)?;
             let (context, roots) = (Context::of(&function), reachable(&function));
-            let carved = roots.into_iter().filter_map(|it| carve(&function, &context, it, false));
+            let carved = roots
+                .into_iter()
+                .filter_map(|it| cut(&function, &context, it, View::Integers, false));
             regions.extend(carved.map(|it| it.0));
         }
         let regions = regions.into_iter().unique().filter(|it| !Samples::new(it).is_empty());

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::gate::region::{Context, Region, Site, View, cut};
+use crate::gate::flow::Selects;
+use crate::gate::region::{Context, Placed, Region, Site, View, cut};
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::optimize::report::FunctionReport;
 use crate::optimize::{Engine, reachable};
@@ -98,9 +99,15 @@ impl Explainer<'_> {
     ) {
         let context = Context::of(self.function);
         let roots = reachable(self.function).into_iter().filter(|&root| is_wanted(root));
-        for (region, site) in roots.cartesian_product(View::ALL).filter_map(|(root, view)| {
+        let plain = roots.clone().cartesian_product(View::ALL).filter_map(|(root, view)| {
             cut(self.function, &context, root, view, self.goal != Goal::Ir)
-        }) {
+        });
+        let through_phis = roots.filter_map(|root| {
+            let Selects { code, place, .. } = Selects::of(self.function, root)?;
+            let Placed { region, site } = Placed::of(self.function, &context, &code, &place);
+            Some((region, Site { root, ..site }))
+        });
+        for (region, site) in plain.chain(through_phis) {
             if let Some(mut graph) = Graph::of(&region, false) {
                 graph.saturate(self.engine.book(self.goal), self.engine.plan.graph);
                 visit(&graph, &region, &site);

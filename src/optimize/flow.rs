@@ -1,45 +1,157 @@
-//! Changes to phis, branches and loops.
+//! Hands the proposals for phis, branches and loops to the gate, and describes what it did.
+
+mod peeling;
 
 use std::hash::BuildHasher;
 
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
+pub(super) use peeling::peeling;
+
 use super::pass::Pass;
+use super::report::{Change, Origin};
+use crate::gate::flow::{Cut, Made};
 use crate::gate::region::Region;
+use crate::ir::{BlockId, InstId};
 use crate::search::Effort;
-use crate::search::flow::Flow;
-use crate::target::Model;
+use crate::search::flow::{Proposal, Proposer, price};
+use crate::target::{Cost, Goal, INSTRUCTION, Model};
+
+/// What a report says of the instructions that go, taken down while they are there.
+struct Before {
+    root: String,
+    source: Option<String>,
+    lines: Vec<String>,
+}
 
 impl Pass<'_, '_> {
+    /// One round. Folds that keep a value's structure in sight come before those that hide it.
     /// Returns whether anything changed.
     pub(super) fn simplify_flow(&mut self) -> bool {
         let (earlier, revision) = (self.changes.len(), self.gate.function().revision());
         if self.flow_revision.replace(revision) == Some(revision) {
             return false;
         }
+        self.cut_branches(|it, block| it.stop(block));
+        self.cut_branches(|it, block| it.jump(block));
+        self.each_phi(|pass, phi| {
+            let cycle = pass.proposing(|it| it.dead_cycle(phi));
+            cycle.is_some_and(|edit| pass.gate.admit_flow(&edit).is_some())
+                || pass.make_one(|it| it.merges(phi))
+                || pass.make_one(|it| it.restart(phi))
+        });
+        self.blocks().into_iter().for_each(|block| self.make_all(|it| it.twins(block)));
+        for block in self.blocks() {
+            self.make_one(|it| it.close(block).unwrap_or_default());
+        }
+        self.each_phi(|pass, phi| {
+            pass.make_one(|it| it.translate(phi))
+                || pass.make_one(|it| it.select(phi))
+                || pass.make_one(|it| it.sink(phi))
+        });
+        for block in self.blocks() {
+            self.make_all(|it| it.idle_assumptions(block));
+            _ = self.make_one(|it| it.retest(block)) || self.make_one(|it| it.substitute(block));
+        }
+        if self.changes.len() == earlier && self.model.goal() == Goal::Ir {
+            self.each_phi(|pass, phi| pass.make_one(|it| it.flatten(phi)));
+        }
+        self.cut_branches(|it, block| it.bypass(block));
+        self.changes.len() > earlier
+    }
+
+    fn blocks(&self) -> Vec<BlockId> {
+        self.gate.function().cfg.order().to_vec()
+    }
+
+    fn each_phi(&mut self, fold: impl Fn(&mut Self, InstId) -> bool) {
+        let function = self.gate.function();
+        for phi in self.blocks().into_iter().flat_map(|it| function.phis(it)).collect_vec() {
+            _ = !self.gate.function()[phi].is_deleted() && fold(self, phi);
+        }
+    }
+
+    fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
         let mut search = |region: Region| {
             let hash = FxBuildHasher.hash_one(&region);
             (self.work < self.engine.plan.function_work).then_some(())?;
-            self.engine.with_outcome(
-                &(region, Model::ir(), self.dialect, Effort::Fast),
-                |outcome| {
-                    self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-                    outcome
-                        .improvement
-                        .as_ref()
-                        .map(|it| (it.proof.replacement.clone(), it.proof.method))
-                },
-            )
+            let key = (region, Model::ir(), self.dialect, Effort::Fast);
+            self.engine.with_outcome(&key, |outcome| {
+                self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
+                let found = outcome.improvement.as_ref()?;
+                Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
+            })
         };
-        let (function, context) = self.gate.unguarded();
-        let mut flow = Flow {
-            function,
-            context,
-            model: &self.model,
-            search: &mut search,
-            changes: &mut self.changes,
-        };
-        flow.simplify();
-        self.changes.len() > earlier
+        let (function, context) = (self.gate.function(), self.gate.context());
+        propose(&mut Proposer { function, context, model: &self.model, search: &mut search })
+    }
+
+    /// Makes the first of the proposals that the gate admits. Returns whether there was one.
+    fn make_one<P: IntoIterator<Item = Proposal>>(
+        &mut self,
+        propose: impl FnOnce(&mut Proposer) -> P,
+    ) -> bool {
+        self.proposing(propose).into_iter().any(|proposal| self.make(proposal))
+    }
+
+    fn make_all(&mut self, propose: impl FnOnce(&mut Proposer) -> Vec<Proposal>) {
+        self.proposing(propose).into_iter().for_each(|proposal| _ = self.make(proposal));
+    }
+
+    fn make(&mut self, proposal: Proposal) -> bool {
+        let before = self.take_down(&proposal);
+        self.gate
+            .admit_flow(&proposal.edit)
+            .map(|made| self.report(proposal, before, made))
+            .is_some()
+    }
+
+    fn cut_branches(&mut self, propose: fn(&Proposer, BlockId) -> Option<Proposal<Cut>>) {
+        let blocks = self.blocks().into_iter();
+        let proposals =
+            self.proposing(|it| blocks.filter_map(|block| propose(it, block)).collect_vec());
+        let befores = proposals.iter().map(|it| self.take_down(it)).collect_vec();
+        let cuts = proposals.iter().map(|it| (self.gate.function()[it.root].block, it.edit));
+        let made = self.gate.admit_cuts(&cuts.collect_vec());
+        for (proposal, before, made) in itertools::izip!(proposals, befores, made) {
+            if let Some(made) = made {
+                self.report(proposal, before, made);
+            }
+        }
+    }
+
+    fn take_down<E>(&self, &Proposal { root, ref before, .. }: &Proposal<E>) -> Before {
+        let function = self.gate.function();
+        let in_order = before.iter().sorted_by_key(|&&id| (id == root, function.position(id)));
+        Before {
+            root: match function[root].has_result() {
+                true => function.display_name(root),
+                false => function.display_label(function[root].block),
+            },
+            source: function.source_place(root),
+            lines: in_order.map(|&id| function.describe(id)).collect(),
+        }
+    }
+
+    fn report<E>(&mut self, proposal: Proposal<E>, before: Before, made: Made) {
+        let function = self.gate.function();
+        let result = made.result.map(|it| function.display_value(&function[proposal.root].ty, it));
+        let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
+        self.changes.push(Change {
+            result: result.unwrap_or_else(|| before.root.clone()),
+            root: before.root,
+            source: before.source,
+            before: before.lines,
+            after: made.after.iter().map(|&id| function.describe(id)).collect(),
+            dropped_flags: Vec::new(),
+            found_by: Origin::Flow,
+            rules: proposal.rules,
+            cost_before: in_instructions(proposal.cost_before),
+            cost_after: in_instructions(price(function, &self.model, &made.after)),
+            verdict: "proved",
+            proved_by: made.method,
+            pair: None,
+        });
     }
 }

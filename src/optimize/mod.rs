@@ -168,7 +168,7 @@ impl<'a> Job<'a> {
                 cost_model,
                 counts,
                 changes,
-                peeling: crate::search::flow::peeling(&function),
+                peeling: flow::peeling(&function),
             };
             (report, Edits::of(&function, self.dialect))
         })

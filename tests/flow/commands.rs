@@ -20,7 +20,8 @@ out:
 ";
 
 fn verify(module: &str) -> (Option<i32>, String) {
-    let run = Folder::with(&[("pair.ll", module)]).run("peepsat verify pair.ll");
+    let run =
+        Folder::with(&[("pair.ll", module)]).run("peepsat verify --disable-undef-input pair.ll");
     (run.status, run.stdout)
 }
 
@@ -92,4 +93,54 @@ fn discover_finds_a_fold_that_needs_its_branch() {
     };
     assert!(finds("ult"));
     assert!(!finds("slt"));
+}
+
+/// The least of two values, by a branch that has an effect.
+const MINIMUM: &str = "\
+declare void @effect()
+define i8 @f(i8 %x, i8 %y) {
+entry:
+  %less = icmp ult i8 %x, %y
+  br i1 %less, label %then, label %join
+then:
+  call void @effect()
+  br label %join
+join:
+  %p = phi i8 [ %x, %then ], [ %y, %entry ]
+  %r = sub i8 %x, %p
+  ret i8 %r
+}
+";
+
+#[test]
+fn rule_on_a_select_reaches_through_a_phi() {
+    let rule = "(version 1)\n(rule mine (sub ?x (select (ult ?x ?y) ?x ?y)) => (usub.sat ?x ?y))\n";
+    let shared = MINIMUM.replace("ret i8 %r", "%s = mul i8 %r, %p\n  ret i8 %s");
+    let folder = Folder::with(&[("f.ll", MINIMUM), ("shared.ll", &shared), ("my.rules", rule)]);
+    let flags = "--no-builtin-rules --rules my.rules";
+    assert_has(&folder.succeed(&format!("peepsat opt f.ll {flags}")).stdout, "@llvm.usub.sat");
+    let explain = |rest: &str| folder.succeed(&format!("peepsat explain {flags} {rest}")).stdout;
+    assert_has(&explain("f.ll"), "diamond-as-select -> mine");
+    assert_has(&explain("f.ll --rule mine"), "mine fired at %r");
+    assert_has(&explain("f.ll --dot"), "select");
+    assert_has(&explain("shared.ll --rule mine"), "mine matches at %s, but");
+}
+
+#[test]
+fn report_names_the_check_that_ran() {
+    let methods = |file: &str, prover: &str| {
+        let folder = Folder::with(&[]);
+        folder
+            .write("f.ll", std::fs::read(in_project(&format!("tests/opt/files/{file}"))).unwrap());
+        folder.succeed(&format!("peepsat opt f.ll --prover {prover} --report r.json"));
+        let report = folder.json("r.json");
+        let functions = report["functions"].as_array().unwrap().iter();
+        let changes = functions.flat_map(|it| it["changes"].as_array().unwrap());
+        changes.map(|it| it["proved_by"].as_str().unwrap().to_string()).collect::<Vec<_>>()
+    };
+    for file in ["flow-phis.ll", "flow-branches.ll"] {
+        let [auto, z3] = ["auto", "z3"].map(|prover| methods(file, prover));
+        assert!(auto.iter().any(|it| it == "structure"), "{auto:?}");
+        assert_eq!(z3, vec!["z3"; auto.len()]);
+    }
 }

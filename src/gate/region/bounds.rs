@@ -7,11 +7,11 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::claim::{Claim, is_never_undef};
 use super::context::{Context, Fact, Facts};
-use super::hull::{Guesser, Hull};
+use super::guess::Guesser;
+use super::hull::{Bound, Bounds, Hull, Memo, Nesting};
 use super::operations::operation;
 use crate::ir::{Function, InstId, Operand, Value};
 use crate::semantics::{Form, Op, Range, mask, sign_bit};
@@ -23,71 +23,6 @@ const MAX_POINTS: usize = 8;
 /// How many operations of an input are seen through.
 const DEPTH: u32 = 3;
 const MAX_LIMITS: usize = 2;
-
-/// The phi is at most or at least `limit`, unless one of them is poison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Bound {
-    /// `Ult`, `Ule`, `Slt` or `Sle`.
-    pub(crate) op: Op,
-    is_upper: bool,
-    /// A constant, or a value that is computed before the phi's block.
-    pub(crate) limit: Value,
-}
-
-impl Bound {
-    fn new(signed: bool, is_upper: bool, strict: bool, limit: Value) -> Bound {
-        let op = [[Op::Ule, Op::Ult], [Op::Sle, Op::Slt]][usize::from(signed)][usize::from(strict)];
-        Bound { op, is_upper, limit }
-    }
-
-    /// The operands of `op`.
-    pub(crate) fn sides<T>(&self, phi: T, limit: T) -> [T; 2] {
-        if self.is_upper { [phi, limit] } else { [limit, phi] }
-    }
-
-    fn is_signed(&self) -> bool {
-        matches!(self.op, Op::Slt | Op::Sle)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Bounds {
-    pub(super) hull: Hull,
-    /// The phi is poison unless it lies in one interval of each set.
-    pub(crate) ranges: Vec<Vec<Range>>,
-    /// The bounds whose limits are not constants.
-    pub(crate) orders: Vec<Bound>,
-}
-
-impl Bounds {
-    fn of(hull: Hull) -> Bounds {
-        Bounds { hull, ranges: hull.ranges(), orders: Vec::new() }
-    }
-
-    /// A bound by a constant is never strict.
-    fn with(&self, bound: Bound) -> Bounds {
-        let Value::Int(limit) = bound.limit else {
-            return Bounds { orders: [&self.orders[..], &[bound]].concat(), ..self.clone() };
-        };
-        let hull = self.hull.limited(bound.is_signed(), bound.is_upper, limit);
-        Bounds { orders: self.orders.clone(), ..Bounds::of(hull) }
-    }
-}
-
-/// How many more times the bounds of one phi may ask for those of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Nesting(u8);
-
-impl Nesting {
-    pub(super) const OUTERMOST: Nesting = Nesting(1);
-}
-
-/// The bounds that were proved of one revision of a function.
-#[derive(Default)]
-pub(super) struct Memo {
-    revision: u64,
-    phi_to_bounds: FxHashMap<(InstId, Nesting), Rc<Bounds>>,
-}
 
 impl Context {
     /// The bounds of a reachable phi of integers.

@@ -8,16 +8,16 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::bounds::{Bounds, Nesting};
 use super::carve::{Carver, Ids};
 use super::context::{Context, Fact};
+use super::hull::{Bounds, Nesting};
 use super::operations::{inputs_of, operation};
 use super::site::View;
 use super::window::{Note, Region, Use};
 use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
 use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Domain, Flags, Op, Prim, Size, Val, mask};
-use crate::solve::{Answer, Budget, Expr, Formula, Method, Prover, Query, decide};
+use crate::solve::{Answer, Budget, Formula, Method, Prover, Query, decide};
 
 const DIAGRAM_STEPS: u64 = 15_000;
 /// Only where the user asks that Z3 prove everything.
@@ -34,8 +34,6 @@ const MAX_REMEMBERED: usize = 50_000;
 enum Goal {
     /// It is poison or true.
     Holds,
-    /// It may stand in for this term.
-    Refines(TermId),
     /// It is poison or one fixed number.
     IsConstant,
 }
@@ -51,7 +49,7 @@ pub(crate) struct Claim<'f> {
     carver: Carver<'f>,
     context: &'f Context,
     facts: Vec<(TermId, u128)>,
-    /// How far the bounds of phis may be asked for. `None` once they have been.
+    /// How far the bounds of phis may be asked for.
     nesting: Option<Nesting>,
     /// The phi whose bounds are being proved.
     subject: Option<InstId>,
@@ -71,17 +69,8 @@ impl<'f> Claim<'f> {
 
     /// An integer of the function, seen through `depth` operations.
     pub(crate) fn value(&mut self, width: u32, value: Value, depth: u32) -> TermId {
-        let carver = &mut self.carver;
-        let mut layer: Ids = if let Value::Inst(id) = value { [id][..].into() } else { Ids::new() };
-        for _ in 0..depth {
-            layer.retain(|&mut id| carver.is_transparent(id) && carver.term_of(id).is_none());
-            layer.truncate(MAX_OPENED.saturating_sub(carver.opened.len()));
-            carver.opened.extend_from_slice(&layer);
-            layer = layer.iter().flat_map(|&id| inputs_of(carver.function, id)).collect();
-        }
-        let operand =
-            Operand { value, ty: Type::Int(width), attributes: None, span: Default::default() };
-        carver.add_operand(&operand)
+        self.carver.open([value], depth);
+        self.carver.add_integer(width, value)
     }
 
     pub(crate) fn constant(&mut self, width: u32, number: u128) -> TermId {
@@ -132,37 +121,19 @@ impl<'f> Claim<'f> {
         Some(self.prove(truth, Goal::Holds)?.1)
     }
 
-    /// Proves that `new` may stand in for `old`.
-    pub(crate) fn refines(self, new: TermId, old: TermId) -> Option<Method> {
-        Some(self.reads_once(new).then(|| self.prove(new, Goal::Refines(old)))??.1)
-    }
-
     /// Finds a number that may stand in for `term`.
     pub(crate) fn number(self, term: TermId) -> Option<(u128, Method)> {
         self.prove(term, Goal::IsConstant)
     }
 
-    /// The value of each term, and when they can all occur together.
-    pub(crate) fn encode(mut self, formula: &mut Formula) -> (Vec<Val<Expr>>, Expr) {
-        self.bound_phis();
-        encode(&self.into_region(TermId::default()), formula)
-    }
-
-    fn bound_phis(&mut self) {
-        if let Some(nesting) = self.nesting.take() {
+    fn prove(mut self, root: TermId, goal: Goal) -> Proved {
+        if let Some(nesting) = self.nesting {
             self.carver.bound_phis(self.context, nesting, self.subject);
         }
-    }
-
-    fn into_region(self, root: TermId) -> Region {
-        let Carver { terms, notes, .. } = self.carver;
-        Region { terms, notes, root, root_use: Use::Value, facts: self.facts }
-    }
-
-    fn prove(mut self, root: TermId, goal: Goal) -> Proved {
-        self.bound_phis();
         let budget = self.context.budget(DIAGRAM_STEPS);
-        let key = (self.into_region(root), goal, budget.prover == Prover::Z3);
+        let Carver { terms, notes, .. } = self.carver;
+        let region = Region { terms, notes, root, root_use: Use::Value, facts: self.facts };
+        let key = (region, goal, budget.prover == Prover::Z3);
         if let Some(known) = ANSWERS.with_borrow(|answers| answers.get(&key).copied()) {
             return known;
         }
@@ -191,6 +162,25 @@ impl<'f> Claim<'f> {
     }
 }
 
+impl Carver<'_> {
+    /// Sees through `depth` operations of each of `values`.
+    pub(super) fn open(&mut self, values: impl IntoIterator<Item = Value>, depth: u32) {
+        let inst = |value| if let Value::Inst(id) = value { Some(id) } else { None };
+        let mut layer: Ids = values.into_iter().filter_map(inst).collect();
+        for _ in 0..depth {
+            layer.retain(|&mut id| self.is_transparent(id) && self.term_of(id).is_none());
+            layer.truncate(MAX_OPENED.saturating_sub(self.opened.len()));
+            self.opened.extend_from_slice(&layer);
+            layer = layer.iter().flat_map(|&id| inputs_of(self.function, id)).collect();
+        }
+    }
+
+    pub(super) fn add_integer(&mut self, width: u32, value: Value) -> TermId {
+        let (ty, span) = (Type::Int(width), Default::default());
+        self.add_operand(&Operand { value, ty, attributes: None, span })
+    }
+}
+
 impl Context {
     /// For a proof that only diagrams take part in, unless the user asks for Z3.
     pub(crate) fn budget(&self, diagram_steps: u64) -> Budget {
@@ -200,7 +190,7 @@ impl Context {
 }
 
 /// Whether all reads of `value` agree. It may still be poison.
-pub(crate) fn is_never_undef(function: &Function, value: Value) -> bool {
+pub(super) fn is_never_undef(function: &Function, value: Value) -> bool {
     let (mut work, mut seen) = (SmallVec::<[Value; 8]>::from_slice(&[value]), Ids::new());
     while let Some(value) = work.pop() {
         let id = match value {
@@ -228,36 +218,23 @@ pub(crate) fn is_never_undef(function: &Function, value: Value) -> bool {
     true
 }
 
-fn encode(region: &Region, formula: &mut Formula) -> (Vec<Val<Expr>>, Expr) {
-    let mut vals = Vec::new();
-    let possible = region.run(formula, &mut vals, |formula, id| {
-        let is_defined = region.notes[id.index()].noundef;
-        let poison = if is_defined { formula.truth(false) } else { formula.variable(1) };
-        Val { bits: formula.variable(region.terms[id].width), poison }
-    });
-    (vals, possible)
-}
-
 fn answer(region: &Region, goal: Goal, budget: Budget) -> Proved {
-    let f = &mut Formula::default();
-    let (vals, possible) = encode(region, f);
+    let (f, mut vals) = (&mut Formula::default(), Vec::new());
+    let possible = region.run(f, &mut vals, |f, id| {
+        let poison = if region.notes[id.index()].noundef { f.truth(false) } else { f.variable(1) };
+        Val { bits: f.variable(region.terms[id].width), poison }
+    });
     let root = vals[region.root.index()];
-    let cared = if let Goal::Refines(old) = goal { vals[old.index()] } else { root };
-    let care = f.and_not(possible, cared.poison);
+    let care = f.and_not(possible, root.poison);
     let ask = |f: &mut Formula, goal| decide(f, &Query { goal, ..Query::default() }, budget);
     let number = match goal {
         Goal::IsConstant => {
             let Answer::Possible(model) = ask(f, care) else { return None };
             f.evaluate(&model)[root.bits.index()]
         }
-        _ => 1,
+        Goal::Holds => 1,
     };
-    let right = if let Goal::Refines(_) = goal {
-        let equal = f.binary(Prim::Eq, root.bits, cared.bits);
-        f.and_not(equal, root.poison)
-    } else {
-        f.with(Prim::Eq, root.bits, number)
-    };
+    let right = f.with(Prim::Eq, root.bits, number);
     let wrong = f.and_not(care, right);
     if let Answer::Impossible(method) = ask(f, wrong) { Some((number, method)) } else { None }
 }

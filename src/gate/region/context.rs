@@ -2,13 +2,13 @@
 //!
 //! Invariant: a fact comes only from an edge or a call that every path to the point has passed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::bounds::Memo;
+use super::hull::Memo;
 use super::operations::operation;
 use crate::ir::{BlockId, Function, InstId, Kind, Value};
 use crate::semantics::{Op, Range, mask};
@@ -42,8 +42,7 @@ pub(crate) struct Context {
     block_to_assumes: Vec<Vec<(InstId, Vec<Bundle>)>>,
     /// Shared instructions that are priced as if they died, in the hope that all their users let go.
     pub(crate) doomed: Vec<InstId>,
-    /// For a root at the very end of its block that matters on one edge only: where that leads.
-    pub(crate) edge: Option<BlockId>,
+    may_lose_blocks: OnceCell<bool>,
     pub(super) prover: Prover,
     pub(super) memo: RefCell<Memo>,
 }
@@ -61,7 +60,7 @@ impl Context {
         Context {
             block_to_assumes: (0..function.blocks.len() as u32).map(BlockId).map(assumes).collect(),
             doomed: Vec::new(),
-            edge: None,
+            may_lose_blocks: OnceCell::new(),
             prover: Prover::default(),
             memo: RefCell::default(),
         }
@@ -69,6 +68,11 @@ impl Context {
 
     pub(crate) fn proving_by(self, prover: Prover) -> Context {
         Context { prover, ..self }
+    }
+
+    /// Whether edges and blocks may go.
+    pub(crate) fn may_lose_blocks(&self, function: &Function) -> bool {
+        *self.may_lose_blocks.get_or_init(|| function.may_lose_blocks())
     }
 
     /// The calls of `llvm.assume` that `block` had at first.

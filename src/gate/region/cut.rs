@@ -20,16 +20,6 @@ const CROSSING_LIMITS_INSIDE: [usize; 2] = [6, 6];
 /// How far below an integer root a float or a pointer may lie and still get it a second region.
 const MIXED_REACH: u32 = 3;
 
-/// `cut`, seeing integers.
-pub(crate) fn carve(
-    function: &Function,
-    context: &Context,
-    root: InstId,
-    by_machine: bool,
-) -> Option<(Region, Site)> {
-    cut(function, context, root, View::Integers, by_machine)
-}
-
 /// The region of `root`, if `view` has one that no plainer view has. `by_machine` says that costs
 /// depend on how the root is used.
 pub(crate) fn cut(
@@ -53,7 +43,7 @@ pub(crate) fn cut(
     carver.open_staying(staying);
     let top = carver.add_inst(root);
     let has_facts = matches!(view, View::Integers | View::Mixed);
-    let facts = if has_facts { carver.add_facts(context) } else { Vec::new() };
+    let facts = if has_facts { carver.add_facts(context, None) } else { Vec::new() };
     carver.add_siblings();
     let root_use = match by_machine {
         false => Use::Value,

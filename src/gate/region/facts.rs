@@ -1,10 +1,10 @@
 //! Chooses the facts that a region is told.
 
-use super::bounds::{Bounds, Nesting};
 use super::carve::{Carver, Ids};
 use super::context::{Context, Fact, case_ranges};
+use super::hull::{Bounds, Nesting};
 use super::operations::inputs_of;
-use crate::ir::{InstId, Kind, Value};
+use crate::ir::{BlockId, InstId, Kind, Value};
 use crate::semantics::term::TermId;
 use crate::semantics::{Op, Range};
 
@@ -13,8 +13,13 @@ const MAX_FACTS: usize = 3;
 const MAX_PHIS: usize = 3;
 
 impl Carver<'_> {
-    pub(super) fn add_facts(&mut self, context: &Context) -> Vec<(TermId, u128)> {
-        let facts = context.facts_toward(self.function, self.root, context.edge);
+    /// `edge` is the only successor that reads a root at the very end of its block.
+    pub(super) fn add_facts(
+        &mut self,
+        context: &Context,
+        edge: Option<BlockId>,
+    ) -> Vec<(TermId, u128)> {
+        let facts = context.facts_toward(self.function, self.root, edge);
         let sees_order = self.could_use_bounds();
         let kept = self.tell(&facts);
         if sees_order {

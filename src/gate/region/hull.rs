@@ -1,12 +1,11 @@
-//! Guesses the least and the greatest value of an integer.
-//!
-//! Invariant: nothing rests on a guess. `bounds` proves each one that it keeps.
+//! What is known of a phi, as data: its least and greatest value, and its order with others.
 
-use super::bounds::Nesting;
-use super::context::{Context, Fact, case_ranges};
-use super::operations::operation;
-use crate::ir::{Function, InstId, Kind, Value};
-use crate::semantics::{Flags, Op, Range, mask, sign_bit, to_signed};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{InstId, Value};
+use crate::semantics::{Op, Range, mask, sign_bit};
 
 /// One closed interval in each order. A signed end is stored with its sign bit flipped, so that
 /// both orders are those of `u128`.
@@ -21,11 +20,11 @@ impl Hull {
         Hull { width, ends: [[0, mask(width)]; 2] }
     }
 
-    fn empty(width: u32) -> Hull {
+    pub(super) fn empty(width: u32) -> Hull {
         Hull { width, ends: [[mask(width), 0]; 2] }
     }
 
-    fn between(width: u32, signed: bool, least: u128, greatest: u128) -> Hull {
+    pub(super) fn between(width: u32, signed: bool, least: u128, greatest: u128) -> Hull {
         Hull::full(width).limited(signed, false, least).limited(signed, true, greatest)
     }
 
@@ -71,7 +70,7 @@ impl Hull {
         }
     }
 
-    fn meet(self, other: Hull) -> Hull {
+    pub(super) fn meet(self, other: Hull) -> Hull {
         let mut hull = self.zip(other, u128::max, u128::min);
         // An interval within one half is an interval in the other order too.
         let sign = sign_bit(self.width);
@@ -95,7 +94,7 @@ impl Hull {
         if signed { sign_bit(self.width) } else { 0 }
     }
 
-    fn of_ranges(width: u32, ranges: &[Range]) -> Hull {
+    pub(super) fn of_ranges(width: u32, ranges: &[Range]) -> Hull {
         let one = |range: &Range| {
             let last = range.end.wrapping_sub(1);
             let orders =
@@ -106,112 +105,67 @@ impl Hull {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Guesser<'g> {
-    pub(super) function: &'g Function<'g>,
-    pub(super) context: &'g Context,
-    pub(super) facts: &'g [Fact],
-    pub(super) nesting: Option<Nesting>,
-    /// The phi whose bounds are being sought.
-    pub(super) subject: InstId,
+/// The phi is at most or at least `limit`, unless one of them is poison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bound {
+    /// `Ult`, `Ule`, `Slt` or `Sle`.
+    pub(crate) op: Op,
+    pub(super) is_upper: bool,
+    /// A constant, or a value that is computed before the phi's block.
+    pub(crate) limit: Value,
 }
 
-impl Guesser<'_> {
-    pub(super) fn guess(self, width: u32, value: Value, depth: u32) -> Hull {
-        let id = match value {
-            Value::Int(number) => return Hull::between(width, false, number, number),
-            Value::Poison => return Hull::empty(width),
-            Value::Inst(id) => id,
-            _ => return Hull::full(width),
-        };
-        let inst = &self.function[id];
-        let computed = match self.nesting {
-            Some(nesting) if inst.kind == Kind::Phi && id != self.subject => {
-                Some(self.context.bounds_within(self.function, id, nesting).hull)
-            }
-            _ => depth.checked_sub(1).and_then(|depth| self.computed(id, width, depth)),
-        };
-        let stated = inst.attributes.ranges.iter().map(|it| Hull::of_ranges(width, it));
-        let told = self.facts.iter().filter_map(|&fact| self.told(id, width, fact));
-        stated.chain(told).chain(computed).fold(Hull::full(width), Hull::meet)
+impl Bound {
+    pub(super) fn new(signed: bool, is_upper: bool, strict: bool, limit: Value) -> Bound {
+        let op = [[Op::Ule, Op::Ult], [Op::Sle, Op::Slt]][usize::from(signed)][usize::from(strict)];
+        Bound { op, is_upper, limit }
     }
 
-    fn told(self, id: InstId, width: u32, fact: Fact) -> Option<Hull> {
-        let (tested, truth) = match fact {
-            Fact::Is(it, number) if it == id => {
-                return Some(self.guess(width, Value::Int(number), 0));
-            }
-            Fact::Case(it, from, to) if it == id => {
-                return Some(Hull::of_ranges(width, &case_ranges(self.function, from, to)?));
-            }
-            Fact::Is(tested, truth) => (tested, truth == 1),
-            _ => return None,
-        };
-        let (op, _, [a, b]) = operation(self.function, tested)? else { return None };
-        let is_left = a.inst() == Some(id);
-        let other = if is_left { b } else { Some(a).filter(|_| b.inst() == Some(id))? };
-        let other = Guesser { facts: &[], ..self }.guess(width, other.value, 1);
-        let (signed, upper) = (matches!(op, Op::Slt | Op::Sle), is_left == truth);
-        let is_strict = match (op, truth) {
-            (Op::Eq, true) | (Op::Ne, false) => return Some(other),
-            (Op::Eq | Op::Ne, _) if other.end(false, true) == 0 => {
-                return Some(Hull::full(width).limited(false, false, 1));
-            }
-            (Op::Ult | Op::Slt, _) => truth,
-            (Op::Ule | Op::Sle, _) => !truth,
-            _ => return None,
-        };
-        // That a value is less than some unknown other one is not worth a proof.
-        let limit = other.end(signed, upper);
-        let inward = if upper { -i128::from(is_strict) } else { is_strict.into() };
-        (!Hull::full(width).respects(signed, upper, limit))
-            .then(|| Hull::full(width).limited(signed, upper, limit.wrapping_add_signed(inward)))
+    /// The operands of `op`.
+    pub(crate) fn sides<T>(&self, phi: T, limit: T) -> [T; 2] {
+        if self.is_upper { [phi, limit] } else { [limit, phi] }
     }
 
-    fn computed(self, id: InstId, width: u32, depth: u32) -> Option<Hull> {
-        let (op, flags, args) = operation(self.function, id)?;
-        let arg = |at: usize| self.guess(args[at].ty.width().unwrap_or(1), args[at].value, depth);
-        let most = |at: usize| arg(at).end(false, true);
-        let up_to = |greatest| Hull::between(width, false, 0, greatest);
-        let amount = match args[args.len() - 1].value {
-            Value::Int(number) => Some(number),
-            _ => None,
-        };
-        let mapped = |signed: bool, map: &dyn Fn(u128, u32) -> u128| {
-            let hull = arg(0);
-            let end = |upper| map(hull.end(signed, upper), hull.width);
-            Some(Hull::between(width, signed, end(false), end(true))).filter(|it| !it.is_empty())
-        };
-        let shift = amount.filter(|&it| it < width.into());
-        Some(match op {
-            Op::ZExt if flags.contains(Flags::NNEG) => {
-                mapped(false, &|end, from| end.min(sign_bit(from) - 1))?
-            }
-            Op::ZExt => mapped(false, &|end, _| end)?,
-            Op::SExt => mapped(true, &|end, from| to_signed(from, end) as u128)?,
-            Op::Trunc if most(0) <= mask(width) => mapped(false, &|end, _| end)?,
-            Op::And | Op::UMin => up_to(most(0).min(most(1))),
-            Op::Or | Op::Xor => up_to(u128::MAX >> (most(0) | most(1) | 1).leading_zeros()),
-            Op::LShr => shift.and_then(|by| mapped(false, &|end, _| end >> by))?,
-            Op::AShr => shift
-                .and_then(|by| mapped(true, &|end, _| (to_signed(width, end) >> by) as u128))?,
-            Op::Shl => up_to(most(0).checked_mul(1 << shift?).filter(|&it| it <= mask(width))?),
-            Op::Add => {
-                let sum = |upper| arg(0).end(false, upper).checked_add(arg(1).end(false, upper));
-                let greatest = sum(true).filter(|&it| it <= mask(width))?;
-                Hull::between(width, false, sum(false)?, greatest)
-            }
-            Op::UDiv => up_to(most(0).checked_div(amount?)?),
-            Op::URem => up_to(amount?.checked_sub(1)?),
-            Op::CtPop | Op::Ctlz | Op::Cttz => up_to(width.into()),
-            Op::SCmp | Op::UCmp => Hull::between(width, true, u128::MAX, 1),
-            Op::Select => arg(1).join(arg(2)),
-            Op::UMax | Op::SMin | Op::SMax => {
-                let (signed, upper, a, b) = (op != Op::UMax, op == Op::SMin, arg(0), arg(1));
-                let hull = a.join(b).limited(signed, upper, a.end(signed, upper));
-                hull.limited(signed, upper, b.end(signed, upper))
-            }
-            _ => return None,
-        })
+    pub(super) fn is_signed(&self) -> bool {
+        matches!(self.op, Op::Slt | Op::Sle)
     }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Bounds {
+    pub(super) hull: Hull,
+    /// The phi is poison unless it lies in one interval of each set.
+    pub(crate) ranges: Vec<Vec<Range>>,
+    /// The bounds whose limits are not constants.
+    pub(crate) orders: Vec<Bound>,
+}
+
+impl Bounds {
+    pub(super) fn of(hull: Hull) -> Bounds {
+        Bounds { hull, ranges: hull.ranges(), orders: Vec::new() }
+    }
+
+    /// A bound by a constant is never strict.
+    pub(super) fn with(&self, bound: Bound) -> Bounds {
+        let Value::Int(limit) = bound.limit else {
+            return Bounds { orders: [&self.orders[..], &[bound]].concat(), ..self.clone() };
+        };
+        let hull = self.hull.limited(bound.is_signed(), bound.is_upper, limit);
+        Bounds { orders: self.orders.clone(), ..Bounds::of(hull) }
+    }
+}
+
+/// How many more times the bounds of one phi may ask for those of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Nesting(pub(super) u8);
+
+impl Nesting {
+    pub(super) const OUTERMOST: Nesting = Nesting(1);
+}
+
+/// The bounds that were proved of one revision of a function.
+#[derive(Default)]
+pub(super) struct Memo {
+    pub(super) revision: u64,
+    pub(super) phi_to_bounds: FxHashMap<(InstId, Nesting), Rc<Bounds>>,
 }

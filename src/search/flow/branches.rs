@@ -1,242 +1,166 @@
-//! Branches that decide nothing, and branches that can test something simpler.
+//! Branches that decide nothing, branches that can test something simpler, and what a branch
+//! settles.
 
 use itertools::Itertools;
 
-use super::Flow;
-use super::record::dying;
-use super::sketch::{Part, Sketch};
-use crate::gate::region::{Claim, Fact, operation};
-use crate::ir::{BlockId, Function, InstId, Kind, Operand, Type, Value};
-use crate::semantics::{Flags, Int, Op, evaluate, mask};
-use crate::solve::Method;
+use super::proposer::{Proposal, Proposer};
+use crate::gate::flow::{Cut, Edit, cases, dying, follow, settled};
+use crate::gate::region::{Code, Place, SEARCH_DEPTH, is_modelled, operation};
+use crate::ir::{BlockId, Function, InstId, Kind, Operand, Value};
+use crate::semantics::{Flags, Form, Int, Op, evaluate, mask};
 
-/// How many empty blocks an edge is followed through.
-const MAX_EMPTY: usize = 8;
 /// A larger `switch` keeps what it tests.
 const MAX_CASES: usize = 64;
+/// A value with more users is not looked at.
+const MAX_USERS: u32 = 6;
 
-/// A proved change to the end of a block.
-pub(super) struct Cut {
-    name: &'static str,
-    method: Method,
-    /// Where the block now goes, and whose phi inputs it has there. `None` is `unreachable`.
-    to: Option<(BlockId, BlockId)>,
-    /// The first instruction to go, with all up to the terminator.
-    from: InstId,
-}
-
-/// The last edge of the way that begins with `edge` and passes only blocks that have no other
-/// predecessor and do nothing but `ignored`.
-pub(super) fn follow(
-    function: &Function,
-    edge: (BlockId, BlockId),
-    ignored: &[InstId],
-) -> (BlockId, BlockId) {
-    let onward = |&(_, block): &(BlockId, BlockId)| {
-        let jump = function.terminator(block);
-        let is_idle = |id: InstId| function[id].kind == Kind::Debug || ignored.contains(&id);
-        let is_empty = jump.kind == Kind::Br
-            && jump.operands.is_empty()
-            && function.cfg.predecessors(block).exactly_one().is_ok()
-            && function.instructions(block).rev().skip(1).all(is_idle);
-        is_empty.then(|| (block, jump.labels[0].0))
-    };
-    std::iter::successors(Some(edge), onward).take(MAX_EMPTY).last().unwrap_or(edge)
-}
-
-impl Flow<'_, '_> {
-    /// Makes the cuts that `find` gives. All are found first, while the control flow is known.
-    /// They hold together, since each removes only runs that cannot happen or an idle choice.
-    pub(super) fn each_branch(&mut self, find: fn(&Self, BlockId) -> Option<Cut>) {
-        let blocks = self.function.cfg.order().iter();
-        let cuts = blocks.filter_map(|&block| Some((block, find(self, block)?))).collect_vec();
-        if cuts.is_empty() || !self.function.may_lose_blocks() {
-            return;
-        }
-        for (block, cut) in cuts {
-            let (function, end) = (&*self.function, self.function.terminator_id(block));
-            let tail = function.instructions(block).skip_while(|&id| id != cut.from);
-            let erased = tail.take_while(|&id| id != end).collect_vec();
-            let shown = erased.iter().copied().filter(|&id| function[id].kind != Kind::Debug);
-            let before = shown.chain(dying(function, end, &[])).unique().collect_vec();
-            let change = self.open(cut.name, end, &before, cut.method);
-            self.function.jump(block, cut.to);
-            self.function.erase(&erased);
-            self.close(change, &[end]);
-        }
-        self.function.prune();
-    }
-
+impl Proposer<'_> {
     /// Nothing follows an assumption of false.
-    pub(super) fn cut_at_assumption(&self, block: BlockId) -> Option<Cut> {
-        let function = &*self.function;
-        let is_false = |id: &InstId| {
-            !function[*id].is_deleted() && function[*id].operands[0].value == Value::Int(0)
-        };
-        let from = self.context.assumes(block).find(is_false)?;
-        let is_plain = matches!(
-            function.terminator(block).kind,
-            Kind::Br | Kind::Switch | Kind::Ret | Kind::Unreachable
-        );
-        is_plain.then_some(Cut { name: "assume-false", method: Method::Exhaustive, to: None, from })
+    pub(crate) fn stop(&self, block: BlockId) -> Option<Proposal<Cut>> {
+        let call = self.assumptions(block, 0).next()?;
+        Some(self.cut("assume-false", block, Cut::Stop(call)))
     }
 
-    /// Deletes the calls that assume true, and nothing else.
-    pub(super) fn drop_idle_assumptions(&mut self, block: BlockId) {
-        for call in self.context.assumes(block).collect_vec() {
-            let inst = &self.function[call];
-            if let [Operand { value: Value::Int(1), .. }] = inst.operands[..]
-                && !inst.is_deleted()
-                && !self.function.outline(call).has("[")
-            {
-                let change = self.open("assume-true", call, &[call], Method::Exhaustive);
-                self.function.erase(&[call]);
-                self.close(change, &[]);
-            }
-        }
+    /// The calls that assume true, and nothing else.
+    pub(crate) fn idle_assumptions(&mut self, block: BlockId) -> Vec<Proposal> {
+        let calls = self.assumptions(block, 1).filter(|&it| !self.function.outline(it).has("["));
+        calls.map(|it| self.propose("assume-true", Edit::Unassume(it), it, vec![it])).collect()
+    }
+
+    fn assumptions(&self, block: BlockId, truth: u128) -> impl Iterator<Item = InstId> {
+        self.context.assumes(block).filter(move |&id| {
+            !self.function[id].is_deleted()
+                && self.function[id].operands[0].value == Value::Int(truth)
+        })
     }
 
     /// A branch on a constant, or on a value that the facts at the branch settle.
-    pub(super) fn settle_branch(&self, block: BlockId) -> Option<Cut> {
-        let (function, from) = (&*self.function, self.function.terminator_id(block));
-        let jump = Some(&function[from]).filter(|it| matches!(it.kind, Kind::Br | Kind::Switch))?;
-        let (tested, cases) = jump.operands.split_first()?;
-        cases.iter().all(|case| matches!(case.value, Value::Int(_))).then_some(())?;
-        let (number, method) = match tested.value {
-            Value::Int(number) => (number, Method::Exhaustive),
-            // The search of a condition in this block had the same facts.
-            Value::Inst(id)
-                if function[id].block != block || function[id].kind == Kind::Parameter =>
-            {
-                self.settled(id, &self.context.facts_at(function, from))?
-            }
-            _ => return None,
+    pub(crate) fn jump(&self, block: BlockId) -> Option<Proposal<Cut>> {
+        let (function, end) = (self.function, self.function.terminator_id(block));
+        let (cases, tested) = (cases(&function[end])?, function[end].operands.first()?);
+        // The search of a condition in this block had the same facts.
+        let is_near =
+            |id: InstId| function[id].block == block && function[id].kind != Kind::Parameter;
+        let width = tested.ty.width().filter(|_| !tested.inst().is_some_and(is_near))?;
+        let facts = self.context.facts_at(function, end);
+        let (number, _) = settled(function, self.context, (width, tested.value), &facts)?;
+        let way = match function[end].kind {
+            Kind::Br => usize::from(number == 0),
+            _ => cases.iter().position(|&case| case == number).map_or(0, |at| at + 1),
         };
-        let case = cases.iter().position(|case| case.value == Value::Int(number));
-        let way = if jump.kind == Kind::Br {
-            usize::from(number == 0)
-        } else {
-            case.map_or(0, |at| at + 1)
-        };
-        Some(Cut { name: "settled-branch", method, to: Some((jump.labels[way].0, block)), from })
+        Some(self.cut("settled-branch", block, Cut::Jump(way)))
     }
 
-    /// The number that `facts` leave for `id`.
-    pub(super) fn settled(&self, id: InstId, facts: &[Fact]) -> Option<(u128, Method)> {
-        let mut claim = Claim::new(self.function, self.context);
-        let term = claim.value(self.function[id].ty.width()?, Value::Inst(id), 2);
-        claim.given(facts).then(|| claim.number(term))?
+    /// A branch whose ways do nothing and meet again.
+    pub(crate) fn bypass(&self, block: BlockId) -> Option<Proposal<Cut>> {
+        let (function, jump) = (self.function, self.function.terminator(block));
+        let ends = jump.labels.iter().map(|way| follow(function, (block, way.0), &[]));
+        let join = ends.clone().map(|it| it.1).all_equal_value().ok()?;
+        let is_idle =
+            |phi: InstId| ends.clone().map(|it| function[phi].input(it.0).value).all_equal();
+        (!jump.operands.is_empty() && function.phis(join).all(is_idle))
+            .then(|| self.cut("idle-branch", block, Cut::Bypass))
     }
 
-    /// A branch whose ways all lead to one block with the same phi inputs.
-    pub(super) fn bypass(&self, block: BlockId) -> Option<Cut> {
-        let (function, from) = (&*self.function, self.function.terminator_id(block));
-        let jump = &function[from];
-        (matches!(jump.kind, Kind::Br | Kind::Switch) && !jump.operands.is_empty()).then_some(())?;
-        let mut ends = jump.labels.iter().map(|way| follow(function, (block, way.0), &[]));
-        let (last, join) = ends.next()?;
-        let is_alike = |(other, to): (BlockId, BlockId)| {
-            let inputs = |phi: InstId| [last, other].map(|from| function[phi].input(from).value);
-            to == join
-                && function
-                    .phis(join)
-                    .map(inputs)
-                    .all(|[a, b]| last == other || (a == b && a != Value::Other))
-        };
-        let cut =
-            Cut { name: "idle-branch", method: Method::Exhaustive, to: Some((join, last)), from };
-        ends.all(is_alike).then_some(cut)
+    fn cut(&self, name: &str, block: BlockId, cut: Cut) -> Proposal<Cut> {
+        let (function, end) = (self.function, self.function.terminator_id(block));
+        let first = if let Cut::Stop(call) = cut { call } else { end };
+        let tail = function.body(block).skip_while(|&id| id != first);
+        self.propose(name, cut, end, tail.chain(dying(function, end, &[])).unique().collect())
     }
 
     /// Tests the operand of a one-to-one operation instead of its result.
-    pub(super) fn retest(&mut self, block: BlockId) -> Option<()> {
-        let (function, end) = (&*self.function, self.function.terminator_id(block));
-        let jump = Some(&function[end]).filter(|it| matches!(it.kind, Kind::Br | Kind::Switch))?;
+    pub(crate) fn retest(&mut self, block: BlockId) -> Option<Proposal> {
+        let (function, end) = (self.function, self.function.terminator_id(block));
+        let jump = Some(&function[end]).filter(|it| it.operands.len() <= MAX_CASES)?;
         let tested = jump.operands.first()?.inst().filter(|&id| function[id].use_count() == 1)?;
-        let (op, flags, args) = operation(function, tested)?;
-        let (slot, input) = args
-            .iter()
-            .enumerate()
-            .filter(|it| !matches!(it.1.value, Value::Int(_)))
-            .exactly_one()
-            .ok()?;
-        let (narrow, value) = (input.ty.width()?, Value::Inst(input.inst()?));
+        let ((op, flags, args), width) =
+            (operation(function, tested)?, function[tested].ty.width()?);
+        (if jump.kind == Kind::Br { op == Op::Xor } else { self.counts_ir() }).then_some(())?;
+        let slot = args.iter().positions(|it| it.inst().is_some()).exactly_one().ok()?;
         let number =
             |it: &Operand| if let Value::Int(number) = it.value { Some(number) } else { None };
-        let step = Step {
-            op,
-            flags,
-            slot,
-            narrow,
-            width: function[tested].ty.width()?,
-            constant: args.iter().find_map(number),
+        let (constant, narrow) =
+            (args.iter().find_map(number).unwrap_or(0), args[slot].ty.width()?);
+        let source = |case: u128| {
+            let undo = |op| evaluate(op, width, &[case, constant].map(|it| Int::new(width, it)));
+            let guess = match (op, slot) {
+                (Op::Add, _) => undo(Op::Sub),
+                (Op::Sub, 0) => undo(Op::Add),
+                (Op::Sub, _) => constant.wrapping_sub(case),
+                (Op::Xor, _) => undo(Op::Xor),
+                (Op::Shl, 0) => undo(if flags.contains(Flags::NSW) { Op::AShr } else { Op::LShr }),
+                (Op::ZExt | Op::SExt, _) => case,
+                _ => return None,
+            };
+            Some(guess & mask(narrow))
         };
-        let cases: Vec<u128> = if jump.kind == Kind::Br {
-            (op == Op::Xor).then(|| vec![1])?
-        } else {
-            (self.counts_ir() && jump.operands.len() <= MAX_CASES).then_some(())?;
-            jump.operands[1..].iter().map(number).collect::<Option<_>>()?
+        let cases = cases(jump)?.into_iter().map(source).collect::<Option<_>>()?;
+        let edit = Edit::Retest { block, value: args[slot].inst()?, cases };
+        Some(self.propose("test-the-operand", edit, end, vec![tested, end]))
+    }
+
+    /// Gives a constant to the users of a value that a branch has settled for all of them.
+    pub(crate) fn substitute(&mut self, block: BlockId) -> Option<Proposal> {
+        let (function, jump) = (self.function, self.function.terminator(block));
+        let tested =
+            jump.operands.first().filter(|_| jump.kind == Kind::Br && self.counts_ir())?.inst()?;
+        let (op, _, sides) =
+            operation(function, tested).filter(|it| it.0.form() == Form::Predicate)?;
+        let sides = sides.iter().filter_map(Operand::inst).collect_vec();
+        let is_small = |id: &InstId| function[*id].use_count() <= MAX_USERS;
+        let reads_only_sides = |id: &InstId| {
+            function[*id].operands.iter().filter_map(Operand::inst).all(|it| sides.contains(&it))
         };
-        let sources: Vec<u128> =
-            cases.iter().map(|&case| step.source(case)).collect::<Option<_>>()?;
-        let method =
-            self.is_one_to_one(&step).filter(|_| jump.kind == Kind::Switch || sources == [0])?;
-        let change = self.open("test-the-operand", end, &[tested, end], method);
-        match jump.kind {
-            Kind::Br => self.function.invert(end, value),
-            _ => self.function.retest(end, &Type::Int(narrow), value, &sources),
+        let neighbours = sides.iter().copied().filter(is_small).flat_map(|it| function.users(it));
+        let values = sides.iter().copied().chain(neighbours.filter(reads_only_sides));
+        let is_likely = |&id: &InstId| {
+            id != tested
+                && is_modelled(function, id)
+                && (matches!(op, Op::Eq | Op::Ne) || has_few_values(function, id, 2))
+        };
+        let mut values = values.filter(is_small).filter(is_likely).unique();
+        values.find_map(|value| self.substitute_value(block, tested, value))
+    }
+
+    fn substitute_value(
+        &mut self,
+        block: BlockId,
+        tested: InstId,
+        value: InstId,
+    ) -> Option<Proposal> {
+        let (function, cfg) = (self.function, &self.function.cfg);
+        let end = function.terminator_id(block);
+        let users = function.users(value).filter(|&user| user != tested).unique().collect_vec();
+        (!users.is_empty() && function.dominates(value, end)).then_some(())?;
+        let is_behind = |arm: &BlockId| {
+            cfg.predecessors(*arm).exactly_one().is_ok()
+                && users.iter().all(|&user| cfg.dominates(*arm, function[user].block))
+        };
+        let arm = function[end].labels.iter().map(|it| it.0).find(is_behind)?;
+        let (facts, width) =
+            (self.context.facts_on(function, block, arm), function[value].ty.width()?);
+        let (number, _) = settled(function, self.context, (width, Value::Inst(value)), &facts)?;
+        // The value must go, so the condition must have a form that does not read it.
+        if function.users(value).contains(&tested) {
+            let code = Code::of(|code| code.copy(function, tested, Code::value))?;
+            let place =
+                Place { point: tested, edge: None, depth: SEARCH_DEPTH, doomed: vec![value] };
+            let (code, _) = self.improve(&code, &place)?;
+            (code.operators().count() <= 1 && !code.reads().contains(&value)).then_some(())?;
         }
-        self.close(change, &[end]);
-        Some(())
-    }
-
-    /// Proves that two results are equal only if their operands are, where neither result is poison.
-    fn is_one_to_one(&self, step: &Step) -> Option<Method> {
-        let mut claim = Claim::new(self.function, self.context);
-        let operands = [(); 2].map(|()| claim.variable(step.narrow));
-        let constant = step.constant.map(|it| claim.constant(step.narrow, it));
-        let results = operands
-            .map(|it| claim.operation(step.op, step.flags, step.width, &step.args(it, constant)));
-        let [before, after] = [operands, results].map(|sides| claim.compare(Op::Eq, sides));
-        let alike = claim.compare(Op::Eq, [before, after]);
-        claim.holds(alike)
+        let edit = Edit::Substitute { value, arm, users, number };
+        Some(self.propose("settled-value", edit, value, vec![value]))
     }
 }
 
-/// An operation on one value, which is its operand `slot`.
-struct Step {
-    op: Op,
-    flags: Flags,
-    slot: usize,
-    /// The width of the operands.
-    narrow: u32,
-    width: u32,
-    constant: Option<u128>,
-}
-
-impl Step {
-    fn args<T: Copy>(&self, input: T, constant: Option<T>) -> Vec<T> {
-        let mut args = Vec::from_iter(constant);
-        args.insert(self.slot, input);
-        args
-    }
-
-    /// An operand that gives `result` and no poison.
-    fn source(&self, result: u128) -> Option<u128> {
-        let (constant, wide) = (self.constant.unwrap_or(0), |it| Int::new(self.width, it));
-        let undo = |op| evaluate(op, self.width, &[wide(result), wide(constant)]);
-        let guess = match (self.op, self.slot) {
-            (Op::Add, _) => undo(Op::Sub),
-            (Op::Sub, 0) => undo(Op::Add),
-            (Op::Sub, _) => constant.wrapping_sub(result),
-            (Op::Xor, _) => undo(Op::Xor),
-            (Op::Shl, 0) => undo(if self.flags.contains(Flags::NSW) { Op::AShr } else { Op::LShr }),
-            (Op::ZExt | Op::SExt, _) => result,
-            _ => return None,
-        } & mask(self.narrow);
-        let known = |number| Part::Known(self.narrow, Value::Int(number));
-        let args = self.args(known(guess), self.constant.map(known));
-        let image = Sketch::default().add(self.op, self.flags, self.width, &args);
-        (image == Part::Known(self.width, Value::Int(result))).then_some(guess)
-    }
+/// Whether an order could leave `id` just one value.
+fn has_few_values(function: &Function, id: InstId, depth: u32) -> bool {
+    use Op::{SCmp, SMax, SMin, Select, UCmp, UMax, UMin, USubSat};
+    operation(function, id).is_some_and(|(op, _, args)| {
+        let mut inputs = args.iter().filter_map(Operand::inst);
+        matches!(op, SCmp | UCmp | Select | USubSat | SMin | SMax | UMin | UMax)
+            || op.form() == Form::Predicate
+            || (depth > 1 && inputs.any(|it| has_few_values(function, it, depth - 1)))
+    })
 }

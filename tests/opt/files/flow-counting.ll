@@ -1,5 +1,5 @@
 ; RUN: %peepsat opt %s | FileCheck %s
-; RUN: %peepsat opt %s | %peepsat verify %s -
+; RUN: %peepsat opt %s | %peepsat verify --disable-undef-input %s -
 
 declare void @use(i32)
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::gate::region::{Claim, Context, operation};
 use crate::ir::{BlockId, Function, InstId, Kind, Operand, Value};
 use crate::optimize::report::Peeling;
+use crate::search::flow::offset;
 use crate::semantics::term::TermId;
 use crate::semantics::{Flags, Op, sign_bit};
 
@@ -151,16 +152,5 @@ impl<'r> Race<'r> {
         let is_signed = matches!(self.function[self.root].kind, Kind::Op(Op::SMin | Op::SMax, _));
         let sides = if self.rises() { [bound, runner] } else { [runner, bound] };
         Some(claim.compare(if is_signed { Op::Sle } else { Op::Ule }, sides))
-    }
-}
-
-/// The value that `id` adds a constant to, and that constant.
-pub(super) fn offset(function: &Function, id: InstId) -> Option<(InstId, u128)> {
-    let (op, _, [a, b]) = operation(function, id)? else { return None };
-    match (op, a.value, b.value) {
-        (Op::Add, Value::Inst(base), Value::Int(by))
-        | (Op::Add, Value::Int(by), Value::Inst(base)) => Some((base, by)),
-        (Op::Sub, Value::Inst(base), Value::Int(by)) => Some((base, by.wrapping_neg())),
-        _ => None,
     }
 }

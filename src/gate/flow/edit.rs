@@ -1,0 +1,53 @@
+//! Changes to phis, branches and loops, as data.
+
+use crate::gate::region::Code;
+use crate::ir::{BlockId, InstId, Kind, Value};
+use crate::semantics::term::TermId;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Edit {
+    /// Deletes instructions that do nothing and that only read each other.
+    Erase(Vec<InstId>),
+    /// Deletes a call that assumes true.
+    Unassume(InstId),
+    /// Replaces a phi by an earlier value, or by another phi of its block.
+    Merge { phi: InstId, value: Value },
+    /// Replaces a phi by its start, since its step changes nothing the second time.
+    Restart { phi: InstId, start: Value },
+    /// Replaces a phi of like instructions by one of `kind`, whose operand `slot` is a new phi.
+    Sink { phi: InstId, kind: Kind, slot: usize },
+    /// Replaces a phi, or an expression of phis, by code that does without them.
+    Select { root: InstId, code: Code },
+    /// Replaces `root` by a new phi beside `phi`, with code for each block that leads there.
+    Translate { root: InstId, phi: InstId, edges: Vec<(BlockId, Code)> },
+    /// Makes the branch or `switch` that ends `block` compare `value` with `cases`.
+    Retest { block: BlockId, value: InstId, cases: Vec<u128> },
+    /// Makes `users`, which lie behind the only edge into `arm`, read `number` for `value`.
+    Substitute { value: InstId, arm: BlockId, users: Vec<InstId>, number: u128 },
+    /// Replaces the loop at `header` by code without one.
+    Close { header: BlockId, form: Closed },
+}
+
+/// A new end for a block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cut {
+    /// A jump to the label at this position of its terminator.
+    Jump(usize),
+    /// A jump to where all its ways meet.
+    Bypass,
+    /// `unreachable`, in the place of this call and all after it.
+    Stop(InstId),
+}
+
+/// What a loop computes, with the hints that its proof needs.
+#[derive(Clone, Debug)]
+pub(crate) struct Closed {
+    /// Its root is a count from which the number of trips follows.
+    pub(crate) code: Code,
+    /// For each value that is read after the loop, in order.
+    pub(crate) results: Vec<TermId>,
+    /// For each number of trips: the count then, unless the loop never makes just so many.
+    pub(crate) counts: Vec<Option<u128>>,
+    /// How many operations of the values from outside are seen through.
+    pub(crate) depth: u32,
+}
