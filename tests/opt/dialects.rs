@@ -41,7 +41,7 @@ fn check_clang(level: &str, flags: &str) {
 
 #[test]
 fn clang_unoptimized() {
-    check_clang("-O0", "--cost ir");
+    check_clang("-O0 -Xclang -disable-O0-optnone", "--cost ir");
 }
 
 #[test]
