@@ -62,7 +62,7 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     let (mut totals, mut is_silent) = (Counts::default(), true);
     for (definition, (report, _)) in job.selected.iter().zip(job.run(&engine, &progress_bar())?) {
         totals = totals.add(&report.counts);
-        let function = module.function(definition)?;
+        let function = job.function(definition)?;
         let explainer = Explainer {
             function: &function,
             report: &report,

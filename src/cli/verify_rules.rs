@@ -11,10 +11,10 @@ use crate::error::Error;
 use crate::files::Guard;
 use crate::files::streams::{print, tell};
 use crate::gate::axioms::{self, Axiom};
+use crate::gate::gpu::prove_atomics;
 use crate::rules::{
     self, Flaw, Outcome, Policy, Reach, Review, Rule, RuleSet, Verdict, spell_widths,
 };
-use crate::search::gpu::prove_atomics;
 
 const JSON_VERSION: u32 = 1;
 

@@ -39,6 +39,10 @@ axioms! {
     HALF_SQRT "half-sqrt"
         "In half precision, llvm.amdgcn.sqrt and llvm.sqrt are the same instruction."
         "LLVM 22 AMDGPUUsage, LLVM IR Intrinsics: llvm.amdgcn.sqrt and llvm.sqrt";
+    NORM "pknorm-ends"
+        "cvt.pknorm gives zero for a zero, and the ends of its range for a number at or beyond \
+         them."
+        "CLRX GCN instruction reference: V_CVT_PKNORM_I16_F32 and V_CVT_PKNORM_U16_F32";
     LEGACY_ZERO "fma-legacy-zero-sign"
         "fma.legacy may give either zero for a zero factor and an addend of -0. One source adds \
          +0 to the addend, and the other returns the addend."

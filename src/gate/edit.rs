@@ -3,6 +3,8 @@
 //! Invariant: an edit is made only if its proof is of the function as it now stands. The gate cuts
 //! the region again and derives its facts again, so nothing that a proposer says of them counts.
 
+use super::gpu::setting::Gpu;
+use super::gpu::uniformity::Uniformity;
 use super::judge::Proof;
 use super::region::{Context, Region, Site, View, cut, graft};
 use crate::ir::{Dialect, Function, InstId, Kind, Value};
@@ -42,6 +44,9 @@ pub(crate) enum Refusal {
 pub(crate) struct Gate<'g, 'a> {
     pub(super) function: &'g mut Function<'a>,
     pub(super) context: Context,
+    /// `None` unless the function is for AMDGPU.
+    pub(super) gpu: Option<Gpu>,
+    pub(super) uniformity: Uniformity,
 }
 
 /// An earlier state of a function.
@@ -60,7 +65,20 @@ impl<'g, 'a> Gate<'g, 'a> {
         prover: Prover,
     ) -> Gate<'g, 'a> {
         function.write_for(dialect);
-        Gate { context: Context::of(function).proving_by(prover), function }
+        Gate {
+            context: Context::of(function).proving_by(prover),
+            function,
+            gpu: None,
+            uniformity: Uniformity::default(),
+        }
+    }
+
+    pub(crate) fn on(self, gpu: Option<Gpu>) -> Gate<'g, 'a> {
+        Gate { gpu, ..self }
+    }
+
+    pub(crate) fn gpu(&self) -> Option<Gpu> {
+        self.gpu
     }
 
     pub(crate) fn function(&self) -> &Function<'a> {
@@ -106,7 +124,8 @@ impl<'g, 'a> Gate<'g, 'a> {
         let is_whole = !matches!(site.view, View::Part(_))
             && site.spread.as_ref().is_none_or(|spread| spread.is_uniform);
         let regroups = proof.replacement.terms.iter().filter_map(Term::op).any(Op::regroups);
-        if !is_whole || (regroups && !self.function.module.is_little_endian()) {
+        let is_native = proof.replacement.suits(&proof.region, self.gpu.map(|it| it.subtarget));
+        if !is_whole || !is_native || (regroups && !self.function.module.is_little_endian()) {
             return Err(Refusal::Unproved);
         }
         let (added, value) = graft(self.function, &proof.region, &site, &proof.replacement);

@@ -28,6 +28,7 @@ pub(crate) fn is_modelled(function: &Function, id: InstId) -> bool {
                     && !(matches!(op, Op::FAdd | Op::FMul) && flags.contains(Flags::REASSOC))
             }
             Kind::Cross(Cross::Bitcast) => function.module.is_big_endian().is_some(),
+            Kind::Cross(Cross::Pack(Op::PackHalves)) => function.has_default_floats(),
             Kind::Cross(_) => true,
             _ => false,
         }

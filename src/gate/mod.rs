@@ -3,6 +3,7 @@
 pub(crate) mod axioms;
 mod edit;
 pub(crate) mod flow;
+pub(crate) mod gpu;
 pub(crate) mod judge;
 pub(crate) mod lanes;
 pub(crate) mod refine;

@@ -9,6 +9,7 @@ use super::attributes::{Attributes, FunctionAttribute, read_function_attributes}
 use super::cfg::Cfg;
 use super::cursor::{Cursor, Type};
 use super::function::{Block, BlockId, Function, Inst, InstId, Kind, Name, Value};
+use super::gpu::Processor;
 use super::lexer::{Span, Tag, Token};
 use super::module::{Definition, Module};
 use super::opaque::{Class, classify, skip_instruction};
@@ -18,7 +19,19 @@ use crate::error::{Error, Fault};
 impl<'a> Module<'a> {
     /// Reads and checks one function.
     pub(crate) fn function(&'a self, definition: &'a Definition) -> Result<Function<'a>, Error> {
-        read_function(self, definition).map_err(|fault| fault.located(self.file, self.text))
+        self.function_on(definition, Processor::default())
+    }
+
+    /// `function`, where the user has named the processor.
+    pub(crate) fn function_on(
+        &'a self,
+        definition: &'a Definition,
+        processor: Processor,
+    ) -> Result<Function<'a>, Error> {
+        let read = read_function(self, definition);
+        let mut function = read.map_err(|fault| fault.located(self.file, self.text))?;
+        function.settle_gpu_operators(processor);
+        Ok(function)
     }
 }
 

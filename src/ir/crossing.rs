@@ -21,6 +21,8 @@ pub(crate) enum Cross {
     Bitcast,
     /// The vector is the last operand. `fadd` and `fmul` have a start value before it.
     Reduce(Op, Flags),
+    /// An AMDGPU conversion of two scalars into two lanes.
+    Pack(Op),
 }
 
 impl Cross {
@@ -32,6 +34,7 @@ impl Cross {
             Cross::Shuffle(_) => Op::Shuffle,
             Cross::Bitcast if matches!(result.element(), Type::Float(_)) => Op::RegroupFloat,
             Cross::Bitcast => Op::Regroup,
+            Cross::Pack(op) => op,
             Cross::Reduce(op, flags) => return (reduction_by(op), flags),
         };
         (op, Flags::empty())
@@ -53,6 +56,7 @@ impl Cross {
                 };
                 format!("shufflevector {typed}, <{} x i32> {lanes}", mask.len())
             }
+            Cross::Pack(op) => format!("call {result} @llvm.{}({typed})", op.name()),
             &Cross::Reduce(op, flags) => {
                 let callee = reduction_name(op, &args[args.len() - 1].0);
                 format!("call{} {result} @{callee}({typed})", flags.spelled())
@@ -62,8 +66,11 @@ impl Cross {
 
     /// The name and the declaration of the intrinsic, if it is one.
     pub(crate) fn declaration(&self, result: &Type, args: &[&Type]) -> Option<(String, String)> {
-        let &Cross::Reduce(op, _) = self else { return None };
-        let callee = reduction_name(op, args.last()?);
+        let callee = match *self {
+            Cross::Reduce(op, _) => reduction_name(op, args.last()?),
+            Cross::Pack(op) => format!("llvm.{}", op.name()),
+            _ => return None,
+        };
         let text = format!("declare {result} @{callee}({})", args.iter().join(", "));
         Some((callee, text))
     }

@@ -85,6 +85,19 @@ pub(super) struct State {
     pub(super) attachments: Option<Box<[Attachment]>>,
     /// It is new, and has not yet taken the place of anything.
     pub(super) is_fresh: bool,
+    /// For a new `Kind::Call`.
+    pub(super) call: Option<Box<CallText>>,
+}
+
+/// What a `Kind::Call` does not keep, as text.
+#[derive(Clone, Debug, Default)]
+pub(super) struct CallText {
+    /// Of the result, and then of each argument. An argument that is no operand is here in full.
+    pub(super) types: Vec<String>,
+    /// Those of the function, after a space.
+    pub(super) attributes: String,
+    /// The module may lack its declaration. A name without types must not get one.
+    pub(super) is_new_callee: bool,
 }
 
 /// Metadata on an instruction, as text.

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod body;
+mod call;
 mod cfg;
 mod comparison;
 mod crossing;
@@ -14,8 +15,10 @@ mod edit;
 mod float;
 mod flow_text;
 mod function;
+mod gpu;
 mod instruction;
 mod interface;
+mod intrinsics;
 mod layout;
 mod lexer;
 pub(crate) mod listing;
@@ -23,6 +26,7 @@ mod module;
 mod opaque;
 mod operator;
 mod outline;
+mod parts;
 mod print;
 #[cfg(test)]
 mod reading_tests;
@@ -35,13 +39,16 @@ mod value;
 mod vector;
 
 pub(crate) use attributes::Attributes;
+pub(crate) use call::{Argument, Call};
 pub(crate) use cfg::Cfg;
 pub(crate) use comparison::{Comparison, Correspondence};
 pub(crate) use crossing::Cross;
 pub(crate) use cursor::Type;
 pub(crate) use dialect::Dialect;
 pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value};
+pub(crate) use gpu::Processor;
 pub(crate) use interface::Interface;
+pub(crate) use intrinsics::{gpu_overloads, gpu_types_fit, intrinsic_named, stem};
 pub(crate) use layout::Address;
 pub(crate) use module::{Definition, Module};
 pub(crate) use outline::Outline;
@@ -49,5 +56,4 @@ pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,
 };
 pub(crate) use splice::{Edits, write_module};
-pub(crate) use statement::legible;
 pub(crate) use vector::MAX_LANES;

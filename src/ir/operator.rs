@@ -3,6 +3,7 @@
 use super::crossing::Cross;
 use super::cursor::Type;
 use super::instruction::Reader;
+use super::intrinsics::{gpu_types_fit, intrinsic_named};
 use super::value::{Kind, Value};
 use crate::error::Fault;
 use crate::semantics::{Flags, Form, Op, Shape, Sort};
@@ -70,7 +71,13 @@ impl Reader<'_> {
 
     /// The kind of a call of `callee` whose arguments have been read, if it is modelled.
     pub(super) fn intrinsic(&mut self, callee: &str, math: Flags) -> Option<Kind> {
-        let op = intrinsic_named(callee)?;
+        let op = intrinsic_named(callee).filter(|op| !op.sees_wave())?;
+        if op.is_amdgpu() {
+            let types = self.inst.operands.iter().map(|it| &it.ty);
+            gpu_types_fit(op, &self.inst.ty, types).then_some(())?;
+            let packs = op.packs() && math.is_empty();
+            return if packs { Some(Kind::Cross(Cross::Pack(op))) } else { self.kind_of(op, math) };
+        }
         let arguments = self.inst.operands.clone();
         let kind =
             self.constant_argument(op).filter(|_| self.is_well_typed(op)).and_then(|flags| {
@@ -179,20 +186,4 @@ impl Reader<'_> {
             && operands[usize::from(op == Op::Select)..].iter().all(|it| it.1 == last)
             && op.exists_at(last, width)
     }
-}
-
-/// The operator of `llvm.NAME`, with or without its type suffixes.
-fn intrinsic_named(callee: &str) -> Option<Op> {
-    let mut name = callee.strip_prefix("llvm.")?;
-    while let Some((stem, suffix)) = name.rsplit_once('.')
-        && suffix
-            .strip_prefix('v')
-            .map_or(suffix, |it| it.trim_start_matches(char::is_numeric))
-            .strip_prefix(['i', 'f'])
-            .is_some_and(|width| width.parse::<u32>().is_ok())
-    {
-        name = stem;
-    }
-    let op = if name == "trunc" { Op::FTrunc } else { Op::from_name(name)? };
-    (op.spelling() == name && matches!(op.form(), Form::Intrinsic | Form::Overflow)).then_some(op)
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::cursor::Type;
 use super::float::spell_float;
 use super::function::{FRESH_PREFIX, Function, Inst, InstId, Kind, Name, Operand, Value};
+use super::intrinsics::signature;
 use crate::semantics::{Flags, Form, MAX_WIDTH, Op, Shape, to_signed};
 
 pub(crate) fn spell_constant(width: u32, value: u128) -> String {
@@ -19,15 +20,6 @@ impl Type {
             Type::Float(width) => spell_float(width, bits),
             Type::Pointer => "null".to_string(),
             _ => spell_constant(self.width().unwrap_or(MAX_WIDTH), bits),
-        }
-    }
-
-    /// As in the name of an intrinsic.
-    pub(crate) fn mangled(&self) -> String {
-        match self {
-            Type::Float(width) => format!("f{width}"),
-            Type::Vector(lanes, element) => format!("v{lanes}{}", element.mangled()),
-            _ => self.to_string(),
         }
     }
 }
@@ -99,22 +91,6 @@ pub(crate) fn declaration_typed(op: Op, from: &Type, result: &Type) -> Option<(S
     Some((callee, text))
 }
 
-/// The result, the name and the parameters of an intrinsic.
-fn signature(op: Op, from: &Type, result: &Type) -> (Type, String, Vec<Type>) {
-    let mut parameters = vec![from.clone(); op.arity()];
-    let (mut returned, mut suffix) = (result.clone(), from.mangled());
-    match op {
-        Op::IsFPClass => parameters[1] = Type::Int(32),
-        Op::SCmp | Op::UCmp => suffix = format!("{}.{suffix}", result.mangled()),
-        Op::Abs | Op::Ctlz | Op::Cttz => parameters.push(Type::Int(1)),
-        _ if op.form() == Form::Overflow => {
-            returned = Type::Struct([from.clone(), returned].into())
-        }
-        _ => {}
-    }
-    (returned, format!("llvm.{}.{suffix}", op.spelling()), parameters)
-}
-
 impl Inst<'_> {
     /// The name and the declaration of the modelled intrinsic that it calls.
     pub(super) fn declaration(&self) -> Option<(String, String)> {
@@ -127,6 +103,14 @@ impl Inst<'_> {
             }
             Kind::Cross(ref cross) => {
                 cross.declaration(&self.ty, &self.operands.iter().map(|it| &it.ty).collect_vec())
+            }
+            Kind::Call { ref callee, .. } => {
+                let types = &self.state.call.as_ref().filter(|it| it.is_new_callee)?.types;
+                let mut parameters = types[1..].iter().filter_map(|it| it.split(" !").next());
+                Some((
+                    callee.clone(),
+                    format!("declare {} @{callee}({})", types[0], parameters.join(", ")),
+                ))
             }
             _ => None,
         }
@@ -159,13 +143,14 @@ impl Function<'_> {
         self[id].span.of(self.module.text).to_str_lossy().into_owned()
     }
 
-    /// A pure instruction for people, without attributes and metadata.
+    /// A pure instruction or a plain call for people, without attributes and metadata.
     pub(crate) fn display(&self, id: InstId) -> String {
         let name = |id: InstId| self.display_name(id);
-        format!("{} = {}", name(id), self.spell(id, &name))
+        let right = self.spell(id, &name);
+        if self[id].has_result() { format!("{} = {right}", name(id)) } else { right }
     }
 
-    /// What stands after the `=` of a pure instruction.
+    /// What stands after the `=` of such an instruction.
     pub(super) fn spell(&self, id: InstId, name: &dyn Fn(InstId) -> String) -> String {
         let inst = &self[id];
         let arg = |it: &Operand| (it.ty.clone(), self.spell_value(it, it.value, name));
@@ -184,7 +169,19 @@ impl Function<'_> {
             Kind::InsertValue(path) => {
                 format!("insertvalue {}, {}", typed(), path.iter().join(", "))
             }
-            _ => unreachable!("only pure instructions are spelled"),
+            Kind::Call { callee, .. } if let Some(text) = self.call_text(id) => {
+                let argument = |(at, ty): (usize, &String)| match inst.operands.get(at) {
+                    Some(it) if it.value == Value::Other => {
+                        format!("{ty} {}", self.text_at(it.span))
+                    }
+                    Some(_) => format!("{ty} {}", args[at].1),
+                    None => ty.clone(),
+                };
+                let list = text.types[1..].iter().enumerate().map(argument).join(", ");
+                let (math, returned) = (inst.attributes.math.spelled(), &text.types[0]);
+                format!("call{math} {returned} @{callee}({list}){}", text.attributes)
+            }
+            _ => unreachable!("only pure instructions and plain calls are spelled"),
         }
     }
 

@@ -181,7 +181,7 @@ impl Function<'_> {
     }
 
     /// Remembers where the text has the inputs of `phi`, before they first change.
-    fn unlist(&mut self, phi: InstId) {
+    pub(super) fn unlist(&mut self, phi: InstId) {
         let inst = &self[phi];
         let ends = inst.operands.first().zip(inst.labels.last());
         let list = ends.map(|(first, last)| first.span.to(last.1));
@@ -189,7 +189,7 @@ impl Function<'_> {
     }
 
     /// Ends one use of each of `released`, and any record that `user` reads it once more.
-    fn release(&mut self, user: InstId, released: Vec<InstId>) {
+    pub(super) fn release(&mut self, user: InstId, released: Vec<InstId>) {
         for &used in &released {
             self[used].state.use_count -= 1;
             self.forget_user(used, user);

@@ -18,8 +18,8 @@ const NEWLINES: [&str; 3] = ["\r\n", "\n", "\r"];
 #[derive(Default)]
 pub(crate) struct Edits {
     function: String,
-    pub(super) replacements: Vec<(Span, Vec<u8>)>,
-    pub(super) callee_to_declaration: BTreeMap<String, String>,
+    replacements: Vec<(Span, Vec<u8>)>,
+    callee_to_declaration: BTreeMap<String, String>,
     old_to_new_number: FxHashMap<u32, u32>,
 }
 
@@ -218,9 +218,15 @@ impl Splicer<'_> {
     /// A quoted name need not be UTF-8, so the bytes of names pass through as characters.
     fn spelled(&self, spell: impl FnOnce(Names) -> String) -> Vec<u8> {
         let characters = |bytes: Vec<u8>| bytes.into_iter().map(char::from).collect::<String>();
-        let block = |id: BlockId| match self.renumbered(self.function.blocks[id.index()].name) {
-            Some(number) => format!("%{number}"),
-            None => format!("%{}", characters(self.function.label(id))),
+        let block = |id: BlockId| {
+            let block = &self.function.blocks[id.index()];
+            match self.renumbered(block.name) {
+                Some(number) => format!("%{number}"),
+                None if block.name == Name::Fresh => {
+                    self.function.display_name(InstId(block.insts.start))
+                }
+                None => format!("%{}", characters(self.function.label(id))),
+            }
         };
         let spelled = spell(Names { value: &|id| characters(self.name(id)), block: &block });
         spelled.chars().map(|character| character as u8).collect()
@@ -231,13 +237,22 @@ impl Splicer<'_> {
         let gap = format!("{}  ", newline_of(function.module.text));
         let line = self.spelled(|names| {
             let right = match function[id].kind {
+                Kind::Call { .. } if !function[id].has_result() => {
+                    return function.spell(id, names.value);
+                }
                 _ if !function[id].has_result() => return function.spell_flow(id, names, &gap),
                 Kind::Phi => function.spell_flow(id, names, ""),
                 _ => function.spell(id, names.value),
             };
             format!("{} = {right}", (names.value)(id))
         });
-        [line, function.spell_attachments(id)].concat()
+        let mut line = [line, function.spell_attachments(id)].concat();
+        // A branch in the middle of a block ends one part of that, and names the next.
+        if function[id].kind == Kind::Br && function[id].state.anchor != id {
+            let newline = newline_of(function.module.text);
+            line.push_str([newline, newline, &function.display_name(id)[1..], ":"].concat());
+        }
+        line
     }
 
     fn name(&self, id: InstId) -> Vec<u8> {

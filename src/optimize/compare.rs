@@ -18,7 +18,7 @@ pub(crate) fn side_by_side(
 ) -> String {
     let column = |model: &Model| {
         let mut function = function.clone();
-        let (_, changes) = optimize_function(&mut function, engine, model.clone(), dialect);
+        let (_, changes) = optimize_function(&mut function, engine, model.clone(), dialect, None);
         let code = reachable(&function)
             .into_iter()
             .filter(|&id| function[id].is_pure())

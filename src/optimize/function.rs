@@ -9,6 +9,7 @@ use super::engine::Engine;
 use super::pass::{Freezes, Pass, reachable};
 use super::report::{Change, Counts};
 use super::vector::moves_for_one_user;
+use crate::gate::gpu::Gpu;
 use crate::gate::region::{is_inner, is_modelled, mixed_operation};
 use crate::gate::{Edit, Gate};
 use crate::ir::{Dialect, Function, InstId, Kind, Type};
@@ -22,13 +23,14 @@ pub(super) fn optimize_function(
     engine: &Engine,
     model: Model,
     dialect: Dialect,
+    gpu: Option<Gpu>,
 ) -> (Counts, Vec<Change>) {
     let mut counts =
         Counts { instructions_before: function.instruction_count(), ..Counts::default() };
     for name in reachable(function).into_iter().filter_map(|id| unmodelled(function, id)) {
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
-    let mut gate = Gate::new(function, dialect, engine.options.prover);
+    let mut gate = Gate::new(function, dialect, engine.options.prover).on(gpu);
     for id in reachable(gate.function()).into_iter().rev() {
         _ = gate.admit(Edit::EraseUnused(id));
     }
@@ -50,16 +52,15 @@ pub(super) fn optimize_function(
             break;
         }
     }
-    let Pass { mut counts, changes, .. } = pass;
-    counts.changes = changes.len();
-    counts.instructions_after = function.instruction_count();
-    (counts, changes)
+    (pass.counts, pass.changes)
 }
 
 impl Pass<'_, '_> {
     /// Returns whether another round could change more.
     fn round(&mut self) -> bool {
-        let (earlier, function) = (self.changes.len(), self.gate.function());
+        let earlier = self.changes.len();
+        self.visit_gpu_calls();
+        let function = self.gate.function();
         // A small gain inside an expression could spoil a larger one of the whole.
         let (inner, outer): (Vec<_>, Vec<_>) = reachable(function)
             .into_iter()

@@ -1,205 +1,168 @@
-//! Optimizes a module for AMDGPU: the search takes turns with the folds of intrinsics.
-//!
-//! Invariant: each step reads the text that the last one wrote, and definitions keep their order.
+//! The turn of the AMDGPU calls in the work on a function, and the atomics at its end.
 
-use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
-use super::{Engine, Job, Run};
-use crate::error::Error;
-use crate::ir::{Edits, Function, Module, write_module};
-use crate::optimize::report::{Counts, FunctionReport};
-use crate::search::gpu::{self, Proofs, Settings, Stage};
+use super::apply::apply;
+use super::options::Options;
+use super::pass::{Pass, reachable};
+use super::report::{Change, Origin};
+use crate::gate::Gate;
+use crate::gate::gpu::{CallEdit, Evidence, Gpu, Rewritten};
+use crate::gate::region::{Region, Site, View};
+use crate::ir::{Dialect, Function, InstId, Kind, Module, Processor, Value};
+use crate::search::{Improvement, gpu};
+use crate::semantics::Op;
+use crate::semantics::term::Term;
+use crate::solve::Method;
 use crate::target::Goal;
 
-/// How often the folds may open the way for another search.
-const MAX_TURNS: usize = 3;
-/// A chain of calls that each fold once the last has takes a round for each.
-const MAX_ROUNDS: usize = 64;
+/// More changes than one call can have.
+const MAX_STEPS: usize = 16;
+/// From this LLVM on, the intrinsics that read and write a lane take any type.
+const ANY_TYPE_SINCE: u32 = 19;
 
-impl Job<'_> {
+impl Options {
+    pub(super) fn processor(&self) -> Processor<'_> {
+        Processor { cpu: self.mcpu.as_deref(), features: self.mattr.as_deref() }
+    }
+
     /// The triple, if it is one of AMDGPU's.
-    pub(super) fn gpu_triple(&self) -> Option<&str> {
-        let triple = self.options.mtriple.as_deref().or(self.module.triple.as_deref());
+    pub(super) fn gpu_triple<'t>(&'t self, module: &'t Module) -> Option<&'t str> {
+        let triple = self.mtriple.as_deref().or(module.triple.as_deref());
         triple.filter(|it| it.split('-').next() == Some("amdgcn"))
     }
 
-    pub(super) fn run_for_gpu(
-        &self,
-        triple: &str,
-        engine: &Engine,
-        progress: &ProgressBar,
-    ) -> Result<Run, Error> {
-        let options = self.options;
-        let settings = Settings {
-            triple,
-            cpu: options.mcpu.as_deref(),
-            features: options.mattr.as_deref(),
-            dialect: self.dialect,
-            for_machines: options.cost != Some(Goal::Ir),
-            proved_only: options.proved_only,
-            proofs: Proofs::new(options.prover),
+    pub(super) fn gpu(&self, function: &Function, dialect: Dialect) -> Option<Gpu> {
+        self.gpu_triple(function.module).map(|triple| Gpu {
+            subtarget: function.subtarget(self.processor()),
+            names_types: dialect.version >= ANY_TYPE_SINCE,
+            is_for_graphics: ["amdpal", "mesa3d"].iter().any(|it| triple.contains(it)),
+            is_proved_only: self.proved_only,
+        })
+    }
+}
+
+/// This is the last change to a function.
+pub(super) fn combine_atomics(gate: Gate) -> Vec<Change> {
+    let atomics = gpu::unelected_atomics(gate.function());
+    let before = atomics.iter().map(|&id| (id, gate.function().show(id))).collect_vec();
+    let (function, all) = gate.combine_atomics(&atomics);
+    let change = |(rule, rewritten): (&str, Rewritten)| {
+        let old = before.iter().filter(|it| rewritten.removed.contains(&it.0));
+        let before = old.map(|it| it.1.clone()).collect();
+        Change { before, ..describe(function, &rewritten, vec![rule.to_string()]) }
+    };
+    all.into_iter().map(change).collect()
+}
+
+impl Pass<'_, '_> {
+    pub(super) fn visit_gpu_calls(&mut self) {
+        let Some(gpu) = self.gate.gpu() else { return };
+        for mut root in reachable(self.gate.function()) {
+            self.try_forms(root, gpu);
+            for _ in 0..MAX_STEPS {
+                let Some(new) = self.change_call(root, gpu) else { break };
+                root = new;
+            }
+        }
+    }
+
+    /// Whether `found` makes a bit field of a uniform value. The scalar unit takes the offset and
+    /// the size of one in a single register, which no price knows.
+    pub(super) fn makes_scalar_field(&self, site: &Site, found: &Improvement) -> bool {
+        let is_field = |term: &Term| matches!(term.op(), Some(Op::Ubfe | Op::Sbfe));
+        found.proof.replacement.terms.iter().any(is_field)
+            && !found.proof.region.terms.iter().any(|it| is_field(it.1))
+            && self.gate.is_uniform(Value::Inst(site.root), site.root)
+    }
+
+    /// Makes one change to the call `root`. Returns the call that took its place, if one did.
+    fn change_call(&mut self, root: InstId, gpu: Gpu) -> Option<InstId> {
+        let for_machines = self.model.goal() != Goal::Ir;
+        let function = Some(self.gate.function()).filter(|it| !it[root].is_deleted())?;
+        let assumed = gpu::assumptions(function, root, gpu.subtarget, for_machines);
+        let proved = self.proved_edit(root, gpu);
+        let mut edits = proved.into_iter().chain(assumed.into_iter().map(|it| (it, None)));
+        let (rewritten, rules) = edits
+            .find_map(|(edit, rules)| Some((self.gate.admit_call(root, &edit).ok()?, rules)))?;
+        let function = self.gate.function();
+        let found_by = if rules.is_none() && matches!(rewritten.evidence, Evidence::Proved(_)) {
+            Origin::Synthesis
+        } else {
+            Origin::Amdgpu
         };
-        let start = self.in_parallel(self.selected.iter().copied(), |definition, function| {
-            let counts =
-                Counts { instructions_before: function.instruction_count(), ..Counts::default() };
-            let index = self.module.definitions.partition_point(|it| it.is_before(definition));
-            (
-                index,
-                FunctionReport {
-                    name: definition.name.clone(),
-                    line: definition.line,
-                    cost_model: self.target.model(&function).name(),
-                    counts,
-                    changes: Vec::new(),
-                    peeling: Vec::new(),
-                },
-            )
-        })?;
-        let selected = start.iter().map(|it| it.0).collect_vec();
-        let all = start
-            .iter()
-            .filter(|it| !self.spared.contains(&it.1.name))
-            .map(|it| it.0)
-            .collect_vec();
-        let mut work = Work {
-            job: self,
-            settings,
-            text: self.module.text.to_vec(),
-            index_to_report: start.into_iter().collect(),
-        };
-        work.rewrite(Stage::Fold, &all)?;
-        // The search has no price for the forms, and could take apart what would become one.
-        work.rewrite(Stage::Form, if work.settings.for_machines { &all } else { &[] })?;
-        let mut changed = work.search(engine, progress, &all, true)?;
-        for _ in 1..MAX_TURNS {
-            let folded = work.rewrite(Stage::Fold, &changed)?;
-            changed = work.search(engine, &ProgressBar::hidden(), &folded, false)?;
-        }
-        for (stage, is_wanted) in
-            [(Stage::Form, work.settings.for_machines), (Stage::Atomics, options.amdgpu_atomics)]
+        self.changes
+            .push(Change { found_by, ..describe(function, &rewritten, rules.unwrap_or_default()) });
+        rewritten.added.into_iter().find(|&id| matches!(function[id].kind, Kind::Call { .. }))
+    }
+
+    /// With the rules that lead to it.
+    fn proved_edit(&mut self, root: InstId, gpu: Gpu) -> Option<(CallEdit, Option<Vec<String>>)> {
+        let function = self.gate.function();
+        if let Kind::Mixed(Op::LegacyFma, flags) = function[root].kind
+            && let Some((region, _)) = self.gate.cut_without_zero_sign(root)
         {
-            work.rewrite(stage, if is_wanted { &all } else { &[] })?;
+            // The ordinary search has the first turn, since what it finds needs no axiom.
+            self.visit(root);
+            let is_left = !self.gate.function()[root].is_deleted() && !gpu.is_proved_only;
+            let is_new = is_left && self.is_new(root, &region);
+            let proof = is_new.then(|| gpu::fused(&region, flags, self.engine.plan.proof))??;
+            return Some((CallEdit::Fuse(proof), None));
         }
-        for (index, count) in
-            work.each(&selected, |_, function| (function.instruction_count(), Edits::default()))?
-        {
-            work.report(index).counts.instructions_after = count;
-        }
-        let functions =
-            work.index_to_report.into_values().map(|it| (it, Edits::default())).collect();
-        Ok(Run { functions, text: Some(work.text) })
+        let (region, _) = gpu::is_promising(function, root).then(|| self.gate.cut_call(root))??;
+        let found =
+            self.is_new(root, &region).then(|| self.search(region, &self.model.clone()))??;
+        Some((CallEdit::Replace(found.proof), found.rules))
+    }
+
+    fn try_forms(&mut self, root: InstId, gpu: Gpu) -> Option<()> {
+        let for_machines = self.model.goal() != Goal::Ir;
+        let is_likely = gpu::has_forms(self.gate.function(), root, gpu.subtarget, for_machines);
+        let (region, site) = is_likely.then(|| self.cut(root, View::Mixed))??;
+        let found =
+            self.is_new(root, &region).then(|| gpu::form(&region, self.engine.plan.proof))??;
+        let change = apply(&mut self.gate, &site, &found)?;
+        self.changes.push(Change { found_by: Origin::Amdgpu, ..change });
+        Some(())
+    }
+
+    /// Whether this is its first turn here. The ordinary search has its own.
+    fn is_new(&mut self, root: InstId, region: &Region) -> bool {
+        self.settled.insert((root, FxBuildHasher.hash_one((region, "call"))))
     }
 }
 
-/// A module on its way. Functions are known by their index among the definitions.
-struct Work<'a> {
-    job: &'a Job<'a>,
-    settings: Settings<'a>,
-    text: Vec<u8>,
-    index_to_report: BTreeMap<usize, FunctionReport>,
-}
-
-impl Work<'_> {
-    fn report(&mut self, index: usize) -> &mut FunctionReport {
-        self.index_to_report.get_mut(&index).expect("only selected functions are worked on")
-    }
-
-    /// Runs `step` on the functions at `indices`, and makes its edits.
-    fn each<T: Send>(
-        &mut self,
-        indices: &[usize],
-        step: impl Fn(&Settings, Function) -> (T, Edits) + Sync,
-    ) -> Result<Vec<(usize, T)>, Error> {
-        if indices.is_empty() {
-            return Ok(Vec::new());
-        }
-        let module = Module::parse(self.job.module.file, &self.text)?;
-        let job = self.job.on(&module, indices)?;
-        let results = job.in_parallel(job.selected.iter().copied(), |_, function| {
-            step(&self.settings, function)
-        })?;
-        let (results, edits): (Vec<T>, Vec<Edits>) = results.into_iter().unzip();
-        self.text = write_module(&module, edits);
-        Ok(indices.iter().copied().zip(results).collect())
-    }
-
-    /// Runs `stage` until it finds nothing more. Returns the functions that it changed.
-    fn rewrite(&mut self, stage: Stage, indices: &[usize]) -> Result<Vec<usize>, Error> {
-        let (mut pending, mut changed) = (indices.to_vec(), Vec::new());
-        for round in 0.. {
-            // Copies must not outlast the rounds.
-            let (stage, is_changed) = ((round < MAX_ROUNDS).then_some(stage), round > 0);
-            let results = self.each(&pending, |settings, function| {
-                match gpu::round(&function, stage, settings, is_changed) {
-                    Some((edits, changes)) => (Some(changes), edits),
-                    None => (None, Edits::default()),
-                }
-            })?;
-            pending.clear();
-            for (index, changes) in results.into_iter().filter_map(|(index, it)| Some((index, it?)))
-            {
-                let (report, proved) =
-                    (self.report(index), changes.iter().filter(|it| it.is_proved()).count());
-                report.counts.changes += proved;
-                report.counts.axioms += changes.len() - proved;
-                report.changes.extend(changes);
-                pending.push(index);
-            }
-            if round == 0 {
-                changed.clone_from(&pending);
-            }
-            if pending.is_empty() {
-                break;
-            }
-        }
-        self.each(&changed, |settings, function| ((), function.renumbering(settings.dialect)))?;
-        Ok(changed)
-    }
-
-    /// Returns the functions that the search changed.
-    fn search(
-        &mut self,
-        engine: &Engine,
-        progress: &ProgressBar,
-        indices: &[usize],
-        is_first: bool,
-    ) -> Result<Vec<usize>, Error> {
-        if indices.is_empty() {
-            return Ok(Vec::new());
-        }
-        let module = Module::parse(self.job.module.file, &self.text)?;
-        let results = self.job.on(&module, indices)?.search(engine, progress)?;
-        let (reports, edits): (Vec<FunctionReport>, Vec<Edits>) = results.into_iter().unzip();
-        self.text = write_module(&module, edits);
-        let mut changed = Vec::new();
-        for (&index, FunctionReport { mut counts, changes, peeling, .. }) in
-            indices.iter().zip(reports)
-        {
-            changed.extend(
-                (!changes.is_empty() || counts.instructions_after < counts.instructions_before)
-                    .then_some(index),
-            );
-            counts.instructions_before = 0;
-            let report = self.report(index);
-            if is_first {
-                report.peeling = peeling;
-            } else {
-                counts.unmodelled.clear();
-            }
-            report.counts = counts.add(&report.counts);
-            report.changes.extend(changes);
-        }
-        Ok(changed)
-    }
-}
-
-impl Job<'_> {
-    /// The same job on the definitions at `indices` of a later form of its module.
-    fn on<'b>(&'b self, module: &'b Module<'b>, indices: &[usize]) -> Result<Job<'b>, Error> {
-        let selected = indices.iter().map(|&index| &module.definitions[index]).collect();
-        Ok(Job { dialect: self.dialect, selected, ..Job::new(module, self.options)? })
+/// The only rule of a change by axiom is that axiom.
+fn describe(function: &Function, rewritten: &Rewritten, rules: Vec<String>) -> Change {
+    let Rewritten { evidence, replaced, removed, added } = rewritten;
+    let (verdict, proved_by, rules) = match *evidence {
+        Evidence::Proved(method) => ("proved", method, rules),
+        Evidence::Axiom(axiom) => ("axiom", Method::None, vec![axiom.name.to_string()]),
+    };
+    let line = |&id: &InstId| function.show(id);
+    let (root, result) = replaced[0];
+    let has_result = function[root].has_result();
+    let name = if has_result { function.display_name(root) } else { "a call".to_string() };
+    let shown = |id: InstId, value| function.display_value(&function[id].ty, value);
+    let aliases = replaced[1..].iter().filter(|it| !matches!(it.1, Value::Inst(new) if added.contains(&new) && function[new].name == function[it.0].name));
+    let aliases = aliases
+        .map(|&(id, value)| format!("{} becomes {}", function.display_name(id), shown(id, value)));
+    Change {
+        source: function.source_place(root),
+        before: removed.iter().map(line).collect(),
+        after: added.iter().map(line).chain(aliases).collect(),
+        result: if has_result { shown(root, result) } else { name.clone() },
+        root: name,
+        dropped_flags: Vec::new(),
+        found_by: Origin::Amdgpu,
+        rules,
+        cost_before: removed.len() as f64,
+        cost_after: added.len() as f64,
+        verdict,
+        proved_by,
+        pair: None,
     }
 }

@@ -34,6 +34,7 @@ pub use options::Options;
 pub(crate) use pass::reachable;
 
 use crate::error::Error;
+use crate::gate::Gate;
 use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
 use crate::optimize::report::{Change, Counts, FunctionReport, REPORT_VERSION, Report};
 use crate::target::Target;
@@ -72,20 +73,7 @@ pub fn optimize(file: &str, text: &[u8], options: &Options) -> Result<Optimized,
 }
 
 /// What became of the selected functions.
-pub(crate) struct Run {
-    functions: Vec<(FunctionReport, Edits)>,
-    /// The whole output, where it took more than one set of edits.
-    text: Option<Vec<u8>>,
-}
-
-impl IntoIterator for Run {
-    type Item = (FunctionReport, Edits);
-    type IntoIter = std::vec::IntoIter<Self::Item>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.functions.into_iter()
-    }
-}
+pub(crate) type Run = Vec<(FunctionReport, Edits)>;
 
 /// One module with the options applied to it.
 pub(crate) struct Job<'a> {
@@ -129,26 +117,24 @@ impl<'a> Job<'a> {
     pub(crate) fn run(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
         // A fault in the last function should not have to wait for the search in all others.
         self.in_parallel(self.module.definitions.iter(), |_, _| ())?;
-        match self.gpu_triple() {
-            Some(triple) => self.run_for_gpu(triple, engine, progress),
-            None => Ok(Run { functions: self.search(engine, progress)?, text: None }),
-        }
+        self.search(engine, progress)
+    }
+
+    pub(crate) fn function(&self, definition: &'a Definition) -> Result<Function<'a>, Error> {
+        self.module.function_on(definition, self.options.processor())
     }
 
     fn leaves_alone(&self, function: &Function) -> bool {
         function.attribute("optnone").is_some() || self.spared.iter().any(|it| it == function.name)
     }
 
-    fn search(
-        &self,
-        engine: &Engine,
-        progress: &ProgressBar,
-    ) -> Result<Vec<(FunctionReport, Edits)>, Error> {
+    fn search(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
         progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
         self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
-            let model = self.target.model(&function);
+            let gpu = self.options.gpu(&function, self.dialect);
+            let model = self.target.model(&function).on(gpu.map(|it| it.subtarget));
             let cost_model = model.name();
-            let (counts, changes) = if self.leaves_alone(&function) {
+            let (mut counts, mut changes) = if self.leaves_alone(&function) {
                 let count = function.instruction_count();
                 (
                     Counts {
@@ -159,8 +145,16 @@ impl<'a> Job<'a> {
                     Vec::new(),
                 )
             } else {
-                function::optimize_function(&mut function, engine, model, self.dialect)
+                function::optimize_function(&mut function, engine, model, self.dialect, gpu)
             };
+            let peeling = flow::peeling(&function);
+            if self.options.amdgpu_atomics && !self.leaves_alone(&function) {
+                let gate = Gate::new(&mut function, self.dialect, self.options.prover).on(gpu);
+                changes.extend(gpu::combine_atomics(gate));
+            }
+            counts.axioms = changes.iter().filter(|it| !it.is_proved()).count();
+            counts.changes = changes.len() - counts.axioms;
+            counts.instructions_after = function.instruction_count();
             progress.inc(definition.size() as u64);
             let report = FunctionReport {
                 name: definition.name.clone(),
@@ -168,19 +162,19 @@ impl<'a> Job<'a> {
                 cost_model,
                 counts,
                 changes,
-                peeling: flow::peeling(&function),
+                peeling,
             };
             (report, Edits::of(&function, self.dialect))
         })
     }
 
-    pub(crate) fn finish(&self, Run { functions, text }: Run) -> Optimized {
+    pub(crate) fn finish(&self, functions: Run) -> Optimized {
         let (functions, edits): (Vec<FunctionReport>, Vec<Edits>) = functions.into_iter().unzip();
         let mut notes = self.target.notes();
         if self.selected.is_empty() && !self.options.func.is_empty() {
             notes.push(format!("no function matches --func {}", self.options.func.join(", ")));
         }
-        if self.options.amdgpu_atomics && self.gpu_triple().is_none() {
+        if self.options.amdgpu_atomics && self.options.gpu_triple(self.module).is_none() {
             notes.push("--amdgpu-atomics does nothing: the target is not amdgcn".to_string());
         }
         let axioms = functions.iter().flat_map(|it| &it.changes).filter_map(Change::axiom);
@@ -195,7 +189,7 @@ impl<'a> Job<'a> {
             totals: functions.iter().fold(Counts::default(), |sum, it| sum.add(&it.counts)),
             functions,
         };
-        Optimized { text: text.unwrap_or_else(|| write_module(self.module, edits)), report }
+        Optimized { text: write_module(self.module, edits), report }
     }
 
     /// The largest functions go first, so that no thread is left with one at the end.
@@ -207,7 +201,7 @@ impl<'a> Job<'a> {
         let queue =
             definitions.enumerate().sorted_by_key(|(_, it)| Reverse(it.size())).par_bridge();
         let results: Vec<_> = queue
-            .map(|(index, it)| (index, self.module.function(it).map(|function| work(it, function))))
+            .map(|(index, it)| (index, self.function(it).map(|function| work(it, function))))
             .collect();
         results.into_iter().sorted_by_key(|result| result.0).map(|result| result.1).collect()
     }

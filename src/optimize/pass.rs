@@ -63,7 +63,7 @@ impl Pass<'_, '_> {
         let Some(found) = self.search_key(&key, hash) else { return };
         let freezes =
             found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
-        if !self.defers(site.root, hash, freezes) {
+        if !self.makes_scalar_field(site, &found) && !self.defers(site.root, hash, freezes) {
             self.changes.extend(apply(&mut self.gate, site, &found));
         }
     }

@@ -195,9 +195,10 @@ impl Rule {
         (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)
     }
 
-    /// Whether it names vectors. Any other rule speaks of scalars, and of each lane alike.
+    /// Whether it names vectors or the wave. Any other rule speaks of scalars, and of each lane alike.
     pub(crate) fn crosses_lanes(&self) -> bool {
-        self.first_lanes < self.classes.len()
+        let sees_wave = |node: &Node| matches!(node.kind, NodeKind::Op(op, _) if op.sees_wave());
+        self.first_lanes < self.classes.len() || self.nodes.iter().any(sees_wave)
     }
 
     /// A copy that lacks one guard.

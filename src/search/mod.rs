@@ -163,7 +163,9 @@ pub(crate) fn search(
     book: &Book,
     plan: &Plan,
 ) -> Outcome {
-    if model.has_verifier() {
+    if region.is_wide() {
+        return gpu::search_call(region, model, dialect, book, plan);
+    } else if model.has_verifier() {
         let spread = impose(region, model, dialect, book, plan, keep_bounds);
         if spread.improvement.is_some() {
             return spread;

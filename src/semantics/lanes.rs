@@ -8,56 +8,11 @@ use smallvec::SmallVec;
 use super::bits::{Int, mask};
 use super::concrete::Concrete;
 use super::flags::Flags;
+use super::gpu::{packs, wave};
 use super::meaning::{Val, apply};
 use super::op::Op;
+use super::scalars::{Literal, Scalars};
 use super::size::Size;
-
-/// Scalar values, poison included, that can be computed with.
-pub(crate) trait Scalars {
-    type Lane: Copy;
-
-    fn number(&mut self, width: u32, value: u128) -> Self::Lane;
-    fn poison(&mut self, width: u32) -> Self::Lane;
-    fn undef(&mut self, width: u32) -> Self::Lane;
-    /// A lane-wise operator.
-    fn operation(&mut self, op: Op, flags: Flags, width: u32, args: &[Self::Lane]) -> Self::Lane;
-    fn as_literal(&self, lane: Self::Lane) -> Option<Literal>;
-
-    /// `width` of the `from` bits of `whole`, of which the lowest is at `low`.
-    fn slice(&mut self, whole: Self::Lane, from: u32, low: u32, width: u32) -> Self::Lane {
-        let mut lane = whole;
-        if low > 0 {
-            let amount = self.number(from, low.into());
-            lane = self.operation(Op::LShr, Flags::empty(), from, &[lane, amount]);
-        }
-        if width < from { self.operation(Op::Trunc, Flags::empty(), width, &[lane]) } else { lane }
-    }
-
-    /// The bits of `parts`, each with its width, the lowest first.
-    fn join(&mut self, parts: &[(Self::Lane, u32)]) -> Self::Lane {
-        let (plain, width) = (Flags::empty(), parts.iter().map(|part| part.1).sum());
-        let (mut whole, mut start) = parts[0];
-        if parts.len() > 1 {
-            whole = self.operation(Op::ZExt, plain, width, &[whole]);
-        }
-        for &(part, size) in &parts[1..] {
-            let wide = self.operation(Op::ZExt, plain, width, &[part]);
-            let amount = self.number(width, start.into());
-            let shifted = self.operation(Op::Shl, plain, width, &[wide, amount]);
-            whole = self.operation(Op::Or, plain, width, &[whole, shifted]);
-            start += size;
-        }
-        whole
-    }
-}
-
-/// One lane of a constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Literal {
-    Number(u128),
-    Poison,
-    Undef,
-}
 
 /// An operand. A scalar has one lane.
 pub(crate) struct Operand<'a, L> {
@@ -96,6 +51,10 @@ pub(crate) fn lanes_of<S: Scalars>(
             args[2].lanes.iter().map(lane).collect()
         }
         Op::Regroup | Op::RegroupFloat => regroup(s, &args[0], width, op == Op::RegroupFloat),
+        _ if op.packs() => args.iter().map(|arg| packs::lane(s, op, arg.lanes[0])).collect(),
+        _ if op.sees_wave() => {
+            wave::lanes(s, op, width, &args.iter().map(|arg| arg.lanes).collect::<Vec<_>>())
+        }
         _ if let Some(join) = op.reduced() => {
             let mut lanes = all(args);
             // The flags also speak of a lane that is alone.

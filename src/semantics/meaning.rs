@@ -2,7 +2,7 @@
 //!
 //! `value` is total: it also answers where LLVM gives poison or has undefined behaviour.
 
-use super::{Domain, Flags, Op, Prim, float, sign_bit};
+use super::{Domain, Flags, Op, Prim, float, gpu, sign_bit};
 
 /// A value with the condition under which it is poison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -125,6 +125,7 @@ pub(crate) fn value<D: Domain>(d: &mut D, op: Op, width: u32, args: &[D::Bits]) 
         Op::SAddO => wraps_signed(d, Prim::Add, a, b),
         Op::SSubO => wraps_signed(d, Prim::Sub, a, b),
         Op::SMulO => wraps_signed(d, Prim::Mul, a, b),
+        _ if op.is_amdgpu() => gpu::scalar::value(d, op, width, args),
         _ => float::value(d, op, width, args),
     }
 }
@@ -139,7 +140,7 @@ pub(crate) fn creates_poison<D: Domain>(
     args: &[D::Bits],
 ) -> D::Bits {
     if op.is_float() || flags.intersects(Flags::MATH) {
-        return float::creates_poison(d, op, flags, width, args);
+        return float::creates_poison(d, op, flags, width, args, |d| value(d, op, width, args));
     }
     let mut poison = d.truth(false);
     if op.shifts() {

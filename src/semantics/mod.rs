@@ -9,9 +9,11 @@ mod concrete;
 mod domain;
 mod flags;
 mod float;
+mod gpu;
 mod lanes;
 mod meaning;
 mod op;
+mod scalars;
 mod size;
 mod sort;
 pub(crate) mod term;
@@ -26,9 +28,12 @@ pub(crate) use flags::Flags;
 pub(crate) use float::{
     CLASSES, Direction, Format, Rounded, can_vary, class_ranges, convert_exactly, convert_nan, vary,
 };
-pub(crate) use lanes::{Literal, Numbers, Operand, Scalars, lanes_of};
+pub(crate) use gpu::subtarget::Subtarget;
+pub(crate) use gpu::threads::{EXEC, on_wave};
+pub(crate) use lanes::{Numbers, Operand, lanes_of};
 pub(crate) use meaning::{Range, Val, apply, creates_poison, outside, undefined, value};
 pub(crate) use op::{Family, Form, Op, Shape};
+pub(crate) use scalars::{Literal, Scalars};
 pub(crate) use size::{Size, fixed_width};
 pub(crate) use sort::Sort;
 

@@ -17,8 +17,8 @@ pub(crate) enum Shape {
     ThreeWay,
     /// Between a float and an integer of any width.
     Convert,
-    /// A letter for the result and each operand. Equal capitals have one width, `i` has 32 bits
-    /// and `b` has one.
+    /// A letter for the result and each operand. Equal capitals have one width, `i` has 32 bits,
+    /// `h` has 16 and `b` has one.
     Typed(&'static str),
 }
 
@@ -51,6 +51,8 @@ pub(crate) enum Family {
     /// A lane of its result depends on other lanes of its operands.
     Crossing,
     Literal,
+    /// On AMDGPU, its result in one thread depends on the other threads of the wave.
+    Wave,
 }
 
 macro_rules! operators {
@@ -251,6 +253,47 @@ operators! {
     // Its operands are its lanes, each a number, poison or undef.
     Vector     "vector"             Typed("T") Literal   false     [];
   }
+  // The rest are AMDGPU's.
+  Integer {
+    Ubfe       "amdgcn.ubfe"        Typed("TTii") Intrinsic false  [];
+    Sbfe       "amdgcn.sbfe"        Typed("TTii") Intrinsic false  [];
+  }
+  FloatMath {
+    // `fmed3` in IEEE mode, and outside it.
+    Median     "amdgcn.fmed3"       Typed("TTTT") Intrinsic false  [MATH];
+    QuietMedian "amdgcn.fmed3.quiet" Typed("TTTT") Intrinsic false [MATH];
+    Mantissa   "amdgcn.frexp.mant"  Typed("TT")   Intrinsic false  [MATH];
+    Fraction   "amdgcn.fract"       Typed("TT")   Intrinsic false  [MATH];
+    LegacyMul  "amdgcn.fmul.legacy" Typed("iii")  Intrinsic true   [MATH];
+    LegacyFma  "amdgcn.fma.legacy"  Typed("iiii") Intrinsic false  [MATH];
+  }
+  FromFloat {
+    Class      "amdgcn.class"       Typed("bTi")  Intrinsic false  [];
+    Exponent   "amdgcn.frexp.exp"   Typed("TU")   Intrinsic false  [];
+  }
+  Crossing {
+    PackHalves "amdgcn.cvt.pkrtz"   Typed("hii")  Intrinsic false  [];
+    PackSigned "amdgcn.cvt.pk.i16"  Typed("hii")  Intrinsic false  [];
+    PackUnsigned "amdgcn.cvt.pk.u16" Typed("hii") Intrinsic false  [];
+  }
+  Wave {
+    Ballot     "amdgcn.ballot"      Typed("Mb")   Intrinsic false  [];
+    ICmp       "amdgcn.icmp"        Typed("MTTi") Intrinsic false  [];
+    FCmp       "amdgcn.fcmp"        Typed("MTTi") Intrinsic false  [];
+    CountLow   "amdgcn.mbcnt.lo"    Typed("iii")  Intrinsic false  [];
+    CountHigh  "amdgcn.mbcnt.hi"    Typed("iii")  Intrinsic false  [];
+    QuadVote   "amdgcn.wqm.vote"    Typed("bb")   Intrinsic false  [];
+    Kill       "amdgcn.kill"        Typed("bb")   Intrinsic false  [];
+    WaveSize   "amdgcn.wavefrontsize" Typed("i")  Intrinsic false  [];
+    ReadFirstLane "amdgcn.readfirstlane" Typed("TT") Intrinsic false [];
+    ReadLane   "amdgcn.readlane"    Typed("TTi")  Intrinsic false  [];
+    UpdateDpp  "amdgcn.update.dpp"  Typed("TTTiiib") Intrinsic false [];
+    Permute16  "amdgcn.permlane16"  Typed("TTTiibb") Intrinsic false [];
+    PermuteX16 "amdgcn.permlanex16" Typed("TTTiibb") Intrinsic false [];
+    Permute16Var "amdgcn.permlane16.var" Typed("iiiibb") Intrinsic false [];
+    PermuteX16Var "amdgcn.permlanex16.var" Typed("iiiibb") Intrinsic false [];
+    Permute64  "amdgcn.permlane64"  Typed("TT")   Intrinsic false  [];
+  }
 }
 
 impl Op {
@@ -274,10 +317,25 @@ impl Op {
         (self as usize) < Op::LANEWISE.len()
     }
 
+    #[inline(always)]
+    pub(crate) fn is_amdgpu(self) -> bool {
+        self >= Op::Ubfe
+    }
+
+    pub(crate) fn sees_wave(self) -> bool {
+        self.family() == Family::Wave
+    }
+
+    /// Whether it converts two scalars into the lanes of a vector.
+    pub(crate) fn packs(self) -> bool {
+        self.is_amdgpu() && self.family() == Family::Crossing
+    }
+
     /// The opcode, the predicate, or the intrinsic's name without `llvm.` and types.
     pub(crate) fn spelling(self) -> &'static str {
         match self {
             Op::FTrunc => "trunc",
+            Op::QuietMedian => Op::Median.name(),
             Op::ToBits | Op::FromBits => "bitcast",
             _ => self.name().trim_start_matches("fcmp."),
         }

@@ -51,6 +51,7 @@ impl Op {
             Op::Shuffle => "MVVM",
             Op::Regroup | Op::RegroupFloat => "ab",
             Op::ReduceFAdd | Op::ReduceFMul => "ssV",
+            _ if self.packs() => "Vss",
             _ => "sV",
         })
     }
@@ -91,6 +92,7 @@ impl Op {
         args.len() == self.arity()
             && has_widths()
             && has_lanes()
+            && (!self.packs() || result.lanes == Some(2))
             && args.first().is_none_or(|first| self.exists_at(first.width, result.width))
             && (!self.regroups()
                 || (args[0].bits() == result.bits() && args[0].lanes != result.lanes))
@@ -101,6 +103,7 @@ impl Op {
 pub(crate) fn fixed_width(letter: char) -> Option<u32> {
     match letter {
         'b' => Some(1),
+        'h' => Some(16),
         'i' => Some(32),
         _ => None,
     }

@@ -20,6 +20,11 @@ impl Op {
         matches!(self.family(), Family::FloatMath | Family::ToFloat | Family::FromFloat)
     }
 
+    /// Whether its first operand is always a float.
+    pub(crate) fn reads_floats(self) -> bool {
+        self.operand_sort(0, Sort::Integer) == Sort::Float
+    }
+
     /// Whether a NaN that it gives may have any of several bit patterns.
     pub(crate) fn is_float_math(self) -> bool {
         self.family() == Family::FloatMath
@@ -30,7 +35,12 @@ impl Op {
         match self {
             Op::Select | Op::Freeze | Op::Extract | Op::Insert | Op::Shuffle => None,
             Op::Poison | Op::Undef | Op::Vector => None,
-            Op::RegroupFloat => Some(Sort::Float),
+            Op::RegroupFloat | Op::PackHalves => Some(Sort::Float),
+            _ if self.sees_wave()
+                && matches!(self.shape(), Shape::Typed(it) if it.starts_with('T')) =>
+            {
+                None
+            }
             _ if self.family() == Family::Crossing => {
                 self.reduced().unwrap_or(Op::Or).result_sort()
             }
@@ -46,7 +56,11 @@ impl Op {
             (Op::Select, 1..) | (Op::Freeze | Op::Vector, _) => result,
             (Op::Extract, 0) | (Op::Insert | Op::Shuffle, 0 | 1) => result,
             _ if self.family() == Family::Crossing && self.reduced().is_some() => result,
-            (Op::SIToFP | Op::UIToFP | Op::FromBits, _) | (Op::IsFPClass, 1) => Sort::Integer,
+            (Op::SIToFP | Op::UIToFP | Op::FromBits, _) => Sort::Integer,
+            (Op::IsFPClass | Op::Class, 1) => Sort::Integer,
+            (Op::PackHalves | Op::FCmp, 0 | 1) => Sort::Float,
+            (Op::ReadFirstLane | Op::ReadLane | Op::Permute64, 0) => result,
+            (Op::UpdateDpp | Op::Permute16 | Op::PermuteX16, 0 | 1) => result,
             _ if self.is_float() => Sort::Float,
             _ => Sort::Integer,
         }
@@ -61,7 +75,12 @@ impl Op {
             Shape::Widen => from < to,
             Shape::Narrow => from > to,
             Shape::ThreeWay => to >= 2,
-            _ => self != Op::BSwap || to.is_multiple_of(16),
+            _ => match self {
+                Op::BSwap => to.is_multiple_of(16),
+                Op::Ubfe | Op::Sbfe | Op::Ballot | Op::ICmp | Op::FCmp => matches!(to, 32 | 64),
+                Op::Exponent => to == 32 || (from, to) == (16, 16),
+                _ => true,
+            },
         }
     }
 

@@ -27,9 +27,9 @@ pub(crate) enum Head {
 }
 
 impl Op {
-    /// Whether `apply` computes it, as it does no crossing and no constant.
+    /// Whether `apply` computes it, as it does no constant and nothing that sees other lanes.
     pub(crate) fn is_plain(self) -> bool {
-        !matches!(self.family(), Family::Crossing | Family::Literal)
+        !matches!(self.family(), Family::Crossing | Family::Literal | Family::Wave)
     }
 }
 

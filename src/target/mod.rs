@@ -6,6 +6,7 @@ mod constant;
 mod cost;
 mod crossing;
 mod dag;
+mod gpu;
 mod instruction;
 mod lanes;
 pub(crate) mod llvm;

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::catalog::{Machine, Variant};
 use super::dag::{Dag, NodeId};
+use super::gpu;
 use super::table::Row;
 use super::tiles::{each_own_tile, each_tile, operator_row, timing_row};
 use super::whole::offers;
@@ -17,7 +18,7 @@ use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
 use crate::error::Error;
 use crate::ir::Type;
 use crate::semantics::term::{TermId, Terms};
-use crate::semantics::{Form, Op};
+use crate::semantics::{Form, Op, Subtarget};
 
 const TENTH: Cost = 100;
 
@@ -40,11 +41,13 @@ pub(crate) struct Model {
     machine: Option<Arc<Machine>>,
     lanes: u32,
     spans_blocks: bool,
+    /// `None` unless the target is AMDGPU.
+    subtarget: Option<Subtarget>,
 }
 
 impl Model {
     pub(crate) fn ir() -> Model {
-        Model { goal: Goal::Ir, machine: None, lanes: 1, spans_blocks: false }
+        Model { goal: Goal::Ir, machine: None, lanes: 1, spans_blocks: false, subtarget: None }
     }
 
     pub(super) fn new(goal: Goal, machine: Arc<Machine>) -> Model {
@@ -76,6 +79,15 @@ impl Model {
         Model { lanes: if self.machine.is_some() { lanes } else { 1 }, ..self.clone() }
     }
 
+    /// The model that also knows which AMDGPU operators there are.
+    pub(crate) fn on(self, subtarget: Option<Subtarget>) -> Model {
+        Model { subtarget, ..self }
+    }
+
+    pub(crate) fn subtarget(&self) -> Option<Subtarget> {
+        self.subtarget
+    }
+
     pub(crate) fn is_for_vectors(&self) -> bool {
         self.lanes > 1
     }
@@ -92,6 +104,7 @@ impl Model {
 
     /// The price of one operation on its own, or `None` where the table has no row for it.
     pub(crate) fn operation(&self, op: Op, width: u32, args: &[Arg]) -> Option<Cost> {
+        op.exists_on(self.subtarget, args[0].width, width).then_some(())?;
         let in_ir = instruction::cost(op, width, args);
         let Some(machine) = &self.machine else { return Some(in_ir) };
         let dag = Dag::single(op, width, args);
@@ -187,7 +200,11 @@ impl Model {
     /// The sum of the operators' own rows.
     fn operators(&self, machine: &Machine, dag: &Dag, unmeasured: Option<i64>) -> Option<i64> {
         let rows = &machine.table.operator_to_row;
-        let mut total = 0;
+        let intrinsic = |(op, args): &(Op, SmallVec<[NodeId; 4]>)| {
+            let args = args.iter().map(|&arg| (dag.node(arg).width, dag.node(arg).constant));
+            gpu::price(self.subtarget, *op, args)
+        };
+        let mut total = dag.intrinsics.iter().map(intrinsic).sum();
         let mut covered: SmallVec<[NodeId; 4]> = SmallVec::new();
         for (id, node) in dag.nodes.iter().enumerate().rev() {
             let Some(op) = node.op.filter(|_| !covered.contains(&(id as NodeId))) else { continue };
@@ -221,9 +238,9 @@ impl Model {
         if self.goal == Goal::Speed { beyond.max(0).into() } else { 0 }
     }
 
-    fn identity(&self) -> (Goal, Option<&str>, u32, bool) {
+    fn identity(&self) -> (Goal, Option<&str>, u32, bool, Option<Subtarget>) {
         let name = self.machine.as_ref().map(|machine| machine.name.as_str());
-        (self.goal, name, self.lanes, self.spans_blocks)
+        (self.goal, name, self.lanes, self.spans_blocks, self.subtarget)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{STAYS, check, module, run};
+use crate::support::{STAYS, check, check_with, module, run};
 
 const PROVED: &str = "%r = call i32 @.ubfe.i32(i32 %a, i32 20, i32 12); ret i32 %r";
 const ASSUMED: &str =
@@ -50,4 +50,31 @@ fn proved_only_leaves_out_the_axioms() {
             ("%r = call i1 @.is.shared(ptr null); ret i1 %r", STAYS),
         ],
     );
+}
+
+#[test]
+fn z3_proves_every_change_when_asked() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("report.json");
+    let cases = [
+        "%r = call i32 @.readfirstlane.i32(i32 %uniform); ret i32 %r",
+        "%r = call i32 @.update.dpp.i32(i32 %a, i32 %b, i32 273, i32 15, i32 15, i1 true); ret i32 %r",
+        "%r = call i32 @.wavefrontsize(); ret i32 %r",
+        "call void @.kill(i1 true); ret void",
+        "%r = call <2 x half> @.cvt.pkrtz(float 1.0, float 2.0); ret <2 x half> %r",
+        "%r = atomicrmw add ptr addrspace(3) null, i32 1 monotonic; ret i32 %r",
+    ];
+    let flags = "--cost ir --mcpu gfx1030 --amdgpu-atomics --prover z3";
+    run(&format!("peepsat opt - {flags} --report {}", path.display()), &module("", cases));
+    let report: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    for (index, case) in cases.iter().enumerate() {
+        assert_eq!(report["functions"][index]["changes"][0]["proved_by"], "z3", "{case}");
+    }
+}
+
+#[test]
+fn optnone_functions_stay() {
+    let atomic = "%r = atomicrmw add ptr addrspace(3) null, i32 1 monotonic; ret i32 %r";
+    let cases = [PROVED, ASSUMED, atomic].map(|body| (body, STAYS));
+    check_with("--cost ir --mcpu gfx1030 --amdgpu-atomics", "noinline optnone", &cases);
 }

@@ -219,7 +219,7 @@ fn neighbouring_samples_merge() {
         &[
             (
                 &near,
-                "i32 %b, i32 4, IMAGE); %v = extractelement V4 %gpu.0, i64 3; %w = extractelement V4 %gpu.0, i64 1",
+                "i32 %b, i32 4, IMAGE); %v = extractelement V4 %ps.0, i64 3; %w = extractelement V4 %ps.0, i64 1",
             ),
             (
                 &two("2darraymsaa", ["i32 %b, i32 %a, i32 0", "i32 %b, i32 %a, i32 1"], ""),

@@ -7,6 +7,7 @@ mod evidence;
 mod images;
 mod interpreter;
 mod lanes;
+mod rules;
 mod support;
 mod text;
 mod uniformity;

@@ -9,6 +9,7 @@ mod refine;
 mod scalar;
 mod sides;
 mod undef;
+mod wave;
 
 pub(crate) use proof::{Judge, Proof};
 pub(crate) use refine::Trace;

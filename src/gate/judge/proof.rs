@@ -6,9 +6,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::lanes;
 use super::scalar::{Objection, Refuter, ScalarJudge};
 use super::sides::{Candidate, Sides};
+use super::{lanes, wave};
 use crate::gate::region::{Region, Replacement};
 use crate::semantics::Flags;
 use crate::semantics::term::{Head, Term, TermId, Terms};
@@ -68,6 +68,9 @@ impl<'r> Judge<'r> {
         let method = match (known, &mut self.scalar) {
             (Some(proof), _) => proof.method,
             (None, Some(scalar)) => scalar.examine(&sides, candidate, refute)?,
+            (None, None) if sides.sees_wave(candidate) => {
+                wave::examine(&sides, candidate, self.budget)?
+            }
             (None, None) => lanes::examine(&sides, candidate, self.budget)?,
         };
         Ok(self.seal(replacement, method))

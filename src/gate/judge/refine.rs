@@ -132,10 +132,10 @@ pub(super) fn any_wish(formula: &mut Formula, term: &Term) -> Option<Expr> {
     term.can_vary().then(|| formula.variable(term.width))
 }
 
-/// `term` as a back end reads it that does not order the zeros in `minnum` and `maxnum`.
+/// `term` as a back end reads it that does not order the zeros in `minnum`, `maxnum` and `fmed3`.
 fn with_unordered_zeros(term: &Term) -> Term {
     match term.head {
-        Head::Op(op @ (Op::MinNum | Op::MaxNum), flags) => {
+        Head::Op(op @ (Op::MinNum | Op::MaxNum | Op::Median | Op::QuietMedian), flags) => {
             Term { head: Head::Op(op, flags | Flags::NSZ), ..term.clone() }
         }
         _ => term.clone(),

@@ -1,6 +1,7 @@
 //! The two sides of a proof.
 
 use crate::gate::region::Region;
+use crate::semantics::Op;
 use crate::semantics::term::{TermId, Terms};
 
 /// What is to take the place of a region's root.
@@ -24,4 +25,11 @@ pub(super) struct Sides<'a> {
     /// Several reads of an input in the region may be one read in the function, so the source
     /// cannot pick apart for them.
     pub(super) ties_reads: bool,
+}
+
+impl Sides<'_> {
+    pub(super) fn sees_wave(&self, candidate: &Candidate) -> bool {
+        let cone = self.terms.cone(&[self.region.root, candidate.term]);
+        cone.into_iter().any(|id| self.terms[id].op().is_some_and(Op::sees_wave))
+    }
 }

@@ -6,7 +6,7 @@ use super::site::Site;
 use super::window::Region;
 use crate::ir::{Cross, Function, InstId, Kind, Type, Value};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Form, Op, Sort};
+use crate::semantics::{Form, Op, Sort, Subtarget};
 
 /// What takes the place of a region's root.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,19 @@ impl Replacement {
         };
         let terms = new.iter().map(copy).collect();
         Replacement { terms, root: renumber(root), stripped: stripped.to_vec() }
+    }
+
+    /// Whether the processor has each new operator. `None` is any other target than AMDGPU.
+    pub(crate) fn suits(&self, region: &Region, subtarget: Option<Subtarget>) -> bool {
+        let width = |id: TermId| match id.index().checked_sub(region.terms.len()) {
+            Some(index) => self.terms[index].width,
+            None => region.terms[id].width,
+        };
+        let exists = |term: &Term| {
+            let from = term.args.first().map_or(term.width, |&it| width(it));
+            term.op().is_none_or(|op| op.exists_on(subtarget, from, term.width))
+        };
+        self.terms.iter().all(exists)
     }
 
     /// The terms of `region`, and then these.
@@ -113,6 +126,7 @@ fn crossing(terms: &Terms, id: TermId) -> Option<Cross> {
         Op::Extract => Cross::Extract,
         Op::Insert => Cross::Insert,
         Op::Shuffle => Cross::Shuffle(terms.shuffle_mask(id)?),
+        op if op.packs() => Cross::Pack(op),
         op if op.regroups() => Cross::Bitcast,
         op => Cross::Reduce(op.reduced()?, terms[id].flags()),
     })

@@ -1,6 +1,7 @@
 //! The part of a function around one instruction, which is what a search sees and a proof is about.
 
 mod bounds;
+mod call;
 mod carve;
 mod chains;
 mod claim;
@@ -21,6 +22,8 @@ mod window;
 
 pub(crate) use claim::Claim;
 pub(crate) use code::Code;
+pub(super) use call::cut_call;
+pub(crate) use call::wave_operator;
 pub(crate) use context::{Context, Fact};
 pub(crate) use crossing::is_inside_crossing;
 pub(crate) use cut::cut;

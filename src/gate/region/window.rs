@@ -38,6 +38,16 @@ pub(crate) struct Note {
     /// How many more instructions go with this one than its operator suggests. The parts of a
     /// `with.overflow` result share one call.
     pub(crate) surplus: i8,
+    /// For an input of an operator that sees the wave: all active lanes have one value.
+    pub(crate) is_uniform: bool,
+    /// For such an operator: the lanes of the wave, if that is known.
+    pub(crate) wave: Option<u8>,
+}
+
+impl Note {
+    pub(crate) fn is_poison(&self) -> bool {
+        self.ranges.iter().any(|set| set.iter().all(|range| range.start == range.end))
+    }
 }
 
 /// How a value is read from outside a program.

@@ -10,7 +10,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::lanes::split;
+use super::lanes::split_any;
 use crate::rules::rule::{Instance, Latitude, Rule};
 use crate::semantics::Op;
 use crate::semantics::term::{Head, Term, TermId, Terms};
@@ -70,7 +70,7 @@ impl Case {
         let (index, lane) = self.origins[variable];
         format!(
             "{}{}",
-            rule.variables[index].name,
+            rule.variables.get(index).map_or("exec", |it| &it.name),
             lane.map_or(String::new(), |it| format!("[{it}]"))
         )
     }
@@ -81,7 +81,7 @@ pub(super) fn cases(instance: &Instance) -> Box<dyn Iterator<Item = Option<Case>
     if instance.terms.iter().all(|(_, term)| term.is_plain()) {
         return Box::new(scalar_cases(instance));
     }
-    match split(instance) {
+    match split_any(instance) {
         Some(lanes) => Box::new(lanes.into_iter().flat_map(|it| scalar_cases(&it).collect_vec())),
         None => Box::new([None].into_iter()),
     }

@@ -7,10 +7,29 @@ use itertools::Itertools;
 
 use crate::rules::rule::{Instance, Latitude};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Flags, Literal, Op, Operand, Scalars, lanes_of};
+use crate::semantics::{Flags, Literal, Op, Operand, Scalars, lanes_of, on_wave};
+
+/// `split`. A rule that sees the wave must hold in 32 lanes and in 64, under every execution mask.
+pub(super) fn split_any(whole: &Instance) -> Option<Vec<Instance>> {
+    if !whole.terms.iter().any(|(_, term)| term.op().is_some_and(Op::sees_wave)) {
+        return split(whole);
+    }
+    let is_constant = |id: TermId| matches!(whole.terms[id].head, Head::Input(it) if !whole.variables[it as usize].is_value);
+    let in_wave = |size: u8| {
+        let (terms, old_to_new) = on_wave(&whole.terms, size, is_constant);
+        let (new, mut variables) = (|id: &TermId| old_to_new[id.index()], whole.variables.clone());
+        let origin = (variables.len(), None);
+        variables.push(Latitude { is_value: true, poison: false, undef: false, origin });
+        let (lhs, rhs, guards) =
+            (new(&whole.lhs), new(&whole.rhs), whole.guards.iter().map(new).collect());
+        let lanes = split(&Instance { terms, lhs, rhs, guards, variables, ..*whole })?;
+        Some(lanes.into_iter().unique_by(|it| (it.lhs, it.rhs)).collect_vec())
+    };
+    Some([in_wave(32)?, in_wave(64)?].concat())
+}
 
 /// `None` where the lanes cannot be checked apart, or a value that may be undef is taken apart.
-pub(super) fn split(whole: &Instance) -> Option<Vec<Instance>> {
+fn split(whole: &Instance) -> Option<Vec<Instance>> {
     let (mut lowered, mut variables) = (Lowered(Terms::default()), smallvec::SmallVec::new());
     let mut term_to_lanes: Vec<Vec<TermId>> = Vec::new();
     for (id, term) in whole.terms.iter() {
@@ -82,7 +101,7 @@ fn latitude(whole: &Instance, input: TermId, index: usize) -> Option<Latitude> {
     // One read of an index or by a `bitcast` is several in the lanes, which must not pick apart.
     let spreads = |(_, term): (TermId, &Term)| {
         let is_indexed = matches!(term.op(), Some(Op::Extract | Op::Insert));
-        (is_indexed || term.op().is_some_and(Op::regroups))
+        (is_indexed || term.op().is_some_and(|op| op.regroups() || op.sees_wave()))
             && term.args.last().is_some_and(|&last| reads(terms, last, input) > 0)
     };
     (!undef || !terms.iter().any(spreads)).then_some(Latitude { undef, ..own })

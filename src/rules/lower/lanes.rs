@@ -17,12 +17,21 @@ impl Lowering {
         classes: &mut Vec<Option<u32>>,
     ) -> Result<(), Fault> {
         let names_lanes = |kind: NodeKind| match kind {
-            NodeKind::Op(op, _) => !op.is_plain(),
+            NodeKind::Op(op, _) => !op.is_plain() && !op.sees_wave(),
             other => matches!(other, NodeKind::LanesOf(_) | NodeKind::LaneNumber),
         };
-        let Some(first) = self.nodes.iter().position(|node| names_lanes(node.kind)) else {
-            return Ok(());
-        };
+        let first = self.nodes.iter().position(|node| names_lanes(node.kind));
+        for (node, note) in self.nodes.iter().zip(&self.notes) {
+            if let NodeKind::Op(op, _) = node.kind
+                && op.sees_wave()
+                && (first.is_some() || !op.fits_rules())
+            {
+                let place = if op.fits_rules() { " beside vectors or poison" } else { "" };
+                let cause = format!("a rule cannot name `{}`{place}", op.name());
+                return Err(Fault::new(note.offset, cause));
+            }
+        }
+        let Some(first) = first else { return Ok(()) };
         let crosses =
             |kind: NodeKind| matches!(kind, NodeKind::Op(op, _) if op.lane_letters().is_some());
         if !self.nodes[..=sides[0]].iter().any(|node| crosses(node.kind)) {

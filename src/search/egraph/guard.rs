@@ -118,6 +118,7 @@ impl<'a> Binding<'a> {
                 Some(vec![Literal::Number(value); term.size().count()])
             }
             (Head::Input(variable), _) => self.egraph[self.class(variable)].data.literals(),
+            (Head::Op(op, _), _) if op.sees_wave() => None,
             (Head::Op(op, _), _) => {
                 let args =
                     term.args.iter().map(|&arg| Some((terms[arg].width, self.literals(arg)?)));

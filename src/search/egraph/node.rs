@@ -138,7 +138,7 @@ impl Analysis<Node> for Inputs {
             let columns: SmallVec<[_; 4]> =
                 args.map(|arg| (arg.known.width, arg.samples())).collect();
             class.column = Some(Box::new(value_column(op, width, &columns)));
-        } else if args.clone().all(Class::is_constant) {
+        } else if !op.sees_wave() && args.clone().all(Class::is_constant) {
             let args = args.filter_map(|arg| Some((arg.known.width, arg.literals()?)));
             let lanes = Numbers::fold(op, node.size, &args.collect::<Vec<_>>());
             match lanes.iter().all_equal_value() {

@@ -33,18 +33,18 @@ pub(super) fn is_below<D: Domain>(d: &mut D, a: D::Bits, limit: u128) -> D::Bits
     d.with(Prim::Ult, magnitude, limit)
 }
 
-pub(super) fn is_zero<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+pub(in crate::semantics) fn is_zero<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
     let a = d.number(a);
     is_below(d, a, 1)
 }
 
-pub(super) fn is_infinite<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+pub(in crate::semantics) fn is_infinite<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
     let a = d.number(a);
     let magnitude = magnitude(d, a);
     d.with(Prim::Eq, magnitude, Format::of(d.width(a)).infinity())
 }
 
-pub(super) fn is_nan<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
+pub(in crate::semantics) fn is_nan<D: Domain>(d: &mut D, a: D::Bits) -> D::Bits {
     let a = d.number(a);
     let is_number = is_below(d, a, Format::of(d.width(a)).infinity() + 1);
     d.not(is_number)
@@ -63,7 +63,11 @@ pub(super) fn any_nan<D: Domain>(d: &mut D, args: &[D::Bits]) -> D::Bits {
 }
 
 /// Whether `classes` has the bit of the class of `a`.
-pub(super) fn is_among<D: Domain>(d: &mut D, a: D::Bits, classes: D::Bits) -> D::Bits {
+pub(in crate::semantics) fn is_among<D: Domain>(
+    d: &mut D,
+    a: D::Bits,
+    classes: D::Bits,
+) -> D::Bits {
     let (format, number) = (Format::of(d.width(a)), d.number(a));
     let bits: [D::Bits; 10] = std::array::from_fn(|bit| d.extract(classes, bit as u32, 1));
     let (negative, signalling) = (d.is_negative(number), is_signalling(d, a));

@@ -61,6 +61,7 @@ pub(in crate::semantics) fn creates_poison<D: Domain>(
     flags: Flags,
     width: u32,
     args: &[D::Bits],
+    result: impl FnOnce(&mut D) -> D::Bits,
 ) -> D::Bits {
     let mut poison = match op {
         Op::FPToSI | Op::FPToUI => does_not_fit(d, op, width, args[0]),
@@ -72,9 +73,7 @@ pub(in crate::semantics) fn creates_poison<D: Domain>(
     }
     // The flags of a `select` speak only of the arm that it takes.
     let operands = if op == Op::Select { &[] } else { args };
-    let result = (op.result_sort() != Some(Sort::Integer)).then(|| {
-        if op == Op::Select { d.ite(args[0], args[1], args[2]) } else { value(d, op, width, args) }
-    });
+    let result = (op.result_sort() != Some(Sort::Integer)).then(|| result(d));
     for float in operands.iter().copied().chain(result) {
         for (flag, test) in
             [(Flags::NNAN, is_nan as fn(&mut D, _) -> _), (Flags::NINF, is_infinite)]
@@ -122,14 +121,32 @@ fn arithmetic<D: Domain>(d: &mut D, op: Op, width: u32, [a, b, c]: [D::Bits; 3])
             let b = negated(d, b);
             d.rounded(Rounded::Add, width, &[a, b])
         }
-        Op::Fma | Op::FMulAdd => {
-            let first = with_sign(d, a, product_sign);
-            d.rounded(Rounded::Fma, width, &[first, sizes[1], c])
-        }
+        Op::Fma | Op::FMulAdd => fused(d, width, [a, b, c], product_sign),
         Op::Canonicalize => a,
         _ => return extremum(d, op, a, b),
     };
     d.ite(unordered, nan, result)
+}
+
+/// A zero product needs no rounding, and an addend of +0 leaves only that of the product.
+fn fused<D: Domain>(d: &mut D, width: u32, [a, b, c]: [D::Bits; 3], sign: D::Bits) -> D::Bits {
+    let (zeros, sizes) = ([a, b].map(|it| is_zero(d, it)), [a, b].map(|it| absolute(d, it)));
+    let usual = if d.literal(c) == Some(0) {
+        let size = d.rounded(Rounded::Mul, width, &sizes);
+        with_sign(d, size, sign)
+    } else {
+        let first = with_sign(d, a, sign);
+        d.rounded(Rounded::Fma, width, &[first, sizes[1], c])
+    };
+    // Of two zeros, the sum is negative only if both are.
+    let (is_negative, vanishes) = (d.is_negative(c), is_zero(d, c));
+    let is_negative = d.and(is_negative, sign);
+    let zero = with_sign(d, c, is_negative);
+    let (sum, nan) = (d.ite(vanishes, zero, c), d.constant(width, Format::of(width).nan()));
+    let infinite = [a, b].map(|it| is_infinite(d, it));
+    let (has_zero, is_invalid) = (d.or(zeros[0], zeros[1]), d.or(infinite[0], infinite[1]));
+    let by_zero = d.ite(is_invalid, nan, sum);
+    d.ite(has_zero, by_zero, usual)
 }
 
 /// Adding -0, and multiplying or dividing by 1 or -1, change at most the sign.

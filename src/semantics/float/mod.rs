@@ -13,6 +13,7 @@ mod rounded;
 mod tests;
 
 pub(crate) use class::CLASSES;
+pub(super) use class::{is_among, is_infinite, is_nan, is_zero};
 pub(crate) use format::Format;
 pub(super) use meaning::{creates_poison, value};
 pub(crate) use nan::{can_vary, convert_exactly, convert_nan, vary};

@@ -9,7 +9,9 @@ use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Sort, sign_bit};
 
 /// Whether the operator may have several results on the same operands.
 pub(crate) fn can_vary(op: Op, flags: Flags) -> bool {
-    op.is_float_math() || (flags.contains(Flags::NSZ) && op.result_sort() != Some(Sort::Integer))
+    op.is_float_math()
+        || op == Op::PackHalves
+        || (flags.contains(Flags::NSZ) && op.result_sort() != Some(Sort::Integer))
 }
 
 /// `wish` if `op` may give it in place of `usual`, and otherwise some result that it may give.
@@ -23,14 +25,12 @@ pub(crate) fn vary<D: Domain>(
 ) -> D::Bits {
     let (width, wished_sign) = (d.width(usual), d.is_negative(wish));
     let mut result = if op.is_float_math() { d.number(usual) } else { usual };
-    if op == Op::FMulAdd {
-        let product = value(d, Op::FMul, width, &args[..2]);
-        let apart = value(d, Op::FAdd, width, &[product, args[2]]);
+    if let Some(other) = other_result(d, op, args, result) {
         let (same, nan, wished_nan) =
-            (d.binary(Prim::Eq, apart, wish), is_nan(d, apart), is_nan(d, wish));
+            (d.binary(Prim::Eq, other, wish), is_nan(d, other), is_nan(d, wish));
         let both_nan = d.and(nan, wished_nan);
         let is_wished = d.or(same, both_nan);
-        result = d.ite(is_wished, apart, result);
+        result = d.ite(is_wished, other, result);
     }
     if matches!(op, Op::MinNum | Op::MaxNum) {
         let (first, second) = (is_signalling(d, args[0]), is_signalling(d, args[1]));
@@ -57,6 +57,26 @@ pub(crate) fn vary<D: Domain>(
     let preferred = with_sign(d, preferred, wished_sign);
     let nan = d.ite(allowed, wish, preferred);
     d.or_nan(result, nan)
+}
+
+/// What an operator gives that has a second way to compute.
+fn other_result<D: Domain>(d: &mut D, op: Op, args: &[D::Bits], usual: D::Bits) -> Option<D::Bits> {
+    let width = d.width(usual);
+    match op {
+        Op::FMulAdd => {
+            let product = value(d, Op::FMul, width, &args[..2]);
+            Some(value(d, Op::FAdd, width, &[product, args[2]]))
+        }
+        // With a NaN it is the minimum of the first two operands and then the third. A signalling
+        // one makes a NaN of the step that reads it, which leaves the third.
+        Op::Median => {
+            let [a, b, c] = [0, 1, 2].map(|at| is_signalling(d, args[at]));
+            let (first_two, third) = (d.or(a, b), d.number(args[2]));
+            let signals = d.or(first_two, c);
+            Some(d.ite(signals, third, usual))
+        }
+        _ => None,
+    }
 }
 
 /// The NaN of `width` bits with the sign of `a` and the top of its fraction. It is no NaN if all

@@ -51,6 +51,8 @@ impl Node {
 pub(super) struct Dag {
     pub(super) nodes: SmallVec<[Node; 16]>,
     pub(super) outputs: SmallVec<[(NodeId, Use); 4]>,
+    /// The AMDGPU operators, with their operands. No tile reaches into one, so each is also a leaf.
+    pub(super) intrinsics: Vec<(Op, SmallVec<[NodeId; 4]>)>,
     /// How far operations were written in a roundabout way.
     pub(super) oddities: u32,
     /// The outputs lie in several blocks, where no instruction does the work of two operations.
@@ -154,7 +156,15 @@ impl Dag {
     }
 
     fn operation(&mut self, op: Op, flags: Flags, width: u32, mut args: Operands) -> NodeId {
-        if let Some(quotient) = self.exact_quotient(op, flags, width, &args) {
+        if op.is_amdgpu() {
+            for &arg in args.iter().filter(|&&arg| self.node(arg).op.is_some()).collect::<Vec<_>>()
+            {
+                self.nodes[arg as usize].uses += 1;
+                self.outputs.push((arg, Use::Value));
+            }
+            self.intrinsics.push((op, args));
+            return self.leaf(width, None);
+        } else if let Some(quotient) = self.exact_quotient(op, flags, width, &args) {
             return quotient;
         }
         let (written, on_bools) = (op, self.node(args[0]).width == 1);

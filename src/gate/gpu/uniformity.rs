@@ -5,10 +5,9 @@
 //! Invariant: whatever is not understood is divergent. Lanes are taken to run together again at a
 //! branch's nearest postdominator, as LLVM's back end has them.
 
-use super::call::stem;
-use super::code::reachable;
-use super::intrinsic::Intrinsic;
-use crate::ir::{BlockId, Function, InstId, Kind, Value};
+use std::cell::RefCell;
+
+use crate::ir::{BlockId, Function, InstId, Kind, Value, stem};
 
 /// Past this many steps, only constants count as uniform.
 const MAX_STEPS: usize = 5_000_000;
@@ -17,12 +16,31 @@ const SHARED_SPACES: [u32; 4] = [1, 3, 4, 6];
 const ALWAYS_UNIFORM: &str = "readfirstlane readlane ballot icmp fcmp wavefrontsize workgroup.id.x \
     workgroup.id.y workgroup.id.z dispatch.ptr dispatch.id queue.ptr kernarg.segment.ptr \
     implicitarg.ptr groupstaticsize s.getpc";
-/// These and the lane-wise `Intrinsic`s are functions of their operands.
-const LANE_WISE: &str = "rcp rsq sqrt log exp2 is.shared is.private make.buffer.rsrc s.buffer.load";
+/// Like the operators, these are functions of their operands.
+const LANE_WISE: &str = "rcp rsq sqrt log exp2 fract frexp.mant frexp.exp cvt.pknorm.i16 \
+    cvt.pknorm.u16 is.shared is.private make.buffer.rsrc s.buffer.load";
 const PURE_OPCODES: &str = "getelementptr bitcast addrspacecast ptrtoint inttoptr icmp select \
     extractelement insertelement shufflevector";
 
-pub(super) struct Uniformity {
+/// The analysis of one revision of a function, made when it is first needed.
+#[derive(Default)]
+pub(in crate::gate) struct Uniformity(RefCell<Option<(u64, Analysis)>>);
+
+impl Uniformity {
+    /// Whether all lanes that are active at `user` see the same `value`.
+    pub(super) fn holds(&self, function: &Function, value: Value, user: InstId) -> bool {
+        if !matches!(value, Value::Inst(_)) {
+            return value != Value::Undef;
+        }
+        let mut latest = self.0.borrow_mut();
+        latest.take_if(|it| it.0 != function.revision());
+        let (_, analysis) =
+            latest.get_or_insert_with(|| (function.revision(), Analysis::of(function)));
+        analysis.holds(function, value, function[user].block)
+    }
+}
+
+struct Analysis {
     /// By instruction.
     divergent: Vec<bool>,
     /// By block: lanes may arrive along different edges.
@@ -32,11 +50,12 @@ pub(super) struct Uniformity {
     steps: usize,
 }
 
-impl Uniformity {
-    pub(super) fn of(function: &Function) -> Uniformity {
+impl Analysis {
+    fn of(function: &Function) -> Analysis {
         let blocks = function.blocks.len();
-        let count = reachable(function).map(InstId::index).max().map_or(0, |last| last + 1);
-        let mut this = Uniformity {
+        let reachable = || function.cfg.order().iter().flat_map(|&it| function.instructions(it));
+        let count = reachable().map(InstId::index).max().map_or(0, |last| last + 1);
+        let mut this = Analysis {
             divergent: vec![false; count],
             is_join: vec![false; blocks],
             is_staggered: vec![false; blocks],
@@ -52,7 +71,7 @@ impl Uniformity {
         let mut is_settled = false;
         while !is_settled && this.steps <= MAX_STEPS {
             is_settled = true;
-            for id in reachable(function) {
+            for id in reachable() {
                 this.steps += 1;
                 if this.divergent[id.index()] || !this.diverges(function, id) {
                     continue;
@@ -71,7 +90,7 @@ impl Uniformity {
     }
 
     /// Whether `value` is uniform for a user in `block`.
-    pub(super) fn holds(&self, function: &Function, value: Value, block: BlockId) -> bool {
+    fn holds(&self, function: &Function, value: Value, block: BlockId) -> bool {
         let Value::Inst(id) = value else { return true };
         let (inst, home) = (&function[id], function[id].block);
         self.steps <= MAX_STEPS
@@ -87,11 +106,7 @@ impl Uniformity {
             Kind::Br | Kind::Switch => true,
             Kind::Call { callee, .. } => match stem(callee) {
                 Some(name) if listed(ALWAYS_UNIFORM, name) => return false,
-                Some(name) => {
-                    listed(LANE_WISE, name)
-                        || Intrinsic::named(name).is_some_and(|it| !it.sees_lanes())
-                }
-                None => false,
+                name => name.is_some_and(|it| listed(LANE_WISE, it)),
             },
             _ if inst.opcode == "load" => function
                 .access(id)

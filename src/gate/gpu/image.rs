@@ -1,20 +1,19 @@
-//! The table of image intrinsics, and the folds of their addresses: to shorter variants, and to
-//! 16 bits. All are axioms.
+//! The table of image intrinsics, and the axioms about their addresses: shorter variants, and
+//! 16 bits.
 //!
 //! Invariant: a call whose name or arguments do not fit the table is left alone.
 
 use itertools::Itertools;
 
-use super::call::{Argument, Call};
-use super::code::Code;
-use super::rewrite::Rewrite;
+use super::buffer::is_volatile;
+use super::builder::Builder;
 use crate::gate::axioms::{self, Axiom};
-use crate::ir::Type;
+use crate::ir::{Argument, Call, Kind, Type, Value};
 use crate::semantics::{Int, Op, Rounded, mask};
 
 /// What an argument is for, in the order of the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Data,
     Mask,
     Offset,
@@ -31,12 +30,12 @@ pub(super) enum Role {
     Policy,
 }
 
-pub(super) struct Operation {
-    pub(super) name: &'static str,
+pub(crate) struct Operation {
+    pub(crate) name: &'static str,
     /// Beside the address and the last three.
     roles: &'static [Role],
     /// The mask says which channels the elements of the result are.
-    pub(super) has_channels: bool,
+    pub(crate) has_channels: bool,
     pub(super) has_d16: bool,
 }
 
@@ -89,9 +88,9 @@ const VARIANTS: [Variant; 9] = [
 ];
 
 #[derive(Clone)]
-pub(super) struct Image {
+pub(crate) struct Image {
     pub(super) call: Call,
-    pub(super) operation: &'static Operation,
+    pub(crate) operation: &'static Operation,
     /// The name from `image` on, without types.
     pub(super) words: Vec<String>,
     /// Of each argument.
@@ -99,7 +98,7 @@ pub(super) struct Image {
 }
 
 impl Image {
-    pub(super) fn of(call: &Call) -> Option<Image> {
+    pub(crate) fn of(call: &Call) -> Option<Image> {
         let name = call.stem().strip_prefix("image.")?;
         let (operation, rest) = OPERATIONS
             .iter()
@@ -138,6 +137,11 @@ impl Image {
         self.roles.iter().rposition(|&it| it == role)
     }
 
+    /// The arguments whose role is one of `roles`.
+    pub(crate) fn arguments(&self, roles: &[Role]) -> impl Iterator<Item = &Argument> {
+        self.call.args.iter().zip(&self.roles).filter(|it| roles.contains(it.1)).map(|it| it.0)
+    }
+
     pub(super) fn constant(&self, role: Role) -> Option<u128> {
         self.call.args[self.position(role)?].constant()
     }
@@ -148,8 +152,8 @@ impl Image {
     }
 
     /// The channels, of a call that returns nothing beside them and is not volatile.
-    pub(super) fn plain_mask(&self) -> Option<u32> {
-        let is_plain = self.constant(Role::Failure) == Some(0) && !self.call.is_volatile();
+    pub(crate) fn plain_mask(&self) -> Option<u32> {
+        let is_plain = self.constant(Role::Failure) == Some(0) && !is_volatile(&self.call);
         self.constant(Role::Mask)
             .filter(|&it| is_plain && (1..16).contains(&it))
             .map(|it| it as u32)
@@ -178,57 +182,47 @@ impl Image {
     }
 }
 
-pub(super) fn fold(code: &Code, call: &Call) -> Option<Rewrite> {
-    let image = Image::of(call)?;
-    let (changed, axiom) = shorter(&image).or_else(|| narrower(code, &image))?;
-    Some(Rewrite::of_call(code, &changed.finished()?, axiom))
-}
-
-fn shorter(image: &Image) -> Option<(Image, &'static Axiom)> {
-    VARIANTS.iter().find_map(|&(word, role, without)| {
-        let (instead, axiom) = without?;
-        let (at, position) =
-            (image.words.iter().position(|it| it == word)?, image.position(role?)?);
-        let arg = &image.call.args[position];
-        let size = if let Type::Float(width) = arg.ty { mask(width - 1) } else { u128::MAX };
-        let mut changed = (arg.constant()? & size == 0).then(|| image.clone())?;
-        changed.words.splice(at..=at, (!instead.is_empty()).then(|| instead.to_string()));
-        changed.roles.remove(position);
-        changed.call.args.remove(position);
-        Some((changed, axiom))
-    })
+/// Drops the argument that `axiom` speaks of, if it is zero.
+pub(super) fn shorter(builder: &mut Builder, call: &Call, axiom: &Axiom) -> Option<()> {
+    let &(word, role, without) = VARIANTS.iter().find(|it| it.2.is_some_and(|it| it.1 == axiom))?;
+    let (mut image, (instead, _)) = (Image::of(call)?, without?);
+    let (at, position) = (image.words.iter().position(|it| it == word)?, image.position(role?)?);
+    let arg = image.call.args.remove(position);
+    let size = if let Type::Float(width) = arg.ty { mask(width - 1) } else { u128::MAX };
+    arg.constant().filter(|bits| bits & size == 0)?;
+    image.words.splice(at..=at, (!instead.is_empty()).then(|| instead.to_string()));
+    image.roles.remove(position);
+    builder.replace_by(&image.finished()?);
+    Some(())
 }
 
 /// A16 takes the whole address, with the bias and the gradients. G16 takes only the gradients.
-fn narrower(code: &Code, image: &Image) -> Option<(Image, &'static Axiom)> {
+pub(super) fn narrower(builder: &mut Builder, call: &Call, axiom: &Axiom) -> Option<()> {
     let address = [Role::Bias, Role::Gradient, Role::Coordinate, Role::Level, Role::Clamp];
-    [(&address[..], 9, axioms::A16), (&[Role::Gradient], 10, axioms::G16)].into_iter().find_map(
-        |(roles, since, axiom)| {
-            let mut changed = (code.subtarget.oldest >= since).then(|| image.clone())?;
-            for (arg, _) in
-                changed.call.args.iter_mut().zip(&image.roles).filter(|it| roles.contains(it.1))
-            {
-                *arg = in_16_bits(code, image, arg)?;
-            }
-            (changed.call.args != image.call.args).then_some((changed, axiom))
-        },
-    )
+    let (roles, since) =
+        if axiom == axioms::A16 { (&address[..], 9) } else { (&address[1..2], 10) };
+    let mut image = Image::of(call).filter(|_| builder.subtarget.oldest >= since)?;
+    for (arg, _) in image.call.args.iter_mut().zip(&image.roles).filter(|it| roles.contains(it.1)) {
+        *arg = in_16_bits(builder, arg)?;
+    }
+    let changed = image.finished().filter(|it| it.args != call.args)?;
+    builder.replace_by(&changed);
+    Some(())
 }
 
-fn in_16_bits(code: &Code, image: &Image, arg: &Argument) -> Option<Argument> {
+fn in_16_bits(builder: &Builder, arg: &Argument) -> Option<Argument> {
     let (ty, extension) = match arg.ty {
         Type::Float(16) | Type::Int(16) => return Some(arg.clone()),
-        Type::Float(32) if code.has_default_halves() => (Type::Float(16), Op::FPExt),
+        Type::Float(32) if builder.has_default_halves() => (Type::Float(16), Op::FPExt),
         Type::Int(32) => (Type::Int(16), Op::ZExt),
         _ => return None,
     };
-    let Some(bits) = arg.constant() else {
-        // An extension that stays would leave the packing of the halves as a pure loss.
-        let dies = |id| code.function.users(id).all(|user| user == image.call.id);
-        let is_cheaper =
-            !code.settings.for_machines || code.definition(arg.value).is_some_and(dies);
-        return code.before_cast(arg.value, extension).filter(|it| it.ty == ty && is_cheaper);
-    };
+    if let Value::Inst(id) = arg.value {
+        let inst = &builder.function[id];
+        let extends = matches!(inst.kind, Kind::Op(op, _) | Kind::Mixed(op, _) if op == extension);
+        return extends.then(|| Argument::of(&inst.operands[0])).filter(|it| it.ty == ty);
+    }
+    let bits = arg.constant()?;
     let convert = |from, to, bits| Rounded::Convert.evaluate(to, &[Int::new(from, bits)]);
     let narrow = if extension == Op::ZExt { bits & mask(16) } else { convert(32, 16, bits) };
     let again = if extension == Op::ZExt { narrow } else { convert(16, 32, narrow) };
