@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 use super::harvest::Pattern;
 use crate::discover::fold::Fold;
 use crate::error::Error;
+use crate::semantics::likely_value;
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Column, Flags, Form, LANES, Op, Shape, poison_lanes, value_column};
-use crate::solve::likely_value;
 
 const WIDTH: u32 = 8;
 const VARIABLES: u32 = 3;

@@ -40,9 +40,9 @@ pub(crate) enum Refusal {
     Unproved,
 }
 
-/// A function while it is being optimized.
-pub(crate) struct Gate<'g, 'a> {
-    pub(super) function: &'g mut Function<'a>,
+/// A function while it is being optimized. The gate owns it, and lends it only for reading.
+pub(crate) struct Gate<'a> {
+    pub(super) function: Function<'a>,
     pub(super) context: Context,
     /// `None` unless the function is for AMDGPU.
     pub(super) gpu: Option<Gpu>,
@@ -58,22 +58,18 @@ impl<'a> Checkpoint<'a> {
     }
 }
 
-impl<'g, 'a> Gate<'g, 'a> {
-    pub(crate) fn new(
-        function: &'g mut Function<'a>,
-        dialect: Dialect,
-        prover: Prover,
-    ) -> Gate<'g, 'a> {
+impl<'a> Gate<'a> {
+    pub(crate) fn new(mut function: Function<'a>, dialect: Dialect, prover: Prover) -> Gate<'a> {
         function.write_for(dialect);
         Gate {
-            context: Context::of(function).proving_by(prover),
+            context: Context::of(&function).proving_by(prover),
             function,
             gpu: None,
             uniformity: Uniformity::default(),
         }
     }
 
-    pub(crate) fn on(self, gpu: Option<Gpu>) -> Gate<'g, 'a> {
+    pub(crate) fn on(self, gpu: Option<Gpu>) -> Gate<'a> {
         Gate { gpu, ..self }
     }
 
@@ -82,6 +78,10 @@ impl<'g, 'a> Gate<'g, 'a> {
     }
 
     pub(crate) fn function(&self) -> &Function<'a> {
+        &self.function
+    }
+
+    pub(crate) fn finish(self) -> Function<'a> {
         self.function
     }
 
@@ -90,7 +90,7 @@ impl<'g, 'a> Gate<'g, 'a> {
     }
 
     pub(crate) fn cut(&self, root: InstId, view: View, by_machine: bool) -> Option<(Region, Site)> {
-        cut(self.function, &self.context, root, view, by_machine)
+        cut(&self.function, &self.context, root, view, by_machine)
     }
 
     /// Has regions price these shared instructions as if they died. No proof rests on that.
@@ -103,7 +103,7 @@ impl<'g, 'a> Gate<'g, 'a> {
     }
 
     pub(crate) fn restore(&mut self, checkpoint: Checkpoint<'a>) {
-        *self.function = checkpoint.0;
+        self.function = checkpoint.0;
     }
 
     pub(crate) fn admit(&mut self, edit: Edit) -> Result<Admitted, Refusal> {
@@ -128,7 +128,7 @@ impl<'g, 'a> Gate<'g, 'a> {
         if !is_whole || !is_native || (regroups && !self.function.module.is_little_endian()) {
             return Err(Refusal::Unproved);
         }
-        let (added, value) = graft(self.function, &proof.region, &site, &proof.replacement);
+        let (added, value) = graft(&mut self.function, &proof.region, &site, &proof.replacement);
         Ok(Admitted { added, value, method: proof.method })
     }
 

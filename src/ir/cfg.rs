@@ -1,6 +1,6 @@
 //! Control flow of one function: order, dominators and loops. Nothing here recurses.
 
-use super::function::BlockId;
+use super::ids::BlockId;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cfg {

@@ -2,37 +2,21 @@
 
 use std::ops::{Index, IndexMut, Range as Indices};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::attributes::{Attributes, FunctionAttribute};
 use super::cfg::Cfg;
 use super::cursor::Type;
+use super::dialect::Dialect;
+use super::ids::VectorId;
+pub(crate) use super::ids::{BlockId, InstId};
 use super::lexer::Span;
 use super::module::Module;
 pub(crate) use super::value::{Kind, Operand, Value};
 
 /// A new instruction is called this and its serial number.
 pub(super) const FRESH_PREFIX: &str = "ps.";
-
-/// A parameter or an instruction. Those of the text come first, in its order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct InstId(pub(crate) u32);
-
-/// A block, in the order of the text. The entry is the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct BlockId(pub(crate) u32);
-
-impl InstId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl BlockId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Name {
@@ -127,6 +111,20 @@ impl<'a> Inst<'a> {
         }
     }
 
+    /// Whether it is understood and does nothing but compute its result.
+    pub(crate) fn is_pure(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Op(..)
+                | Kind::Mixed(..)
+                | Kind::Lanewise(..)
+                | Kind::Cross(_)
+                | Kind::Checked(_)
+                | Kind::ExtractValue(_)
+                | Kind::InsertValue(_)
+        )
+    }
+
     pub(crate) fn is_deleted(&self) -> bool {
         self.state.deleted
     }
@@ -157,6 +155,17 @@ pub(crate) struct Block {
     pub(super) is_relinked: bool,
 }
 
+/// The type of the elements, and for each lane a number, poison or undef.
+type Constant = (Type, Box<[Value]>);
+
+#[derive(Clone, Default)]
+pub(super) struct Vectors {
+    pub(super) constants: Vec<Constant>,
+    pub(super) constant_to_id: FxHashMap<Constant, VectorId>,
+    /// Of the LLVM that reads the output.
+    pub(super) dialect: Dialect,
+}
+
 #[derive(Clone)]
 pub(crate) struct Function<'a> {
     pub(crate) module: &'a Module<'a>,
@@ -168,7 +177,7 @@ pub(crate) struct Function<'a> {
     pub(crate) cfg: Cfg,
     pub(super) insts: Vec<Inst<'a>>,
     pub(super) use_list_orders: Vec<Span>,
-    pub(super) vectors: super::vector::Vectors,
+    pub(super) vectors: Vectors,
     pub(super) changed: bool,
     pub(super) revision: u64,
     /// The number in the name of the first new instruction, once it is known.

@@ -16,6 +16,7 @@ mod float;
 mod flow_text;
 mod function;
 mod gpu;
+mod ids;
 mod instruction;
 mod interface;
 mod intrinsics;
@@ -28,6 +29,7 @@ mod operator;
 mod outline;
 mod parts;
 mod print;
+mod read_crossing;
 #[cfg(test)]
 mod reading_tests;
 mod relink;

@@ -3,9 +3,8 @@
 use super::attributes::Attributes;
 use super::crossing::Cross;
 use super::cursor::Type;
-use super::function::{Inst, InstId};
+use super::ids::{InstId, VectorId};
 use super::lexer::Span;
-use super::vector::VectorId;
 use crate::semantics::{Flags, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,20 +73,4 @@ pub(crate) enum Kind {
     Debug,
     /// The operands are the locals and the typed scalar constants that it names.
     Opaque,
-}
-
-impl Inst<'_> {
-    /// Whether it is understood and does nothing but compute its result.
-    pub(crate) fn is_pure(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Op(..)
-                | Kind::Mixed(..)
-                | Kind::Lanewise(..)
-                | Kind::Cross(_)
-                | Kind::Checked(_)
-                | Kind::ExtractValue(_)
-                | Kind::InsertValue(_)
-        )
-    }
 }

@@ -5,11 +5,11 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Type};
 use super::dialect::Dialect;
-use super::function::{Function, InstId, Value};
+use super::function::{Function, InstId, Value, Vectors};
+use super::ids::VectorId;
 use super::module::Module;
 use crate::error::Fault;
 use crate::semantics::{Literal, Size, Sort};
@@ -34,20 +34,6 @@ const LITTLE_ENDIAN: [&str; 15] = [
     "bpfel",
     "powerpc64le",
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct VectorId(u32);
-
-/// The type of the elements, and for each lane a number, poison or undef.
-type Constant = (Type, Box<[Value]>);
-
-#[derive(Clone, Default)]
-pub(super) struct Vectors {
-    constants: Vec<Constant>,
-    constant_to_id: FxHashMap<Constant, VectorId>,
-    /// Of the LLVM that reads the output.
-    dialect: Dialect,
-}
 
 impl Type {
     /// `None` for all but vectors.

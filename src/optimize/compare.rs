@@ -17,8 +17,8 @@ pub(crate) fn side_by_side(
     dialect: Dialect,
 ) -> String {
     let column = |model: &Model| {
-        let mut function = function.clone();
-        let (_, changes) = optimize_function(&mut function, engine, model.clone(), dialect, None);
+        let (function, _, changes) =
+            optimize_function(function.clone(), engine, model.clone(), dialect, None);
         let code = reachable(&function)
             .into_iter()
             .filter(|&id| function[id].is_pure())

@@ -18,16 +18,16 @@ use crate::target::Model;
 /// A change can open the way for one at an earlier root, or at a new instruction.
 const MAX_ROUNDS: usize = 8;
 
-pub(super) fn optimize_function(
-    function: &mut Function,
+pub(super) fn optimize_function<'a>(
+    function: Function<'a>,
     engine: &Engine,
     model: Model,
     dialect: Dialect,
     gpu: Option<Gpu>,
-) -> (Counts, Vec<Change>) {
+) -> (Function<'a>, Counts, Vec<Change>) {
     let mut counts =
         Counts { instructions_before: function.instruction_count(), ..Counts::default() };
-    for name in reachable(function).into_iter().filter_map(|id| unmodelled(function, id)) {
+    for name in reachable(&function).into_iter().filter_map(|id| unmodelled(&function, id)) {
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
     let mut gate = Gate::new(function, dialect, engine.options.prover).on(gpu);
@@ -52,7 +52,7 @@ pub(super) fn optimize_function(
             break;
         }
     }
-    (pass.counts, pass.changes)
+    (pass.gate.finish(), pass.counts, pass.changes)
 }
 
 impl Pass<'_, '_> {

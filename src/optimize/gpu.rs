@@ -46,16 +46,17 @@ impl Options {
 }
 
 /// This is the last change to a function.
-pub(super) fn combine_atomics(gate: Gate) -> Vec<Change> {
+pub(super) fn combine_atomics(gate: Gate<'_>) -> (Function<'_>, Vec<Change>) {
     let atomics = gpu::unelected_atomics(gate.function());
     let before = atomics.iter().map(|&id| (id, gate.function().show(id))).collect_vec();
     let (function, all) = gate.combine_atomics(&atomics);
     let change = |(rule, rewritten): (&str, Rewritten)| {
         let old = before.iter().filter(|it| rewritten.removed.contains(&it.0));
         let before = old.map(|it| it.1.clone()).collect();
-        Change { before, ..describe(function, &rewritten, vec![rule.to_string()]) }
+        Change { before, ..describe(&function, &rewritten, vec![rule.to_string()]) }
     };
-    all.into_iter().map(change).collect()
+    let changes = all.into_iter().map(change).collect();
+    (function, changes)
 }
 
 impl Pass<'_, '_> {

@@ -130,27 +130,23 @@ impl<'a> Job<'a> {
 
     fn search(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
         progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
-        self.in_parallel(self.selected.iter().copied(), |definition, mut function| {
+        self.in_parallel(self.selected.iter().copied(), |definition, function| {
             let gpu = self.options.gpu(&function, self.dialect);
             let model = self.target.model(&function).on(gpu.map(|it| it.subtarget));
             let cost_model = model.name();
-            let (mut counts, mut changes) = if self.leaves_alone(&function) {
-                let count = function.instruction_count();
-                (
-                    Counts {
-                        instructions_before: count,
-                        instructions_after: count,
-                        ..Counts::default()
-                    },
-                    Vec::new(),
-                )
+            let is_left_alone = self.leaves_alone(&function);
+            let (mut function, mut counts, mut changes) = if is_left_alone {
+                let instructions_before = function.instruction_count();
+                (function, Counts { instructions_before, ..Counts::default() }, Vec::new())
             } else {
-                function::optimize_function(&mut function, engine, model, self.dialect, gpu)
+                function::optimize_function(function, engine, model, self.dialect, gpu)
             };
             let peeling = flow::peeling(&function);
-            if self.options.amdgpu_atomics && !self.leaves_alone(&function) {
-                let gate = Gate::new(&mut function, self.dialect, self.options.prover).on(gpu);
-                changes.extend(gpu::combine_atomics(gate));
+            if self.options.amdgpu_atomics && !is_left_alone {
+                let gate = Gate::new(function, self.dialect, self.options.prover).on(gpu);
+                let combined;
+                (function, combined) = gpu::combine_atomics(gate);
+                changes.extend(combined);
             }
             counts.axioms = changes.iter().filter(|it| !it.is_proved()).count();
             counts.changes = changes.len() - counts.axioms;

@@ -24,7 +24,7 @@ pub(super) enum Freezes {
 }
 
 pub(super) struct Pass<'p, 'a> {
-    pub(super) gate: Gate<'p, 'a>,
+    pub(super) gate: Gate<'a>,
     pub(super) engine: &'p Engine,
     pub(super) model: Model,
     pub(super) dialect: Dialect,

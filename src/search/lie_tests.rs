@@ -17,10 +17,10 @@ use crate::target::Model;
 /// Runs `test` on the only function of `text`, with the instruction that its last block returns.
 fn with_gate(text: &str, test: impl FnOnce(&mut Gate, InstId)) {
     let module = Module::parse("lie.ll", text.as_bytes()).unwrap();
-    let mut function = module.function(&module.definitions[0]).unwrap();
+    let function = module.function(&module.definitions[0]).unwrap();
     let last = BlockId(function.blocks.len() as u32 - 1);
     let root = function.terminator(last).operands[0].inst().unwrap();
-    test(&mut Gate::new(&mut function, Dialect::default(), Prover::Auto), root);
+    test(&mut Gate::new(function, Dialect::default(), Prover::Auto), root);
 }
 
 fn plan() -> Plan {

@@ -11,6 +11,7 @@ mod flags;
 mod float;
 mod gpu;
 mod lanes;
+mod likely;
 mod meaning;
 mod op;
 mod scalars;
@@ -31,6 +32,7 @@ pub(crate) use float::{
 pub(crate) use gpu::subtarget::Subtarget;
 pub(crate) use gpu::threads::{EXEC, on_wave};
 pub(crate) use lanes::{Numbers, Operand, lanes_of};
+pub(crate) use likely::{likely_float, likely_value};
 pub(crate) use meaning::{Range, Val, apply, creates_poison, outside, undefined, value};
 pub(crate) use op::{Family, Form, Op, Shape};
 pub(crate) use scalars::{Literal, Scalars};

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{Column, Concrete, Flags, Form, Int, LANES, Op, Range, Shape, Val, Word};
 use super::{apply, outside, poison_lanes, value_column};
 use crate::ir::{declaration, spell_constant, spell_operation};
-use crate::solve::likely_value;
+use crate::semantics::likely_value;
 use crate::target::llvm::Tools;
 
 struct Case {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use multiversion::multiversion;
 
 use super::formula::{Expr, Formula, Kind, Model};
-use super::likely_value;
+use crate::semantics::likely_value;
 use crate::semantics::{Column, Concrete, Domain, Int, LANES, Prim, mask};
 
 /// A quotient takes about as long as this many other operations.

@@ -29,7 +29,6 @@ mod wishes;
 pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
 pub use decide::{Method, Prover};
 pub(crate) use formula::{Expr, Formula, Model};
-pub(crate) use guess::{likely_float, likely_value};
 pub(crate) use memo::forget_answers;
 pub(crate) use smtlib::script;
 pub(crate) use solver::solver_version;

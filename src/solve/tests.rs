@@ -6,8 +6,8 @@ use super::integers::Reading;
 use super::solver::{self, Limit};
 use super::{
     Answer, Budget, Expr, Formula, Model, Prover, Query, climb, decide, enumerate, exhaust,
-    likely_value,
 };
+use crate::semantics::likely_value;
 use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Shape, Val, apply, value};
 
 const LIMIT: Limit = Limit { resources: 20_000_000, deadline: None };

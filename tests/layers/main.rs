@@ -70,9 +70,9 @@ fn no_files_import_each_other() {
 fn only_the_gate_can_change_a_function() {
     let source = Source::read();
     let changes = |file: &&File| {
-        let words = file.tokens.windows(3);
-        words.into_iter().any(|it| it[0] == "mut" && it[1] == "Function" && it[2] != "::")
+        let mut words = file.tokens.windows(3);
+        words.any(|it| it[0] == "mut" && it[1] == "Function" && it[2] != "::")
     };
     let folders: BTreeSet<&str> = source.files.iter().filter(changes).map(File::folder).collect();
-    assert_eq!(folders, BTreeSet::from(["gate", "ir"]));
+    assert_eq!(folders, BTreeSet::from(["gate"]));
 }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::discover::fold::{Fold, without_flags};
+use crate::semantics::likely_value;
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Column, LANES, Op, lanes_where, mask, poison_lanes, value_column};
-use crate::solve::likely_value;
 
 /// With more uses of constants than this, equal ones are taken to be one.
 const MAX_SEPARATE_CONSTANTS: usize = 5;

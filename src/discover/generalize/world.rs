@@ -4,8 +4,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::template::{MAX_TEST_WIDTH, Mix, Template};
+use crate::semantics::likely_value;
 use crate::semantics::{mask, to_signed};
-use crate::solve::likely_value;
 
 const SMALL: [u32; 5] = [4, 5, 6, 7, 8];
 const TINY: [u32; 5] = [1, 2, 3, 4, 8];

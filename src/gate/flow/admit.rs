@@ -19,7 +19,7 @@ pub(crate) struct Made {
     pub(crate) result: Option<Value>,
 }
 
-impl Gate<'_, '_> {
+impl Gate<'_> {
     /// `None` if the edit is not proved, and the function then stays as it is.
     pub(crate) fn admit_flow(&mut self, edit: &Edit) -> Option<Made> {
         let check = self.checker();
@@ -49,7 +49,7 @@ impl Gate<'_, '_> {
             }
             Edit::Select { root, ref code } => {
                 let (method, point) = check.selects(root, code)?;
-                let (after, values) = code.insert(self.function, point, &[code.root]);
+                let (after, values) = code.insert(&mut self.function, point, &[code.root]);
                 self.replace_by(root, values[0], after, method)
             }
             Edit::Translate { root, phi, ref edges } => {
@@ -57,7 +57,7 @@ impl Gate<'_, '_> {
                 let (mut after, mut from_to_input) = (Vec::new(), FxHashMap::default());
                 for (from, code) in edges {
                     let point = self.function.terminator_id(*from);
-                    let (added, values) = code.insert(self.function, point, &[code.root]);
+                    let (added, values) = code.insert(&mut self.function, point, &[code.root]);
                     after.extend(added);
                     from_to_input.insert(*from, values[0]);
                 }
@@ -95,7 +95,7 @@ impl Gate<'_, '_> {
     pub(crate) fn admit_cuts(&mut self, cuts: &[(BlockId, Cut)]) -> Vec<Option<Made>> {
         assert!(cuts.iter().map(|it| it.0).all_unique(), "a block has one end");
         let proofs = cuts.iter().map(|&(block, cut)| self.checker().cuts(block, cut)).collect_vec();
-        let function = &mut *self.function;
+        let function = &mut self.function;
         let make = |(&(block, cut), proof): (&(BlockId, Cut), Option<_>)| {
             let ((method, target), end) = (proof?, function.terminator_id(block));
             let first = if let Cut::Stop(call) = cut { call } else { end };
@@ -113,7 +113,7 @@ impl Gate<'_, '_> {
     }
 
     fn checker(&self) -> Checker<'_> {
-        Checker { function: self.function, context: &self.context }
+        Checker { function: &self.function, context: &self.context }
     }
 
     fn replace_by(
@@ -129,7 +129,7 @@ impl Gate<'_, '_> {
 
     /// Adds the phi of the operands, and the instruction that reads it.
     fn sink(&mut self, phi: InstId, kind: &Kind, slot: usize) -> Option<[InstId; 2]> {
-        let (function, inst) = (&*self.function, &self.function[phi]);
+        let (function, inst) = (&self.function, &self.function[phi]);
         let operands = inst.operands.iter().filter_map(|it| Some(&function[it.inst()?].operands));
         let from_to_input: FxHashMap<BlockId, Value> = inst
             .labels
@@ -148,7 +148,7 @@ impl Gate<'_, '_> {
 
     fn close(&mut self, ring: &Ring, form: &Closed, method: Method) -> Option<Made> {
         let point = self.function.body(ring.header).next()?;
-        let (mut after, values) = form.code.insert(self.function, point, &form.results);
+        let (mut after, values) = form.code.insert(&mut self.function, point, &form.results);
         for (&output, &value) in ring.outputs.iter().zip(&values).rev() {
             self.function.replace(output, value);
         }

@@ -45,9 +45,10 @@ fn changes(body: &str, change: impl Fn(&mut Gate) -> Option<Method>) -> bool {
     );
     let module = Module::parse("f.ll", text.as_bytes()).unwrap();
     let [auto, z3] = [Prover::Auto, Prover::Z3].map(|prover| {
-        let mut function = module.function(&module.definitions[0]).unwrap();
-        let method = change(&mut Gate::new(&mut function, Dialect::of(&module), prover));
-        assert_eq!(function.is_changed(), method.is_some());
+        let function = module.function(&module.definitions[0]).unwrap();
+        let mut gate = Gate::new(function, Dialect::of(&module), prover);
+        let method = change(&mut gate);
+        assert_eq!(gate.function().is_changed(), method.is_some());
         method
     });
     assert_eq!(z3, auto.map(|_| Method::Z3));

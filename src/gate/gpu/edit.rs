@@ -24,14 +24,14 @@ pub(crate) enum CallEdit {
     Elements { start: u32, length: u32 },
 }
 
-impl<'g, 'a> Gate<'g, 'a> {
+impl<'a> Gate<'a> {
     /// Whether all lanes that are active at `user` see the same `value`.
     pub(crate) fn is_uniform(&self, value: Value, user: InstId) -> bool {
-        self.uniformity.holds(self.function, value, user)
+        self.uniformity.holds(&self.function, value, user)
     }
 
     pub(crate) fn cut_call(&self, root: InstId) -> Option<(Region, Site)> {
-        cut_call(self.function, root, self.gpu?.subtarget, |value| self.is_uniform(value, root))
+        cut_call(&self.function, root, self.gpu?.subtarget, |value| self.is_uniform(value, root))
     }
 
     /// The region of a `fma.legacy`, in which that may give either zero.
@@ -65,8 +65,8 @@ impl<'g, 'a> Gate<'g, 'a> {
         if gpu.is_proved_only && matches!(evidence, Evidence::Axiom(_)) {
             return Err(Refusal::Unproved);
         }
-        let call = Call::read(self.function, root);
-        let mut builder = Builder::at(self.function, gpu, root);
+        let call = Call::read(&self.function, root);
+        let mut builder = Builder::at(&mut self.function, gpu, root);
         let made = match (edit, site, call) {
             (CallEdit::Replace(proof), Some(site), call) => {
                 proved::replace(&mut builder, call, &site, proof)
@@ -85,14 +85,14 @@ impl<'g, 'a> Gate<'g, 'a> {
     /// Has one lane issue each of these atomics for its wave, where the gate finds that right. It
     /// names the rule of each. No edit can follow, since the new blocks are only to be written.
     pub(crate) fn combine_atomics(
-        self,
+        mut self,
         ids: &[InstId],
-    ) -> (&'g Function<'a>, Vec<(&'static str, Rewritten)>) {
+    ) -> (Function<'a>, Vec<(&'static str, Rewritten)>) {
         let Some(gpu) = self.gpu else { return (self.function, Vec::new()) };
         let is_uniform = |value, user| self.is_uniform(value, user);
-        let mut sites = atomics::sites(self.function, gpu, ids, is_uniform);
+        let mut sites = atomics::sites(&self.function, gpu, ids, is_uniform);
         sites.retain(|it| !gpu.is_proved_only || matches!(it.1, Evidence::Proved(_)));
-        let all = atomics::combine(self.function, gpu, sites);
+        let all = atomics::combine(&mut self.function, gpu, sites);
         (self.function, all)
     }
 }

@@ -62,8 +62,10 @@ pub(in crate::gate) fn cut_call(
     let mut carver = Carver::new(function, root, View::Mixed);
     carver.dying.push(root);
     match op {
-        Op::ICmp => inst.operands.iter().for_each(|it| carver.open(it.value, COMPARE_DEPTH, true)),
-        Op::ReadLane => carver.open(inst.operands[1].value, 1, true),
+        Op::ICmp => {
+            inst.operands.iter().for_each(|it| carver.see_through(it.value, COMPARE_DEPTH, true))
+        }
+        Op::ReadLane => carver.see_through(inst.operands[1].value, 1, true),
         _ => {}
     }
     let mut args: SmallVec<[TermId; 4]> = SmallVec::new();
@@ -99,7 +101,7 @@ fn number(ty: &Type) -> Option<(Sort, u32)> {
 
 impl Carver<'_> {
     /// Sees through `depth` levels of instructions that have one result and no undefined behaviour.
-    fn open(&mut self, value: Value, depth: u32, user_dies: bool) {
+    fn see_through(&mut self, value: Value, depth: u32, user_dies: bool) {
         let Value::Inst(id) = value else { return };
         let is_plain = |(op, flags, args): (Op, Flags, &[Operand])| {
             !can_vary(op, flags) && !op.divides() && args.iter().all(|it| number(&it.ty).is_some())
@@ -107,7 +109,8 @@ impl Carver<'_> {
         if depth > 0 && self.is_transparent(id) && self.operation(id).is_some_and(is_plain) {
             let dies = user_dies && self.function[id].use_count() == 1;
             if dies { &mut self.dying } else { &mut self.opened }.push(id);
-            inputs_of(self.function, id).for_each(|it| self.open(Value::Inst(it), depth - 1, dies));
+            inputs_of(self.function, id)
+                .for_each(|it| self.see_through(Value::Inst(it), depth - 1, dies));
         }
     }
 }

@@ -20,10 +20,10 @@ mod site;
 mod sorts;
 mod window;
 
-pub(crate) use claim::Claim;
-pub(crate) use code::Code;
 pub(super) use call::cut_call;
 pub(crate) use call::wave_operator;
+pub(crate) use claim::Claim;
+pub(crate) use code::Code;
 pub(crate) use context::{Context, Fact};
 pub(crate) use crossing::is_inside_crossing;
 pub(crate) use cut::cut;

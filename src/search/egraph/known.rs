@@ -312,8 +312,8 @@ impl Domain for Abstract {
 #[cfg(test)]
 mod tests {
     use super::{Known, SIGNED, UNSIGNED};
+    use crate::semantics::likely_value;
     use crate::semantics::{Int, Op, Shape, evaluate, sign_bit};
-    use crate::solve::likely_value;
 
     fn contains(known: Known, value: u128) -> bool {
         let is_within = |order: usize, key: u128| {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::phis::MAX_EDGES;
 use super::proposer::{Proposal, Proposer, price};
 use crate::gate::flow::{Edit, Selects, dying, follow, has_plain_edges, on_edge};
-use crate::gate::region::{Code, Use, is_modelled};
+use crate::gate::region::{Use, is_modelled};
 use crate::ir::{BlockId, Function, InstId, Kind, Operand};
 use crate::semantics::Op;
 

@@ -19,7 +19,7 @@ fn with_gate<T>(is_gpu: bool, rest: &str, body: &str, test: impl FnOnce(Gate, In
     let text = format!("define void @f({PARAMETERS}) {rest} {{\n{body}\nret void\n}}");
     let module = Module::parse("lie.ll", text.as_bytes()).unwrap();
     let processor = Processor { cpu: Some("gfx1030"), features: None };
-    let mut function = module.function_on(&module.definitions[0], processor).unwrap();
+    let function = module.function_on(&module.definitions[0], processor).unwrap();
     let root = function.instructions(BlockId::default()).next().unwrap();
     let gpu = Gpu {
         subtarget: function.subtarget(processor),
@@ -27,7 +27,7 @@ fn with_gate<T>(is_gpu: bool, rest: &str, body: &str, test: impl FnOnce(Gate, In
         is_for_graphics: false,
         is_proved_only: false,
     };
-    test(Gate::new(&mut function, Dialect::default(), Prover::Auto).on(is_gpu.then_some(gpu)), root)
+    test(Gate::new(function, Dialect::default(), Prover::Auto).on(is_gpu.then_some(gpu)), root)
 }
 
 fn prove(region: &Region, build: impl FnOnce(&mut Terms, &[TermId]) -> TermId) -> Option<Proof> {

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use crate::gate::region::{Point, Region};
 use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Int, LANES, Op, Shape, Sort, Val, evaluate, mask};
-use crate::solve::{likely_float, likely_value};
+use crate::semantics::{likely_float, likely_value};
 
 const MAX_ATTEMPTS: usize = 3 * LANES;
 /// How many terms one attempt may visit while steering.

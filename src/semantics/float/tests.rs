@@ -11,9 +11,8 @@ use crate::ir::{Type, declaration, spell_operation};
 use crate::semantics::{
     Concrete, Domain, Flags, Int, Op, Prim, Shape, Sort, creates_poison, evaluate, outside, value,
 };
-use crate::solve::{
-    Answer, Budget, Formula, Model, Prover, Query, decide, likely_float, likely_value,
-};
+use crate::semantics::{likely_float, likely_value};
+use crate::solve::{Answer, Budget, Formula, Model, Prover, Query, decide};
 use crate::target::llvm::Tools;
 
 /// An operator, the width that it reads, and the width that it gives.
