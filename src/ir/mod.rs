@@ -20,7 +20,6 @@ mod ids;
 mod instruction;
 mod interface;
 mod intrinsics;
-mod layout;
 mod lexer;
 pub(crate) mod listing;
 mod module;
@@ -36,11 +35,12 @@ mod relink;
 mod splice;
 mod statement;
 mod strict;
+pub(crate) mod typed;
 mod validity;
 mod value;
 mod vector;
 
-pub(crate) use attributes::Attributes;
+pub(crate) use attributes::{Attributes, FunctionAttribute};
 pub(crate) use call::{Argument, Call};
 pub(crate) use cfg::Cfg;
 pub(crate) use comparison::{Comparison, Correspondence};
@@ -51,7 +51,6 @@ pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value}
 pub(crate) use gpu::Processor;
 pub(crate) use interface::Interface;
 pub(crate) use intrinsics::{gpu_overloads, gpu_types_fit, intrinsic_named, stem};
-pub(crate) use layout::Address;
 pub(crate) use module::{Definition, Module};
 pub(crate) use outline::Outline;
 pub(crate) use print::{

@@ -32,11 +32,6 @@ impl Outline<'_> {
     pub(crate) fn has(&self, word: &str) -> bool {
         self.words.contains(&word.as_bytes())
     }
-
-    /// Whether it has metadata that may matter and that is not modelled.
-    pub(crate) fn has_attachments(&self) -> bool {
-        !self.attachments.is_empty()
-    }
 }
 
 impl<'a> Function<'a> {
@@ -147,13 +142,6 @@ impl<'a> Function<'a> {
         let module = self.module;
         let tokens = module.spanned(self[id].span).tokens.iter();
         tokens.filter(|it| it.tag == Tag::Global).map(|it| it.name(module.text))
-    }
-
-    /// Whether the text of an instruction or an operand has a literal `undef`.
-    pub(crate) fn mentions_undef(&self, span: Span) -> bool {
-        let is_undef = |token: &Token| token.span.of(self.module.text) == b"undef";
-        span.of(self.module.text).contains_str("undef")
-            && self.module.spanned(span).tokens.iter().any(is_undef)
     }
 }
 

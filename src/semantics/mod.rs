@@ -13,6 +13,7 @@ mod gpu;
 mod lanes;
 mod likely;
 mod meaning;
+pub(crate) mod memory;
 mod op;
 mod scalars;
 mod size;

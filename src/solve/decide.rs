@@ -2,12 +2,10 @@
 //!
 //! Invariant: a weakened query can only prove, and every model is replayed in the evaluator.
 
-use std::time::Instant;
-
-use serde::Serialize;
-
 use super::formula::{Expr, Formula, Model};
 use super::integers::Reading;
+use super::lazy::{Effort, Finding, Search};
+use super::query::{Answer, Budget, Method, Prover, Query};
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
 use super::{cases, climb, enumerate, exhaust, floats, guess, memo, ring};
@@ -32,77 +30,19 @@ const FLOAT_RESOURCE_FACTOR: u32 = 4;
 const CLIMB_FACTOR: u64 = 4;
 const MAX_CLIMB: u64 = 8_000_000;
 
+/// Visiting a clause is about this much cheaper than a diagram step.
+const CLAUSES_PER_STEP: u64 = 30;
+/// A larger query about addresses is beyond the other methods.
+const MAX_WIDE_EXPRESSIONS: usize = 2500;
+
 const MAX_SPLITS: u32 = 3;
 const MAX_CASES: usize = 400;
 
-/// Are there values of the variables that make `goal` true?
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Query {
-    pub(crate) goal: Expr,
-    /// Variables that are not chosen: the goal must hold for all their values.
-    pub(crate) for_all: Vec<Expr>,
-    /// Subterms whose inner structure probably does not matter.
-    pub(crate) shared: Vec<Expr>,
-    pub(crate) taste: Taste,
-}
-
-/// Which of many models is wanted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Taste {
-    /// One that people can read.
-    #[default]
-    Small,
-    /// One that teaches a search the most.
-    Random(u64),
-}
-
-/// Which methods may prove a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Prover {
-    /// Exhaustive evaluation or algebra where that is small, and Z3 for the rest.
-    #[default]
-    Auto,
-    /// Z3 alone.
-    Z3,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Budget {
-    pub(crate) prover: Prover,
-    pub(crate) diagram_steps: u64,
-    /// Z3's `rlimit` for each call. Zero keeps Z3 out.
-    pub(crate) solver_resources: u32,
-    pub(crate) deadline: Option<Instant>,
-}
-
-/// What showed that a query has no model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// A plain check that both sides have the same operators on the same operands.
-    Structure,
-    /// Evaluation on all inputs, one by one or as a decision diagram.
-    Exhaustive,
-    /// Multiplying out sums and products, and exhaustive evaluation of the rest.
-    Algebra,
-    /// The Z3 solver.
-    Z3,
-    /// Nothing: the change rests on an axiom.
-    None,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Answer {
-    Impossible(Method),
-    Possible(Model),
-    Unknown,
-}
-
 pub(crate) fn decide(formula: &Formula, query: &Query, budget: Budget) -> Answer {
+    let is_wide = formula.is_tidy();
     let answer = memo::answer(formula, query, budget, |formula, query| {
-        Attempts { formula, query, budget }.run().unwrap_or(Answer::Unknown)
+        let mut attempts = Attempts { formula, query, budget };
+        (if is_wide { attempts.run_wide() } else { attempts.run() }).unwrap_or(Answer::Unknown)
     });
     if let Answer::Possible(model) = &answer {
         let holds = formula.evaluate(model)[query.goal.index()] == 1;
@@ -162,6 +102,24 @@ impl Attempts<'_> {
             .or_else(|| {
                 (resources > 0).then(|| solver::in_new_context(|| self.by_z3(&weakened)))?
             })
+    }
+
+    /// For a query about addresses: many wide words, of which few matter.
+    fn run_wide(&mut self) -> Option<Answer> {
+        let (goal, always) = (self.query.goal, self.formula.truth(true));
+        let is_small = self.formula.len() <= MAX_WIDE_EXPRESSIONS;
+        if self.query.for_all.is_empty() {
+            let effort =
+                Effort { stages: u32::MAX, work: self.budget.diagram_steps * CLAUSES_PER_STEP };
+            match Search::new(self.formula).run(goal, always, effort) {
+                Finding::Impossible => return Some(Answer::Impossible(Method::Exhaustive)),
+                Finding::Possible(model) if self.formula.evaluate(&model)[goal.index()] == 1 => {
+                    return Some(Answer::Possible(model));
+                }
+                _ => {}
+            }
+        }
+        (is_small && self.budget.solver_resources > 0).then(|| self.run())?
     }
 
     fn by_z3(&self, weakened: &[Query]) -> Option<Answer> {

@@ -9,7 +9,7 @@ use super::bdd::{Bdd, Built, FALSE, Manager, TRUE, TooLarge};
 use super::circuit::{self, Bits};
 use super::formula::{Expr, Formula, Kind, Model};
 use super::order::order_bits;
-use super::{Query, Taste};
+use super::query::{Query, Taste};
 use crate::semantics::{Domain, Prim};
 
 /// The diagram operations recurse once for each level.

@@ -7,45 +7,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::formula::{Expr, Formula, Kind};
-use super::smtlib::{bit_vector, name};
-use crate::semantics::{Direction, Domain, Format, Prim, Rounded};
+use crate::semantics::{Domain, Format, Prim, Rounded};
 
-/// How far the bits of NaNs are taken out of an operand. Any depth is sound.
-pub(super) const NUMBER_DEPTH: u32 = 6;
 /// The pairs of operations for which equal operands are said to give equal results.
 const MAX_PAIRS: usize = 24;
 
 impl Formula {
-    /// `a` but for the bits of NaNs, which many results do not depend on.
-    pub(super) fn without_nan_bits(&mut self, a: Expr, depth: u32) -> Expr {
-        if let Some(&number) = self.float_to_number.get(&a) {
-            return number;
-        }
-        match self.kind(a) {
-            _ if depth == 0 || self.float_to_number.is_empty() => a,
-            Kind::Ite(condition, then, otherwise) => {
-                let [then, otherwise] =
-                    [then, otherwise].map(|it| self.without_nan_bits(it, depth - 1));
-                self.ite(condition, then, otherwise)
-            }
-            Kind::Concat(sign, rest) if self.width(sign) == 1 => match self.kind(rest) {
-                Kind::Extract(whole, 0) if self.width(whole) == self.width(a) => {
-                    let number = self.without_nan_bits(whole, depth - 1);
-                    let [old, new] = [whole, number].map(|it| self.is_negative(it));
-                    let sign = match self.inverted(sign) {
-                        Some(inverse) if inverse == old => self.not(new),
-                        _ if sign == old => new,
-                        _ => sign,
-                    };
-                    let rest = self.extract(number, 0, self.width(rest));
-                    self.concat(sign, rest)
-                }
-                _ => a,
-            },
-            _ => a,
-        }
-    }
-
     /// The rounded operations under `goal`.
     pub(super) fn roundings(&self, goal: Expr) -> Vec<(Expr, Rounded)> {
         if !self.has_roundings {
@@ -128,46 +95,4 @@ pub(super) fn circuit_resources(formula: &Formula, expr: Expr, prim: Rounded) ->
         _ => return Some(4_000 * width),
     };
     Some(squares * width * width)
-}
-
-/// What holds of the variable that stands for `expr`, in SMT-LIB.
-pub(super) fn constraint(formula: &Formula, expr: Expr, prim: Rounded) -> String {
-    let cast = |width: u32| {
-        let fraction = Format::of(width).fraction;
-        format!("{} {})", width - 1 - fraction, fraction + 1)
-    };
-    let float = |it: Expr| format!("((_ to_fp {} {})", cast(formula.width(it)), name(it));
-    let (args, width) = (formula.operands(expr), formula.width(expr));
-    let call = |head: &str| format!("({head} {})", args.iter().map(|&it| float(it)).join(" "));
-    let result = match prim {
-        Rounded::Add => call("fp.add RNE"),
-        Rounded::Mul => call("fp.mul RNE"),
-        Rounded::Div => call("fp.div RNE"),
-        Rounded::Fma => call("fp.fma RNE"),
-        Rounded::Sqrt => call("fp.sqrt RNE"),
-        Rounded::Rem => return "true".to_string(),
-        Rounded::Integral(direction) => call(match direction {
-            Direction::Down => "fp.roundToIntegral RTN",
-            Direction::Up => "fp.roundToIntegral RTP",
-            Direction::TowardZero => "fp.roundToIntegral RTZ",
-            Direction::TiesAway => "fp.roundToIntegral RNA",
-            Direction::TiesToEven => "fp.roundToIntegral RNE",
-        }),
-        Rounded::Convert => call(&format!("(_ to_fp {} RNE", cast(width))),
-        Rounded::FromUnsigned => {
-            format!("((_ to_fp_unsigned {} RNE {})", cast(width), bit_vector(formula, args[0]))
-        }
-        Rounded::ToUnsigned => {
-            let from = formula.width(args[0]);
-            let limit = Format::of(from).power_of_two(width);
-            let fits = format!("(bvult {} (_ bv{limit} {from}))", name(args[0]));
-            let whole = call(&format!("(_ fp.to_ubv {width}) RTZ"));
-            return format!(
-                "(= {} (ite {fits} {whole} (_ bv0 {width})))",
-                bit_vector(formula, expr)
-            );
-        }
-    };
-    let (own, nan) = (float(expr), Format::of(width).nan());
-    format!("(and (= {own} {result}) (=> (fp.isNaN {own}) (= {} (_ bv{nan} {width}))))", name(expr))
 }

@@ -3,45 +3,15 @@
 //! Invariant: equal formulas have one `Expr`, and operands come before their users.
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+pub(crate) use super::expr::Expr;
+pub(super) use super::expr::Kind;
+use super::normal::Forms;
 use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Expr(u32);
-
-impl Expr {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
-    Const(u128),
-    Var(u32),
-    Binary(Prim, Expr, Expr),
-    Ite(Expr, Expr, Expr),
-    /// The bits from the given one upward.
-    Extract(Expr, u32),
-    /// High part, then low part.
-    Concat(Expr, Expr),
-    SExt(Expr),
-    /// The last operand is repeated up to three.
-    Rounded(Rounded, [Expr; 3]),
-}
-
-impl Kind {
-    pub(super) fn operands(self) -> SmallVec<[Expr; 3]> {
-        match self {
-            Kind::Const(_) | Kind::Var(_) => smallvec![],
-            Kind::Extract(a, _) | Kind::SExt(a) => smallvec![a],
-            Kind::Binary(_, a, b) | Kind::Concat(a, b) => smallvec![a, b],
-            Kind::Ite(c, a, b) => smallvec![c, a, b],
-            Kind::Rounded(prim, args) => args[..prim.arity()].into(),
-        }
-    }
-}
+/// How far the bits of NaNs are taken out of an operand. Any depth is sound.
+const NUMBER_DEPTH: u32 = 6;
 
 /// Values for variables. A variable that is absent is zero.
 pub(crate) type Model = FxHashMap<Expr, u128>;
@@ -52,6 +22,8 @@ pub(crate) struct Formula {
     node_to_expr: FxHashMap<(Kind, u32), Expr>,
     pub(super) float_to_number: FxHashMap<Expr, Expr>,
     pub(super) has_roundings: bool,
+    /// Only if it is tidy.
+    pub(super) forms: Option<Forms>,
 }
 
 impl Formula {
@@ -112,6 +84,16 @@ impl Formula {
         values
     }
 
+    /// Extends `values` to all expressions. `of` gives that of a variable from the earlier ones.
+    pub(crate) fn evaluate_more(&self, values: &mut Vec<u128>, of: impl Fn(Expr, &[u128]) -> u128) {
+        for expr in (values.len() as u32..self.nodes.len() as u32).map(Expr) {
+            values.push(match self.kind(expr) {
+                Kind::Var(_) => of(expr, values),
+                _ => self.evaluate_one(expr, &Model::default(), |arg| values[arg.index()]),
+            });
+        }
+    }
+
     pub(super) fn evaluate_one(
         &self,
         expr: Expr,
@@ -134,12 +116,12 @@ impl Formula {
     }
 
     /// The operand of `expr`, if `expr` is a bitwise not.
-    pub(super) fn inverted(&self, expr: Expr) -> Option<Expr> {
+    pub(crate) fn inverted(&self, expr: Expr) -> Option<Expr> {
         let Kind::Binary(Prim::Xor, a, b) = self.kind(expr) else { return None };
         (self.as_constant(b) == Some(mask(self.width(b)))).then_some(a)
     }
 
-    fn intern(&mut self, kind: Kind, width: u32) -> Expr {
+    pub(super) fn intern(&mut self, kind: Kind, width: u32) -> Expr {
         *self.node_to_expr.entry((kind, width)).or_insert_with(|| {
             self.nodes.push((kind, width));
             Expr(self.nodes.len() as u32 - 1)
@@ -206,6 +188,36 @@ impl Formula {
             _ => return None,
         })
     }
+
+    /// `a` but for the bits of NaNs, which many results do not depend on.
+    pub(super) fn without_nan_bits(&mut self, a: Expr, depth: u32) -> Expr {
+        if let Some(&number) = self.float_to_number.get(&a) {
+            return number;
+        }
+        match self.kind(a) {
+            _ if depth == 0 || self.float_to_number.is_empty() => a,
+            Kind::Ite(condition, then, otherwise) => {
+                let [then, otherwise] =
+                    [then, otherwise].map(|it| self.without_nan_bits(it, depth - 1));
+                self.ite(condition, then, otherwise)
+            }
+            Kind::Concat(sign, rest) if self.width(sign) == 1 => match self.kind(rest) {
+                Kind::Extract(whole, 0) if self.width(whole) == self.width(a) => {
+                    let number = self.without_nan_bits(whole, depth - 1);
+                    let [old, new] = [whole, number].map(|it| self.is_negative(it));
+                    let sign = match self.inverted(sign) {
+                        Some(inverse) if inverse == old => self.not(new),
+                        _ if sign == old => new,
+                        _ => sign,
+                    };
+                    let rest = self.extract(number, 0, self.width(rest));
+                    self.concat(sign, rest)
+                }
+                _ => a,
+            },
+            _ => a,
+        }
+    }
 }
 
 impl Domain for Formula {
@@ -232,7 +244,8 @@ impl Domain for Formula {
         if commutes && (first.is_some(), a) > (second.is_some(), b) {
             (a, b) = (b, a);
         }
-        self.simplified(prim, a, b).unwrap_or_else(|| {
+        let tidied = |f: &mut Self| f.is_tidy().then(|| f.tidy_binary(prim, a, b))?;
+        self.simplified(prim, a, b).or_else(|| tidied(self)).unwrap_or_else(|| {
             self.intern(Kind::Binary(prim, a, b), if prim.is_test() { 1 } else { width })
         })
     }
@@ -250,7 +263,8 @@ impl Domain for Formula {
             (_, Some(1), _) if width == 1 => self.or(condition, b),
             (_, Some(0), _) if width == 1 => self.and_not(b, condition),
             (_, _, Some(0)) if width == 1 => self.and(condition, a),
-            _ => self.intern(Kind::Ite(condition, a, b), width),
+            _ => (self.is_tidy().then(|| self.tidy_choice(condition, a, b)).flatten())
+                .unwrap_or_else(|| self.intern(Kind::Ite(condition, a, b), width)),
         }
     }
 
@@ -265,7 +279,8 @@ impl Domain for Formula {
             Kind::Concat(high, rest) if low >= self.width(rest) => {
                 self.extract(high, low - self.width(rest), width)
             }
-            _ => self.intern(Kind::Extract(a, low), width),
+            _ => (self.is_tidy().then(|| self.tidy_extract(a, low, width)).flatten())
+                .unwrap_or_else(|| self.intern(Kind::Extract(a, low), width)),
         }
     }
 
@@ -273,6 +288,7 @@ impl Domain for Formula {
         if width == self.width(a) {
             return a;
         }
+        let a = if self.is_tidy() { self.unextended(a) } else { a };
         let zeros = self.constant(width - self.width(a), 0);
         self.concat(zeros, a)
     }
@@ -284,7 +300,8 @@ impl Domain for Formula {
                 let wide = Concrete::new().sext(Int::new(self.width(a), value), width);
                 self.constant(width, wide.value)
             }
-            None => self.intern(Kind::SExt(a), width),
+            None => (self.is_tidy().then(|| self.tidy_extension(a, width)).flatten())
+                .unwrap_or_else(|| self.intern(Kind::SExt(a), width)),
         }
     }
 
@@ -319,7 +336,7 @@ impl Domain for Formula {
     }
 
     fn number(&mut self, a: Expr) -> Expr {
-        self.without_nan_bits(a, super::floats::NUMBER_DEPTH)
+        self.without_nan_bits(a, NUMBER_DEPTH)
     }
 
     fn note_number(&mut self, float: Expr, number: Expr) {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::formula::{Expr, Formula, Kind};
-use super::{Answer, Budget, Query, Taste};
+use super::query::{Answer, Budget, Query, Taste};
 
 /// Past this many expressions, all queries are forgotten, which bounds the memory.
 const MAX_EXPRESSIONS: usize = 150_000;
@@ -20,6 +20,7 @@ struct Key {
     for_all: Vec<Expr>,
     shared: Vec<Expr>,
     budget: Budget,
+    is_tidy: bool,
 }
 
 #[derive(Default)]
@@ -46,6 +47,7 @@ pub(super) fn answer(
         for_all: query.for_all.iter().filter_map(copy_of).collect(),
         shared: query.shared.iter().filter_map(copy_of).collect(),
         budget,
+        is_tidy: formula.is_tidy(),
     };
     let answer = recall(&key, query.taste).unwrap_or_else(|| {
         let (for_all, shared) = (key.for_all.clone(), key.shared.clone());

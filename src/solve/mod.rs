@@ -4,32 +4,41 @@
 //! semantics of the instructions alone, and running out of budget is never a proof.
 
 mod bdd;
+mod blast;
 mod cases;
 mod circuit;
 mod climb;
 mod decide;
 mod enumerate;
 mod exhaust;
+mod expr;
 mod floats;
 mod formula;
 mod guess;
 mod integers;
+mod lazy;
 mod memo;
+mod normal;
 mod order;
+mod query;
 mod rebuild;
 mod renaming;
 mod ring;
+mod sat;
 mod smtlib;
 mod solver;
 #[cfg(test)]
 mod tests;
+mod tidy;
 mod weaken;
 mod wishes;
 
-pub(crate) use decide::{Answer, Budget, Query, Taste, decide};
-pub use decide::{Method, Prover};
+pub(crate) use decide::decide;
 pub(crate) use formula::{Expr, Formula, Model};
+pub(crate) use lazy::{Effort, Facts, Finding, Search, Theory};
 pub(crate) use memo::forget_answers;
+pub(crate) use query::{Answer, Budget, Query, Taste};
+pub use query::{Method, Prover};
 pub(crate) use smtlib::script;
 pub(crate) use solver::solver_version;
 pub(crate) use wishes::decide_wishes;

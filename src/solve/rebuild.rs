@@ -20,6 +20,31 @@ impl Formula {
         done.get(&root).copied().unwrap_or(root)
     }
 
+    /// An expression that equals `expr` where a condition has the given truth. It looks only
+    /// `depth` deep.
+    pub(crate) fn cofactor(&mut self, expr: Expr, known: (Expr, bool), depth: u32) -> Expr {
+        let (kind, width) = (self.kind(expr), self.width(expr));
+        match kind {
+            _ if depth == 0 || expr <= known.0 || width == 1 => expr,
+            Kind::Ite(test, a, b) if test == known.0 => {
+                if known.1 {
+                    a
+                } else {
+                    b
+                }
+            }
+            Kind::Ite(..) => expr,
+            _ => {
+                let old = kind.operands();
+                let new: Vec<Expr> =
+                    old.iter().map(|&it| self.cofactor(it, known, depth - 1)).collect();
+                let renamed =
+                    |it: Expr| old.iter().position(|&own| own == it).map_or(it, |at| new[at]);
+                if old[..] == new { expr } else { self.rebuild(kind, width, renamed) }
+            }
+        }
+    }
+
     /// `roots` in a formula of their own, where all but constants and `kept` are variables.
     /// Whatever values the roots can take here, they can take there.
     pub(crate) fn excerpt(&self, roots: &[Expr], kept: &FxHashSet<Expr>) -> (Formula, Vec<Expr>) {

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::formula::{Expr, Formula, Kind};
-use super::{Query, floats};
-use crate::semantics::{Domain, Prim};
+use super::query::Query;
+use crate::semantics::{Direction, Domain, Format, Prim, Rounded};
 
 /// A script that is unsatisfiable exactly when the query has no model.
 pub(crate) fn script(formula: &Formula, query: &Query) -> String {
@@ -37,7 +37,7 @@ pub(super) fn assertions(formula: &Formula, query: &Query) -> String {
             Kind::Var(_) if query.for_all.contains(&expr) => write!(bound, "({name} {sort})"),
             Kind::Var(_) => writeln!(declarations, "(declare-const {name} {sort})"),
             Kind::Rounded(prim, _) => {
-                constraints += &format!("\n {}", floats::constraint(formula, expr, prim));
+                constraints += &format!("\n {}", float_constraint(formula, expr, prim));
                 match query.for_all.is_empty() {
                     true => writeln!(declarations, "(declare-const {name} {sort})"),
                     false => write!(bound, "({name} {sort})"),
@@ -106,4 +106,46 @@ fn product_overflows(prim: Prim, width: u32, a: &str, b: &str) -> String {
 
 fn function(prim: Prim) -> String {
     format!("bv{prim:?}").to_ascii_lowercase()
+}
+
+/// What holds of the variable that stands for `expr`, in SMT-LIB.
+fn float_constraint(formula: &Formula, expr: Expr, prim: Rounded) -> String {
+    let cast = |width: u32| {
+        let fraction = Format::of(width).fraction;
+        format!("{} {})", width - 1 - fraction, fraction + 1)
+    };
+    let float = |it: Expr| format!("((_ to_fp {} {})", cast(formula.width(it)), name(it));
+    let (args, width) = (formula.operands(expr), formula.width(expr));
+    let call = |head: &str| format!("({head} {})", args.iter().map(|&it| float(it)).join(" "));
+    let result = match prim {
+        Rounded::Add => call("fp.add RNE"),
+        Rounded::Mul => call("fp.mul RNE"),
+        Rounded::Div => call("fp.div RNE"),
+        Rounded::Fma => call("fp.fma RNE"),
+        Rounded::Sqrt => call("fp.sqrt RNE"),
+        Rounded::Rem => return "true".to_string(),
+        Rounded::Integral(direction) => call(match direction {
+            Direction::Down => "fp.roundToIntegral RTN",
+            Direction::Up => "fp.roundToIntegral RTP",
+            Direction::TowardZero => "fp.roundToIntegral RTZ",
+            Direction::TiesAway => "fp.roundToIntegral RNA",
+            Direction::TiesToEven => "fp.roundToIntegral RNE",
+        }),
+        Rounded::Convert => call(&format!("(_ to_fp {} RNE", cast(width))),
+        Rounded::FromUnsigned => {
+            format!("((_ to_fp_unsigned {} RNE {})", cast(width), bit_vector(formula, args[0]))
+        }
+        Rounded::ToUnsigned => {
+            let from = formula.width(args[0]);
+            let limit = Format::of(from).power_of_two(width);
+            let fits = format!("(bvult {} (_ bv{limit} {from}))", name(args[0]));
+            let whole = call(&format!("(_ fp.to_ubv {width}) RTZ"));
+            return format!(
+                "(= {} (ite {fits} {whole} (_ bv0 {width})))",
+                bit_vector(formula, expr)
+            );
+        }
+    };
+    let (own, nan) = (float(expr), Format::of(width).nan());
+    format!("(and (= {own} {result}) (=> (fp.isNaN {own}) (= {} (_ bv{nan} {width}))))", name(expr))
 }

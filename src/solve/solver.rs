@@ -10,7 +10,8 @@ use z3::{Config, Params, SatResult, Solver, Tactic};
 
 use super::formula::{Expr, Formula, Model};
 use super::integers::{self, Reading};
-use super::{Query, smtlib};
+use super::query::Query;
+use super::smtlib;
 use crate::semantics::Domain;
 
 /// How much one call may do: Z3's deterministic `rlimit`, and optionally the clock.

@@ -5,8 +5,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Query;
 use super::formula::{Expr, Formula, Kind};
+use super::query::Query;
 use crate::semantics::{Domain, Prim};
 
 /// The laws of products, or of divisions, are stated for every pair, so only for a few.

@@ -6,7 +6,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Answer, Budget, Expr, Formula, Model, Prover, Query, decide};
+use super::decide::decide;
+use super::formula::{Expr, Formula, Model};
+use super::query::{Answer, Budget, Prover, Query};
 use crate::semantics::{Domain, Format, Prim, convert_nan};
 
 const ROUNDS: usize = 6;

@@ -1,134 +1,100 @@
 //! Checks that one function refines another.
 //!
+//! One encoder serves two ways to check. `lockstep` proves piece by piece, and loops by induction;
+//! a step that fails there refutes nothing. `exact` asks one question about whole runs.
+//!
 //! Invariant: "refuted" comes only from `exact`, with a counterexample that was replayed.
-//! `lockstep` abstracts memory, calls and loops, so it can only prove.
 
+mod arithmetic;
+mod code;
+mod digest;
+mod encode;
 mod exact;
 pub(crate) mod headers;
-mod library;
 mod licence;
 mod lockstep;
+mod model;
+mod pair;
 pub(crate) mod report;
-mod values;
 mod x86;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use report::Verdict;
+use bstr::ByteSlice;
+pub(crate) use pair::{Options, Pair};
+use report::{Method, Verdict};
 
-use crate::ir::{Comparison, Function, Interface};
-use crate::solve::{Budget, Prover};
+use self::code::function::Code;
 
+/// An exact check of a longer function may never end, where lockstep takes it piece by piece.
 const LONG_FUNCTION: usize = 24;
-const DIAGRAM_STEPS: u64 = 1_000_000;
-/// Z3's `rlimit` for one query when no timeout is given.
-const SOLVER_RESOURCES: u32 = 40_000_000;
-/// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
-const RESOURCES_PER_MILLISECOND: u128 = 10_000;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Options {
-    /// Inputs may be undef.
-    pub(crate) undef: bool,
-    /// Inputs may be poison.
-    pub(crate) poison: bool,
-    /// How often each loop of the source may go round in the search for a counterexample.
-    pub(crate) source_unroll: Option<u32>,
-    pub(crate) target_unroll: Option<u32>,
-    pub(crate) bidirectional: bool,
-    /// A refutation comes with repairs.
-    pub(crate) repairs: bool,
-    /// For each pair. Without it the budgets are deterministic.
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) keep_scripts: bool,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            undef: true,
-            poison: true,
-            source_unroll: None,
-            target_unroll: None,
-            bidirectional: false,
-            repairs: true,
-            timeout: None,
-            keep_scripts: false,
-        }
-    }
-}
-
-impl Options {
-    fn budget(&self) -> Budget {
-        let scaled = |time: Duration| {
-            (time.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX)
-        };
-        Budget {
-            prover: Prover::Auto,
-            diagram_steps: DIAGRAM_STEPS,
-            solver_resources: self.timeout.map_or(SOLVER_RESOURCES, scaled),
-            deadline: self.timeout.map(|time| Instant::now() + time),
-        }
-    }
-}
-
-pub(crate) struct Pair<'a> {
-    pub(crate) source: &'a Function<'a>,
-    pub(crate) target: &'a Function<'a>,
-    pub(crate) interfaces: &'a [Interface<'a>; 2],
-    pub(crate) comparison: &'a Comparison<'a>,
-    /// How often an exact check lets each loop go round.
-    pub(crate) trips: u32,
-}
-
-impl<'a> Pair<'a> {
-    pub(crate) fn new(
-        source: &'a Function<'a>,
-        target: &'a Function<'a>,
-        interfaces: &'a [Interface<'a>; 2],
-        comparison: &'a Comparison<'a>,
-    ) -> Pair<'a> {
-        Pair { source, target, interfaces, comparison, trips: 0 }
-    }
-}
+/// Reading a memory recurses once for each join, so a longer function gets a stack of its own.
+const SHALLOW_FUNCTION: usize = 400;
+const DEEP_STACK: usize = 1 << 28;
 
 /// A verdict, and the SMT-LIB scripts that it rests on if the options keep them.
 type Checked = (Verdict, Vec<String>);
 
 pub(crate) fn check(pair: &Pair, options: Options) -> Checked {
-    match (check_values(pair, options), licence::gained(pair.source, pair.target)) {
-        ((Verdict::Proved { .. }, _), Some(flag)) => {
-            let reason = format!("the target may have{} where the source has not", flag.spelled());
-            (Verdict::Unknown { reason }, Vec::new())
-        }
-        (checked, _) => checked,
+    let run =
+        || decide(pair, options).unwrap_or_else(|reason| (Verdict::Unknown { reason }, Vec::new()));
+    if pair.source.instruction_count().max(pair.target.instruction_count()) <= SHALLOW_FUNCTION {
+        return run();
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, run);
+        thread
+            .expect("a thread can be started")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// An error says why the verdict is unknown.
+fn decide(pair: &Pair, options: Options) -> Result<Checked, String> {
+    if !headers::same_types(pair) {
+        return Err("the signatures differ".into());
+    }
+    let deadline = options.timeout.map(|time| Instant::now() + time);
+    let codes = [&Code::new(pair.source)?, &Code::new(pair.target)?];
+    compare_modules(pair, codes)?;
+    headers::compare_conventions(codes)?;
+    let obstacle = headers::unproved_promise(codes).or_else(|| {
+        let flag = licence::gained(pair.source, pair.target)?;
+        Some(format!("the target may have{} where the source has not", flag.spelled()))
+    });
+    let exactly = || exact::check(codes, options, deadline, obstacle.is_none());
+    let in_step = || {
+        let scripts = lockstep::prove(codes, options, deadline)?;
+        Ok((Verdict::Proved { method: Method::Lockstep, undef_note: None }, scripts))
+    };
+    let is_short = codes.iter().all(|it| it.is_numeric() && !it.has_loops())
+        && pair.source.instruction_count() <= LONG_FUNCTION;
+    match &obstacle {
+        Some(obstacle) => exactly().map_err(|_| obstacle.clone()),
+        None if is_short => exactly().or_else(|reason| in_step().map_err(|_: String| reason)),
+        None => in_step().or_else(|failure: String| {
+            exactly().map_err(|reason| {
+                if reason == failure { reason } else { format!("{failure}; {reason}") }
+            })
+        }),
     }
 }
 
-fn check_values(pair: &Pair, options: Options) -> Checked {
-    if !headers::same_types(pair) {
-        return (Verdict::Unknown { reason: "the signatures differ".into() }, Vec::new());
-    }
-    let budget = options.budget();
-    // Lockstep proves a long function piece by piece, where one query for all of it may never end.
-    if pair.source.instruction_count() > LONG_FUNCTION
-        && let Ok(checked) = lockstep::check(pair, options, budget)
+/// An error names what the two functions refer to, and their modules do not agree on.
+fn compare_modules(pair: &Pair, codes: [&Code; 2]) -> Result<(), String> {
+    let comparison = pair.comparison;
+    let knows_layout = codes.map(|it| it.layout.is_known);
+    let is_inferred = knows_layout[0] != knows_layout[1];
+    if (comparison.layout_differs || is_inferred)
+        && !codes.iter().all(|it| it.is_numeric() && !it.has_vectors())
     {
-        return checked;
+        return Err("the data layouts or named types differ".into());
     }
-    let obstacle = match exact::check(pair, options, budget) {
-        Ok(checked) => return checked,
-        Err(obstacle) => obstacle,
-    };
-    lockstep::check(pair, options, budget).unwrap_or_else(|failure| {
-        if let Some(checked) = exact::check_unrolled(pair, options, budget) {
-            return checked;
-        }
-        let reason = if failure == obstacle {
-            failure
-        } else {
-            format!("{obstacle}; in lockstep, {failure}")
-        };
-        (Verdict::Unknown { reason }, Vec::new())
-    })
+    let mut names =
+        codes.iter().flat_map(|code| code.ids.iter().flat_map(|&id| code.function.globals(id)));
+    match names.find(|it| comparison.has_changed(it) && !comparison.is_checked_apart(it)) {
+        Some(name) => Err(format!("the declarations of `@{}` differ", name.as_bstr())),
+        None => Ok(()),
+    }
 }

@@ -12,7 +12,7 @@ use crate::solve::{Expr, Formula};
 const BLOCK: u32 = 128;
 const EXTENSIONS: [&str; 5] = ["sse2", "ssse3", "sse41", "avx2", "avx512"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum X86 {
     /// By one count: a scalar, or the low 64 bits of a vector.
     Shift(Prim),

@@ -2,150 +2,165 @@
 //!
 //! The target refines the source if, for all inputs and all of its own choices, the source has
 //! choices under which it is undefined or does what the target does.
+//!
+//! Invariant: a pair is proved only if no defined run goes round a loop more often than it was
+//! unrolled. A counterexample needs no such proof, since the source's run in it ends.
 
-mod calls;
-mod choices;
-mod encode;
-mod flow;
 mod lanes;
 mod problem;
 mod quantified;
 mod repair;
+mod solving;
 mod trace;
-mod unrolled;
-mod world;
 
-use bstr::ByteSlice;
+use std::time::Instant;
 
 use self::problem::{Problem, Solution};
-pub(super) use self::unrolled::check_unrolled;
-use super::headers::{self, Bodies, is_among};
+use super::code::function::Code;
+use super::encode::encoder::Plan;
+use super::pair::Options;
 use super::report::{Method, UndefNote, Verdict};
-use super::{Checked, Options, Pair};
-use crate::ir::Kind;
-use crate::semantics::Flags;
-use crate::solve::{Budget, script};
+use crate::solve::{Budget, Prover, script};
 
+const DIAGRAM_STEPS: u64 = 1_000_000;
+/// Z3's `rlimit` for one query when no timeout is given: about numbers, and about all else.
+const SOLVER_RESOURCES: u32 = 40_000_000;
+const MEMORY_RESOURCES: u32 = 3_000_000;
+/// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
+const RESOURCES_PER_MILLISECOND: u128 = 10_000;
 /// Repairs and notes are extras, and must not cost much more than the verdict.
 /// Z3 takes part in them only if the verdict had to wait for it anyway.
 const EXTRA_DIAGRAM_STEPS: u64 = 100_000;
 const EXTRA_SOLVER_RESOURCES: u32 = 200_000;
+/// How often loops go round in the searches for a counterexample.
+const TRIPS: [u32; 2] = [2, 6];
+/// Diagrams are the only method that gets through a trip for each bit, so they get this much more.
+const LONG_LOOP_FACTOR: u64 = 8;
 
-/// An error names what keeps the pair from being decided exactly.
-pub(super) fn check(pair: &Pair, options: Options, budget: Budget) -> Result<Checked, String> {
-    let mut problem = Problem::new(pair, options.undef, &[])?;
-    let extra = Budget {
-        diagram_steps: EXTRA_DIAGRAM_STEPS,
-        solver_resources: EXTRA_SOLVER_RESOURCES.min(budget.solver_resources),
-        ..budget
-    };
-    if !problem.never_loops(extra) {
-        return Err("a loop is not modelled".into());
-    }
-    let has_calls = !problem.source.events.is_empty() || !problem.target.events.is_empty();
-    headers::compare(
-        pair,
-        if has_calls { Bodies::ArithmeticAndCalls } else { Bodies::Arithmetic },
-    )?;
-    for step in &problem.target.steps {
-        if let Kind::Call { callee, .. } = &pair.target[step.id].kind
-            && pair.comparison.has_changed(callee.as_bytes())
-        {
-            return Err(format!("the declarations of `@{callee}` differ"));
+/// The verdict, and its script if the options keep that. It is "proved" only if `may_prove`. An
+/// error says why there is none.
+pub(super) fn check(
+    codes: [&Code; 2],
+    options: Options,
+    deadline: Option<Instant>,
+    may_prove: bool,
+) -> Result<(Verdict, Vec<String>), String> {
+    let (is_numeric, has_loops) =
+        (codes.iter().all(|it| it.is_numeric()), codes.iter().any(|it| it.has_loops()));
+    let timed = options
+        .timeout
+        .map(|it| (it.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX));
+    let solver_resources =
+        timed.unwrap_or(if is_numeric && !has_loops { SOLVER_RESOURCES } else { MEMORY_RESOURCES });
+    let budget =
+        Budget { prover: Prover::Auto, diagram_steps: DIAGRAM_STEPS, solver_resources, deadline };
+    let asked = options.source_unroll.max(options.target_unroll).filter(|&it| it > TRIPS[0]);
+    let widest = codes
+        .iter()
+        .filter_map(|it| widest_loop_phi(it))
+        .max()
+        .filter(|_| is_numeric)
+        .map(|it| it + 1);
+    let mut rounds: Vec<u32> = TRIPS.into_iter().chain(asked).chain(widest).collect();
+    rounds.sort_unstable();
+    rounds.dedup();
+    let mut searched = None;
+    for trips in rounds {
+        let factor = if trips > TRIPS[1] { LONG_LOOP_FACTOR } else { 1 };
+        let budget = Budget { diagram_steps: budget.diagram_steps * factor, ..budget };
+        let plan = Plan { trips, ..Plan::default() };
+        match check_unrolled(codes, options, &plan, budget, may_prove) {
+            Ok(Some(checked)) => return Ok(checked),
+            Ok(None) if has_loops => searched = Some(trips),
+            Ok(None) => break,
+            Err(reason) if searched.is_none() => return Err(reason),
+            Err(_) => break,
         }
+    }
+    Err(match searched {
+        Some(trips) => format!("no run of up to {trips} trips round each loop differs"),
+        None => "no run differs".into(),
+    })
+}
+
+/// `None` if no run within the plan's bound differs, and that is no proof.
+fn check_unrolled(
+    codes: [&Code; 2],
+    options: Options,
+    plan: &Plan,
+    budget: Budget,
+    may_prove: bool,
+) -> Result<Option<(Verdict, Vec<String>)>, String> {
+    let mut problem = Problem::new(codes, options, plan)?;
+    if options.undef && !problem.undef_matters() {
+        // The source can then read each input as the target does, and undef adds nothing.
+        problem = Problem::new(codes, Options { undef: false, ..options }, plan)?;
     }
     let solution = problem.solve(budget);
-    let extra = if problem.was_hard { extra } else { Budget { solver_resources: 0, ..extra } };
-    let verdict = match solution {
+    let solver_resources =
+        if problem.was_hard { EXTRA_SOLVER_RESOURCES.min(budget.solver_resources) } else { 0 };
+    let extra = Budget { diagram_steps: EXTRA_DIAGRAM_STEPS, solver_resources, ..budget };
+    let (verdict, status) = match solution {
+        Solution::Proved if !may_prove || !problem.never_loops(budget) => return Ok(None),
         Solution::Proved => {
-            let undef_note = (!options.undef).then(|| undef_note(pair, extra)).flatten();
-            Verdict::Proved { method: Method::Exact, undef_note }
+            let is_noted =
+                !options.undef && codes.iter().all(|it| it.is_numeric() && !it.has_loops());
+            let undef_note = is_noted.then(|| undef_note(codes, options, extra)).flatten();
+            (Verdict::Proved { method: Method::Exact, undef_note }, "unsat")
         }
         Solution::Refuted(model) => {
-            if let Some(reason) = doubt(pair, &problem) {
-                return Err(reason);
-            }
+            let model = problem.confirm(model, budget)?;
             let first_fields =
-                problem.world.arguments.iter().map(|it| it.first().map(|it| it.bits));
+                problem.setting.arguments.iter().map(|it| it.first().map(|it| it.bits));
             let witness: Vec<u128> = first_fields
                 .map(|bits| bits.and_then(|it| model.get(&it).copied()).unwrap_or(0))
                 .collect();
-            let find = || repair::find(pair, options.undef, &witness, extra);
-            let repairs = options.repairs.then(find).unwrap_or_default();
-            Verdict::Refuted {
-                counterexample: trace::counterexample(pair, &problem, model),
-                repairs,
-            }
+            let repairs = match options.repairs && may_prove {
+                true => repair::find(codes, options, &witness, extra),
+                false => Vec::new(),
+            };
+            (
+                Verdict::Refuted {
+                    counterexample: trace::counterexample(&problem, model),
+                    repairs,
+                },
+                "sat",
+            )
         }
-        Solution::Open => match super::lockstep::check(pair, options, extra) {
-            // A small change to a large function is easier piece by piece.
-            Ok(checked) => return Ok(checked),
-            Err(_) => Verdict::Unknown { reason: "the solver ran out of budget".into() },
-        },
+        Solution::Open => return Err("the solver ran out of budget".into()),
     };
-    let status = match verdict {
-        Verdict::Proved { .. } => "unsat",
-        Verdict::Refuted { .. } => "sat",
-        Verdict::Unknown { .. } => "unknown",
-    };
-    let text =
-        || format!("; expected: {status}\n{}", script(&problem.world.formula, &problem.query));
-    Ok((verdict, options.keep_scripts.then(text).into_iter().collect()))
+    let text = || format!("; expected: {status}\n{}", script(&problem.world.f, &problem.query));
+    Ok(Some((verdict, options.keep_scripts.then(text).into_iter().collect())))
 }
 
-/// Why a model may be no real counterexample.
-fn doubt(pair: &Pair, problem: &Problem) -> Option<String> {
-    let (source, target) = (&problem.source, &problem.target);
-    if let Some(callee) = calls::called_differently(source, target) {
-        return Some(format!("the calls of `@{callee}` differ in attributes or types"));
-    }
-    let mut floats = source.choices.float_operators.iter().chain(&target.choices.float_operators);
-    if let Some((_, flags)) =
-        floats.find(|it| it.0.is_float_math() && it.1.intersects(Flags::REWRITE))
-    {
-        return Some(format!(
-            "what{} may license is not modelled",
-            (*flags & Flags::REWRITE).spelled()
-        ));
-    }
-    // `dereferenceable` and its like imply the `noundef` that a target may spell out.
-    let mut slots = pair.interfaces[0].parameters.iter().zip(&pair.interfaces[1].parameters);
-    if let Some((old, _)) = slots.find(|(old, new)| {
-        !old.others.is_empty() && new.attributes.noundef && !old.attributes.noundef
-    }) {
-        return Some(format!("`{}` on the source is not modelled", old.others[0]));
-    }
-    let limits_calls =
-        |name| !source.events.is_empty() && is_among(name, "willreturn memory readnone readonly");
-    let header = &pair.interfaces[0];
-    let names = header.attributes.iter().map(|it| it.name);
-    let promises =
-        names.filter(|&it| limits_calls(it) || is_among(it, "speculatable nocreateundeforpoison"));
-    let on_parameters =
-        header.parameters.iter().flat_map(|slot| &slot.others).map(|it| it.as_bytes());
-    let promise = promises.chain(on_parameters.filter(|it| it == b"returned")).next();
-    let promise = promise.map(|name| format!("`{}` on the source is not modelled", name.as_bstr()));
-    source.inexact.clone().or(target.inexact.clone()).or(promise)
+fn widest_loop_phi(code: &Code) -> Option<u32> {
+    let function = code.function;
+    let headers = function.cfg.order().iter().filter(|&&it| function.cfg.header(it) == Some(it));
+    headers.flat_map(|&it| function.phis(it)).filter_map(|phi| function[phi].ty.width()).max()
 }
 
 /// What becomes of a proved pair when inputs may be undef, unless it stays right.
-fn undef_note(pair: &Pair, budget: Budget) -> Option<UndefNote> {
-    let unproved = |reason| Some(UndefNote { refuted: false, reason, repairs: Vec::new() });
-    let mut problem = match Problem::new(pair, true, &[]) {
+fn undef_note(codes: [&Code; 2], options: Options, budget: Budget) -> Option<UndefNote> {
+    let options = Options { undef: true, ..options };
+    let mut problem = match Problem::new(codes, options, &Plan::default()) {
         Ok(problem) => problem,
-        Err(reason) => return unproved(reason),
+        Err(reason) => return Some(UndefNote { refuted: false, reason, repairs: Vec::new() }),
     };
-    let source_freezes = problem.source.choices.all.len() > problem.source.choices.open.len();
-    if !problem.target.choices.undef_matters && !source_freezes {
+    if !problem.undef_matters() {
         return None;
     }
-    let (refuted, reason) = match problem.solve(budget) {
+    let refuted = match problem.solve(budget) {
         Solution::Proved => return None,
-        Solution::Refuted(_) if doubt(pair, &problem).is_none() => {
-            (true, "each use of an undef value may see a different number")
-        }
-        _ => (false, "a short attempt did not settle it; try --undef"),
+        Solution::Refuted(model) => problem.confirm(model, budget).is_ok(),
+        Solution::Open => false,
     };
-    let repairs = repair::find(pair, true, &[], budget);
-    Some(UndefNote { refuted, reason: reason.into(), repairs })
+    let reason = match refuted {
+        true => "each use of an undef value may see a different number",
+        false => "a short attempt did not settle it; try --undef",
+    };
+    Some(UndefNote {
+        refuted,
+        reason: reason.into(),
+        repairs: repair::find(codes, options, &[], budget),
+    })
 }

@@ -1,24 +1,34 @@
 //! The question "does the target do something that the source cannot?" as a formula.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::encode::{Run, encode};
-use super::repair::Tweak;
-use super::world::World;
-use super::{calls, quantified};
+use crate::gate::refine::code::function::Code;
+use crate::gate::refine::code::pairing::Cuts;
+use crate::gate::refine::encode::encoder::{Encoder, Plan};
+use crate::gate::refine::encode::record::{Record, Tweak};
+use crate::gate::refine::encode::setting::{SOURCE, Setting};
+use crate::gate::refine::headers::unmodelled_promise;
+use crate::gate::refine::model::value::{all, any};
+use crate::gate::refine::model::world::World;
+use crate::gate::refine::pair::Options;
 use crate::gate::refine::report::Difference;
-use crate::gate::refine::{Pair, values};
-use crate::semantics::{Domain, Format};
-use crate::solve::{Answer, Budget, Expr, Model, Query, decide, decide_wishes};
+use crate::semantics::{Domain, Op, Val, value};
+use crate::solve::{Answer, Budget, Expr, Formula, Model, Query, decide};
 
-/// Diagram steps for a first look at each way to differ, before any gets the whole budget.
-const GLANCE_STEPS: u64 = 30_000;
+/// How many parts of a problem may use up the whole budget.
+pub(super) const MAX_OPEN: usize = 2;
+/// A counterexample must keep each two blocks apart, so there may be only so many.
+const MAX_BLOCKS: usize = 48;
 
-pub(super) struct Problem {
+pub(super) struct Problem<'c> {
     pub(super) world: World,
-    pub(super) source: Run,
-    pub(super) target: Run,
-    /// The precondition holds and the source is defined.
+    pub(super) setting: Setting<'c>,
+    pub(super) source: Record,
+    pub(super) target: Record,
+    /// The precondition holds, and the source is defined.
+    defined: Expr,
+    /// That, and the source's run ends within the bound.
     pub(super) care: Expr,
     /// The ways to differ, each within `care`.
     pub(super) differences: Vec<(Difference, Expr)>,
@@ -34,171 +44,209 @@ pub(super) enum Solution {
     Open,
 }
 
-impl Problem {
-    pub(super) fn new(pair: &Pair, undef: bool, tweaks: &[Tweak]) -> Result<Problem, String> {
-        let mut world = World::new(undef);
-        world.trips = pair.trips;
-        for id in pair.source.parameters() {
-            let parameter = &pair.source[id];
-            let defined = parameter.attributes.noundef || tweaks.contains(&Tweak::Noundef(id));
-            let input = world.input(&parameter.ty, defined);
-            world.arguments.push(input);
+pub(super) fn result(run: &Record) -> &[Val<Expr>] {
+    run.exit.as_ref().and_then(|it| it.values.first()).map_or(&[], |it| &it.fields)
+}
+
+pub(super) fn comparison<T>(predicate: &str, left: T, right: T) -> (Op, [T; 2]) {
+    let (op, swapped) = Op::from_predicate(predicate).expect("the predicates are spelled here");
+    (op, if swapped { [right, left] } else { [left, right] })
+}
+
+impl<'c> Problem<'c> {
+    pub(super) fn new(
+        codes: [&'c Code<'c>; 2],
+        options: Options,
+        plan: &Plan,
+    ) -> Result<Problem<'c>, String> {
+        let formula = if codes.iter().all(|it| it.is_numeric()) {
+            Formula::default()
+        } else {
+            Formula::tidy()
+        };
+        let mut world = World::new(formula, options, true);
+        let setting = Setting::new(&mut world, codes, &Cuts::default(), &plan.tweaks)?;
+        if world.mixes_spaces {
+            return Err("accesses in several address spaces are not modelled in full".into());
         }
-        let source = encode(&mut world, pair.source, Some(pair.target), &[])?;
-        let target = encode(&mut world, pair.target, None, tweaks)?;
-        let mut care = world.formula.not(source.ub);
-        for tweak in tweaks {
-            let holds = tweak.precondition(&mut world);
-            care = world.formula.and(care, holds);
+        let mut encoder = Encoder::new(&mut world, &setting, plan, None);
+        encoder.run()?;
+        let source = encoder.record;
+        let mut encoder = Encoder::new(&mut world, &setting, plan, Some(&source));
+        encoder.run()?;
+        let (target, impossible) = (encoder.record, world.impossible());
+        let f = &mut world.f;
+        let excluded = any(f, source.ub.iter().copied().chain([impossible]));
+        let mut defined = f.not(excluded);
+        for tweak in &plan.tweaks {
+            let &Tweak::Compare(id, predicate, constant) = tweak else { continue };
+            let input = setting.arguments[id.index()][0];
+            let (op, args) =
+                comparison(predicate, input.bits, f.constant(f.width(input.bits), constant));
+            // As with `llvm.assume`, poison and undef do not satisfy it.
+            let (holds, ill_defined) = (value(f, op, 1, &args), f.or(input.poison, input.undef));
+            let holds = f.and_not(holds, ill_defined);
+            defined = f.and(defined, holds);
         }
-        let f = &mut world.formula;
-        let calls = calls::differ(f, &source, &target);
-        let ub = if source.ub == target.ub { f.truth(false) } else { target.ub };
-        let mut differences = vec![(Difference::Ub, ub), (Difference::Calls, calls)];
-        differences.iter_mut().for_each(|it| it.1 = f.and(care, it.1));
-        let both_return = values::all(f, [care, source.returns, target.returns]);
-        for (old, new) in source.result.iter().zip(&target.result) {
-            let defined = f.and_not(both_return, old.poison);
-            if old.poison != new.poison {
-                differences.push((Difference::Poison, f.and(defined, new.poison)));
-            }
-            let differs = f.differ(old.bits, new.bits);
-            differences.push((Difference::Value, f.and(defined, differs)));
+        let (differences, query) = (Vec::new(), Query::default());
+        let mut problem = Problem {
+            world,
+            setting,
+            source,
+            target,
+            defined,
+            care: defined,
+            differences,
+            query,
+            was_hard: false,
+        };
+        problem.aim(false);
+        Ok(problem)
+    }
+
+    /// Sets the query: for a proof, or if `is_lenient` for a counterexample beyond doubt.
+    pub(super) fn aim(&mut self, is_lenient: bool) {
+        let mut excluded = self.source.cut_off.clone();
+        if is_lenient {
+            excluded.extend(self.world.doubts.iter().map(|it| it.condition));
+            excluded.push(self.blocks_overlap());
         }
-        let goal = values::any(f, differences.iter().map(|it| it.1));
-        let mut for_all: Vec<Expr> = source.choices.all.iter().map(|it| it.variable).collect();
+        let f = &mut self.world.f;
+        let excluded = any(f, excluded);
+        let [old_ub, new_ub] = [&self.source, &self.target].map(|it| any(f, it.ub.iter().copied()));
+        let mut ways = self.target.differences.clone();
+        ways.extend((old_ub != new_ub).then_some((Difference::Ub, new_ub)));
+        ways.retain(|it| f.as_constant(it.1) != Some(0));
+        ways.sort_by_key(|it| {
+            [Difference::Ub, Difference::Calls].iter().position(|&own| own == it.0).unwrap_or(2)
+        });
+        // Each query about memory has much in common with the next, so they are asked as one.
+        if f.is_tidy() {
+            let groups = ways.chunk_by(|a, b| a.0 == b.0);
+            ways = groups.map(|group| (group[0].0, any(f, group.iter().map(|it| it.1)))).collect();
+        }
+        let fixed = FxHashMap::from_iter([(self.world.lenient, f.truth(is_lenient))]);
+        let care = f.and_not(self.defined, excluded);
+        self.care = f.substitute(care, &fixed);
+        let within = |(difference, way): (Difference, Expr)| {
+            let way = f.substitute(way, &fixed);
+            (difference, f.and(self.care, way))
+        };
+        self.differences = ways.into_iter().map(within).collect();
+        let goal = any(f, self.differences.iter().map(|it| it.1));
+        let mut for_all: Vec<Expr> = self.source.choices.all.iter().map(|it| it.variable).collect();
         if !for_all.is_empty() {
             let present = f.variables(&[goal]);
             for_all.retain(|variable| present.contains(variable));
         }
-        let query = Query { goal, for_all, ..Query::default() };
-        Ok(Problem { world, source, target, care, differences, query, was_hard: false })
+        self.query = Query { goal, for_all, ..Query::default() };
     }
 
-    /// Whether it is shown that neither side goes round a loop while the source is defined.
+    /// When two blocks have an address in common, other than those that may.
+    fn blocks_overlap(&mut self) -> Expr {
+        let world = &mut self.world;
+        let known = world
+            .blocks
+            .known
+            .iter()
+            .map(|it| (it.0, it.1.extent.start, it.1.may_overlap))
+            .collect_vec();
+        let mut blocks =
+            known.into_iter().map(|it| (world.block_number(it.0), it.1, it.2)).collect_vec();
+        blocks.extend(world.blocks.unknown.iter().map(|it| (it.0, it.1.start, false)));
+        if blocks.len() > MAX_BLOCKS {
+            return world.f.truth(true);
+        }
+        let mut overlap = world.f.truth(false);
+        for [a, b] in blocks.into_iter().array_combinations() {
+            let width = world.f.width(a.1);
+            if width == world.f.width(b.1) {
+                let here = world.overlap([a.0, b.0], width);
+                overlap = world.f.or(overlap, here);
+            }
+        }
+        overlap
+    }
+
+    /// Whether a model of the query for a proof may fail to be a counterexample.
+    pub(super) fn has_doubts(&self) -> bool {
+        let ways =
+            self.target.differences.iter().map(|it| it.1).chain(self.target.ub.iter().copied());
+        let roots = ways.chain([self.defined]).collect_vec();
+        self.world.f.is_tidy()
+            || !self.world.doubts.is_empty()
+            || self.world.f.variables(&roots).contains(&self.world.lenient)
+    }
+
+    /// Why a model of the query for a proof may be no counterexample.
+    pub(super) fn doubt(&self, model: &Model) -> String {
+        let values = self.world.f.evaluate(model);
+        let Some(doubt) = self.world.doubts.iter().find(|it| values[it.condition.index()] == 1)
+        else {
+            return "the runs differ only where the Language Reference leaves room".into();
+        };
+        match doubt.place {
+            Some((side, id)) => {
+                format!("{}{} is not modelled", doubt.reason, self.setting.codes[side].place(id))
+            }
+            None => doubt.reason.clone(),
+        }
+    }
+
+    /// What may still keep a model of the lenient query from being a counterexample.
+    pub(super) fn last_doubt(&mut self, model: &Model) -> Option<String> {
+        let (source, f) = (self.setting.codes[SOURCE], &mut self.world.f);
+        let values = f.evaluate(model);
+        let difference = self.differences.iter().find(|it| values[it.1.index()] == 1)?;
+        let mut roots = self.source.ub.clone();
+        roots.extend(
+            self.target
+                .differences
+                .iter()
+                .map(|it| it.1)
+                .filter(|_| difference.0 != Difference::Ub),
+        );
+        let cone = f.cone(&roots);
+        let is_read = |it: &Expr| f.as_constant(*it).is_none() && cone.binary_search(it).is_ok();
+        if self.source.address_reads.iter().any(is_read) {
+            return Some("where the source may put its blocks is not modelled".into());
+        }
+        let cone = f.cone(&[difference.1]);
+        let guessed = self
+            .world
+            .guessed
+            .iter()
+            .any(|it| f.as_constant(*it).is_none() && cone.binary_search(it).is_ok());
+        if guessed {
+            return Some("the provenance that `inttoptr` guesses is not modelled in full".into());
+        }
+        if self.target.has_shared_undef && !self.source.events.is_empty() {
+            return Some("undef that several calls find in memory is not modelled".into());
+        }
+        unmodelled_promise(source)
+    }
+
+    /// Whether an undef input may show what no other input does.
+    pub(super) fn undef_matters(&self) -> bool {
+        let source_freezes = self.source.choices.all.len()
+            > self.source.choices.open.len() + self.source.choices.wishes.len();
+        self.target.choices.undef_matters || source_freezes || self.world.f.is_tidy()
+    }
+
+    /// Whether the source's choices reach something that the query fixes before them.
+    pub(super) fn is_tangled(&self) -> bool {
+        let mut roots = [self.world.arguments(), self.source.causes.clone()].concat();
+        roots.extend(&self.target.causes);
+        self.world.f.variables(&roots).iter().any(|it| self.query.for_all.contains(it))
+    }
+
+    /// Whether it is shown that neither side goes round a loop too often while the source is defined.
     pub(super) fn never_loops(&mut self, budget: Budget) -> bool {
-        let f = &mut self.world.formula;
-        let loops = f.or(self.source.loops, self.target.loops);
-        let query = Query { goal: f.and(self.care, loops), ..Query::default() };
+        let f = &mut self.world.f;
+        let loops = any(f, self.source.cut_off.iter().chain(&self.target.cut_off).copied());
+        let strict = f.not(self.world.lenient);
+        let query = Query { goal: all(f, [self.defined, loops, strict]), ..Query::default() };
         f.as_constant(query.goal) == Some(0)
             || matches!(decide(f, &query, budget), Answer::Impossible(_))
-    }
-
-    pub(super) fn solve(&mut self, budget: Budget) -> Solution {
-        if self.query.for_all.is_empty() {
-            return self.solve_in_parts(budget);
-        }
-        let has_fields = self.source.result.len() > 1;
-        match if has_fields { self.solve_apart(budget) } else { self.solve_quantified(budget) } {
-            Solution::Proved if self.freeze_could_cheat() => self.solve_in_order(budget),
-            solution => solution,
-        }
-    }
-
-    fn solve_in_parts(&mut self, budget: Budget) -> Solution {
-        let f = &mut self.world.formula;
-        let cone = |run: &Run| f.cone(&run.result.iter().map(|it| it.bits).collect::<Vec<_>>());
-        let (mut shared, in_target) = (cone(&self.source), cone(&self.target));
-        shared.retain(|expr| in_target.binary_search(expr).is_ok());
-        let mut open: Vec<Expr> = self.differences.iter().map(|it| it.1).collect();
-        open.retain(|&goal| f.as_constant(goal) != Some(0));
-        let glance = Budget { diagram_steps: GLANCE_STEPS, solver_resources: 0, ..budget };
-        let mut impossible = Vec::new();
-        for (budget, is_hard) in [(glance, false), (budget, true)] {
-            self.was_hard = is_hard && !open.is_empty();
-            for goal in std::mem::take(&mut open) {
-                if impossible.iter().any(|&other| f.is_renaming(goal, other)) {
-                    continue;
-                }
-                match decide(f, &Query { goal, shared: shared.clone(), ..Query::default() }, budget)
-                {
-                    Answer::Possible(model) => return Solution::Refuted(model),
-                    Answer::Unknown => open.push(goal),
-                    Answer::Impossible(_) => impossible.push(goal),
-                }
-            }
-        }
-        if open.is_empty() { Solution::Proved } else { Solution::Open }
-    }
-
-    /// Has the source's float operators aim at the target's values.
-    fn solve_by_wishes(&mut self, budget: Budget) -> Option<Solution> {
-        let (f, choices) = (&mut self.world.formula, &self.source.choices);
-        choices.wishes.first()?;
-        let mut others = choices.all.clone();
-        others.retain(|it| !choices.wishes.contains(&it.variable));
-        let fixed = quantified::imitation(f, &others, &self.target.choices.all);
-        let query = Query { goal: f.substitute(self.query.goal, &fixed), ..Query::default() };
-        let computed = self.target.steps.iter().rev().flat_map(|step| &step.value);
-        let values = self.target.result.iter().chain(computed).map(|it| it.bits);
-        // Other lanes have nothing to offer.
-        let cone = (self.source.result.len() > 1).then(|| f.cone(&[query.goal]));
-        let values =
-            values.filter(|it| cone.as_ref().is_none_or(|cone| cone.binary_search(it).is_ok()));
-        let offers: Vec<Expr> =
-            values.filter(|&it| Format::WIDTHS.contains(&f.width(it))).collect();
-        match decide_wishes(f, &query, &choices.wishes, &offers, budget) {
-            Answer::Impossible(_) => Some(Solution::Proved),
-            _ if query.goal != self.query.goal => None,
-            Answer::Possible(model) => Some(Solution::Refuted(model)),
-            Answer::Unknown => Some(Solution::Open),
-        }
-    }
-
-    pub(super) fn solve_quantified(&mut self, budget: Budget) -> Solution {
-        if let Some(solution) = self.solve_by_wishes(budget) {
-            return solution;
-        }
-        let f = &mut self.world.formula;
-        let guess = quantified::imitation(f, &self.source.choices.all, &self.target.choices.all);
-        match quantified::solve(f, &self.query, guess, budget) {
-            Answer::Impossible(_) => Solution::Proved,
-            Answer::Possible(model) => Solution::Refuted(model),
-            Answer::Unknown => Solution::Open,
-        }
-    }
-
-    /// The query lets the source's `freeze` see how the caller will read the target's undef,
-    /// which would prove that `freeze undef` may become `undef`.
-    fn freeze_could_cheat(&self) -> bool {
-        let arguments = self.target.events.iter().flat_map(|event| &event.arguments);
-        let mut observed = arguments.chain(&self.target.result);
-        self.query.for_all.iter().any(|it| !self.source.choices.open.contains_key(it))
-            && observed
-                .any(|&it| !self.target.choices.open_in(&self.world.formula, &[it]).is_empty())
-    }
-
-    /// Proves with the source's `freeze`s fixed in advance, or refutes with two readings of the
-    /// target that no one run of the source matches.
-    fn solve_in_order(&mut self, budget: Budget) -> Solution {
-        let whole = self.query.clone();
-        let f = &mut self.world.formula;
-        let [old, new] = [&self.source.choices, &self.target.choices].map(|choices| {
-            let closed = choices.all.iter().filter(|it| !choices.open.contains_key(&it.variable));
-            closed.copied().collect::<Vec<_>>()
-        });
-        let fixed = quantified::imitation(f, &old, &new);
-        self.query.goal = f.substitute(whole.goal, &fixed);
-        self.query.for_all.retain(|variable| !fixed.contains_key(variable));
-        if let Solution::Proved = self.solve_quantified(budget) {
-            return Solution::Proved;
-        }
-        let f = &mut self.world.formula;
-        let mut again = FxHashMap::default();
-        self.query = whole;
-        for (choices, is_source) in [(&self.source.choices, true), (&self.target.choices, false)] {
-            for open in choices.all.iter().filter(|it| choices.open.contains_key(&it.variable)) {
-                let copy = f.variable(f.width(open.variable));
-                again.insert(open.variable, copy);
-                self.query.for_all.extend(is_source.then_some(copy));
-            }
-        }
-        let second = f.substitute(self.query.goal, &again);
-        self.query.goal = f.or(self.query.goal, second);
-        self.differences = vec![(Difference::Undef, self.query.goal)];
-        match self.solve_quantified(budget) {
-            Solution::Proved => Solution::Open,
-            solution => solution,
-        }
     }
 }

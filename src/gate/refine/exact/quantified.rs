@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::choices::Choice;
+use crate::gate::refine::encode::choices::Choice;
 use crate::semantics::Domain;
 use crate::solve::{Answer, Budget, Expr, Formula, Model, Query, decide};
 

@@ -4,48 +4,28 @@ use std::cell::Cell;
 
 use itertools::Itertools;
 
-use super::problem::{Problem, Solution};
-use super::world::World;
+use super::problem::{Problem, Solution, comparison, result};
+use crate::gate::refine::code::function::Code;
+use crate::gate::refine::encode::encoder::Plan;
+use crate::gate::refine::encode::record::Tweak;
+use crate::gate::refine::model::value::any;
+use crate::gate::refine::pair::Options;
 use crate::gate::refine::report::{Repair, RepairKind};
-use crate::gate::refine::{Pair, values};
-use crate::ir::{Attributes, Function, InstId, Kind, spell_constant};
-use crate::semantics::{Domain, Flags, Int, Op, evaluate, mask, sign_bit, value};
-use crate::solve::{Answer, Budget, Expr, Query, decide};
+use crate::ir::typed::{Action, Promises};
+use crate::ir::{Function, InstId, Kind, spell_constant};
+use crate::semantics::{Domain, Flags, Int, evaluate, mask, sign_bit};
+use crate::solve::{Answer, Budget, Query, decide};
 
+/// A longer function with memory gets no repairs, since each candidate is a check of its own.
+const MAX_INSTRUCTIONS: usize = 60;
 /// Candidates of one kind that are tried, which bounds the work on large functions.
 const MAX_CANDIDATES: usize = 32;
 /// Candidates that stay open before the search gives up: they are what costs time.
 const MAX_OPEN: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tweak {
-    /// Of an instruction of the target.
-    DropFlag(InstId, Flags),
-    /// The `range` and `noundef` of a value of the target, or of the result at a `ret`.
-    DropAttributes(InstId),
-    /// A value of the target, for all its users.
-    Freeze(InstId),
-    Noundef(InstId),
-    /// A parameter satisfies this predicate, as `icmp` spells it, with a constant.
-    Compare(InstId, &'static str, u128),
-}
-
 impl Tweak {
-    /// What the tweak demands of the inputs, beyond `noundef`.
-    pub(super) fn precondition(self, world: &mut World) -> Expr {
-        let f = &mut world.formula;
-        let Tweak::Compare(id, predicate, constant) = self else { return f.truth(true) };
-        let input = world.arguments[id.index()][0];
-        let (op, args) =
-            comparison(predicate, input.bits, f.constant(f.width(input.bits), constant));
-        let holds = value(f, op, 1, &args);
-        // As with `llvm.assume`, poison and undef do not satisfy it.
-        let ill_defined = f.or(input.poison, input.undef);
-        f.and_not(holds, ill_defined)
-    }
-
-    fn describe(self, pair: &Pair) -> String {
-        let (source, target) = (pair.source, pair.target);
+    fn describe(self, codes: [&Code; 2]) -> String {
+        let [source, target] = codes.map(|it| it.function);
         let place = |id: InstId| match target[id].kind {
             Kind::Ret => "the result".to_string(),
             _ => target.display_name(id),
@@ -57,11 +37,11 @@ impl Tweak {
             Tweak::DropFlag(id, flag) => {
                 format!("drop `{}` from {} in the target", flag.spelled().trim(), place(id))
             }
+            Tweak::DropBounds(id) => {
+                format!("drop `inbounds` and `nusw` from {} in the target", place(id))
+            }
             Tweak::DropAttributes(id) => {
-                let attributes = promises(target, id);
-                let names =
-                    [("`noundef`", attributes.noundef), ("`range`", !attributes.ranges.is_empty())];
-                let names = names.iter().filter(|it| it.1).map(|it| it.0).join(" and ");
+                let names = promised(codes[1], id).join(" and ");
                 format!("drop {names} from {} in the target", place(id))
             }
             Tweak::Freeze(id) => format!("`freeze` {} in the target", place(id)),
@@ -77,20 +57,32 @@ impl Tweak {
 
 /// The first repair of each kind that is proved within `budget`. `witness` holds the arguments
 /// of a counterexample, which a precondition has to rule out.
-pub(super) fn find(pair: &Pair, undef: bool, witness: &[u128], budget: Budget) -> Vec<Repair> {
-    let (source, target) = (pair.source, pair.target);
+pub(super) fn find(
+    codes: [&Code; 2],
+    options: Options,
+    witness: &[u128],
+    budget: Budget,
+) -> Vec<Repair> {
+    let [source, target] = codes.map(|it| it.function);
+    if codes
+        .iter()
+        .any(|it| it.has_loops() || (!it.is_numeric() && it.ids.len() > MAX_INSTRUCTIONS))
+    {
+        return Vec::new();
+    }
     let body = target.cfg.order().iter().flat_map(|&block| target.instructions(block));
     let ids = target.parameters().chain(body).collect_vec();
     let drops = ids.iter().flat_map(|&id| {
-        let flags = if let Kind::Op(_, flags) | Kind::Lanewise(_, flags) = target[id].kind {
-            flags
-        } else {
-            Flags::empty()
+        let (flags, is_bounded) = match (&target[id].kind, &codes[1][id].action) {
+            (&Kind::Op(_, flags) | &Kind::Lanewise(_, flags), _) => (flags, false),
+            (_, Action::Address(own, _)) => {
+                (if own.unsigned { Flags::NUW } else { Flags::empty() }, own.signed)
+            }
+            _ => (Flags::empty(), false),
         };
-        let promises = promises(target, id);
-        let attributes =
-            (promises.noundef || !promises.ranges.is_empty()).then_some(Tweak::DropAttributes(id));
-        flags.iter().map(move |flag| Tweak::DropFlag(id, flag)).chain(attributes)
+        let attributes = (!promised(codes[1], id).is_empty()).then_some(Tweak::DropAttributes(id));
+        let others = attributes.into_iter().chain(is_bounded.then_some(Tweak::DropBounds(id)));
+        flags.iter().map(move |flag| Tweak::DropFlag(id, flag)).chain(others)
     });
     let drops = drops.collect_vec();
     let used = |id: &InstId| target[*id].use_count() > 0;
@@ -112,13 +104,13 @@ pub(super) fn find(pair: &Pair, undef: bool, witness: &[u128], budget: Budget) -
     let repair = |(kind, singles, together): (RepairKind, Vec<Vec<Tweak>>, Vec<Tweak>)| {
         let works = |tweaks: &[Tweak]| {
             let proved =
-                (open.get() < MAX_OPEN).then(|| proves(pair, undef, tweaks, budget)).flatten();
+                (open.get() < MAX_OPEN).then(|| proves(codes, options, tweaks, budget)).flatten();
             open.set(open.get() + u32::from(proved.is_none()));
             proved == Some(true)
         };
         let single = singles.into_iter().take(MAX_CANDIDATES).find(|it| works(it));
         let tweaks = single.or_else(|| minimal(together, works))?;
-        Some(Repair { kind, description: tweaks.iter().map(|it| it.describe(pair)).join(" and ") })
+        Some(Repair { kind, description: tweaks.iter().map(|it| it.describe(codes)).join(" and ") })
     };
     kinds.into_iter().filter_map(repair).collect()
 }
@@ -137,17 +129,19 @@ fn minimal(mut tweaks: Vec<Tweak>, works: impl Fn(&[Tweak]) -> bool) -> Option<V
     Some(tweaks)
 }
 
-fn promises<'f>(function: &'f Function, id: InstId) -> &'f Attributes {
-    if function[id].kind == Kind::Ret {
-        &function.return_attributes
-    } else {
-        &function[id].attributes
-    }
-}
-
-fn comparison<T>(predicate: &str, left: T, right: T) -> (Op, [T; 2]) {
-    let (op, swapped) = Op::from_predicate(predicate).expect("the predicates are spelled here");
-    (op, if swapped { [right, left] } else { [left, right] })
+/// The names of what is promised of a value, or of the result at a `ret`.
+fn promised(code: &Code, id: InstId) -> Vec<&'static str> {
+    let own: &Promises =
+        if code.function[id].kind == Kind::Ret { &code.header.result.1 } else { &code[id].result };
+    let names = [
+        ("`noundef`", own.value.noundef),
+        ("`range`", !own.value.ranges.is_empty()),
+        ("`nonnull`", own.nonnull),
+        ("`align`", own.alignment > 1 && own.byval.is_none()),
+        ("`dereferenceable`", own.dereferenceable > 0),
+        ("`dereferenceable_or_null`", own.dereferenceable_or_null > 0),
+    ];
+    names.into_iter().filter(|it| it.1).map(|it| it.0).collect()
 }
 
 /// Tests of one parameter that its value in `witness` fails, the weakest first.
@@ -172,19 +166,20 @@ fn compares(source: &Function, id: InstId, witness: &[u128]) -> Vec<Tweak> {
 }
 
 /// `None` if the budget runs out.
-fn proves(pair: &Pair, undef: bool, tweaks: &[Tweak], budget: Budget) -> Option<bool> {
-    let mut problem = Problem::new(pair, undef, tweaks).ok()?;
+fn proves(codes: [&Code; 2], options: Options, tweaks: &[Tweak], budget: Budget) -> Option<bool> {
+    let plan = Plan { tweaks: tweaks.into(), ..Plan::default() };
+    let mut problem = Problem::new(codes, options, &plan).ok()?;
     match problem.solve(budget) {
         Solution::Open => return None,
-        Solution::Proved if problem.never_loops(budget) => {}
+        Solution::Proved => {}
         _ => return Some(false),
     }
     if !tweaks.iter().any(|tweak| matches!(tweak, Tweak::Compare(..))) {
         return Some(true);
     }
     // A precondition under which the source is always poison or undefined repairs nothing.
-    let f = &mut problem.world.formula;
-    let poison = values::any_poison(f, &problem.source.result);
+    let f = &mut problem.world.f;
+    let poison = any(f, result(&problem.source).iter().map(|it| it.poison));
     let goal = f.and_not(problem.care, poison);
     Some(matches!(decide(f, &Query { goal, ..Query::default() }, budget), Answer::Possible(_)))
 }

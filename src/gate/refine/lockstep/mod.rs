@@ -1,136 +1,119 @@
-//! Refinement of functions with memory, calls and loops, when both sides keep in step.
+//! Proofs piece by piece, with loops by induction.
 //!
-//! Both sides have the same blocks, if need be after `align`, and perform the same effects in the same order. By induction
-//! on a run, if every effect so far got refining operands, the target's next load, call result
-//! or loop phi refines the source's. The target can only do worse with the source's value, so
-//! one variable stands for both. What remains to prove is that each operand of an effect, each
-//! branch and each phi input refines, and that the target adds no undefined behaviour.
+//! The target is held against the source one step at a time, and each step is a small query. A
+//! proof rests on guesses, which are all checked; where one fails, the next is tried.
 //!
-//! Invariant: facts come only from the source, and only from instructions that it must execute
-//! if it gets to the point of the proof. Variables are free, so a failure refutes nothing.
+//! Invariant: every fact that a query may use is true of every defined run of the source.
 
-mod align;
-mod effects;
-mod excerpt;
-mod facts;
-mod refine;
-mod side;
-mod source;
-mod target;
-mod unknown;
+mod invariants;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::time::Instant;
 
-use self::facts::{Facts, Point};
-use self::side::{Side, Symbols};
-use self::source::Source;
-use super::headers::{self, Bodies};
-use super::report::{Method, UndefNote, Verdict};
-use super::{Checked, Options, Pair};
-use crate::ir::{BlockId, Correspondence, Function, Inst, InstId};
-use crate::solve::Budget;
+use rustc_hash::FxHashSet;
 
-/// One function may need hundreds of queries, so each gets this part of the budget.
-const SHARE: u32 = 8;
+use super::code::function::Code;
+use super::code::pairing::{Cuts, pair_loops};
+use super::encode::encoder::{Encoder, Failure, Plan};
+use super::encode::record::Record;
+use super::encode::setting::{Setting, TARGET};
+use super::model::world::World;
+use super::pair::Options;
+use super::report::Difference;
+use crate::solve::Formula;
 
-/// An error says what could not be matched or proved.
-pub(super) fn check(pair: &Pair, options: Options, budget: Budget) -> Result<Checked, String> {
-    headers::compare(pair, Bodies::Anything)?;
-    if pair.comparison.layout_differs {
-        return Err("the data layouts or named types differ".into());
-    }
-    let budget = Budget { solver_resources: budget.solver_resources / SHARE, ..budget };
-    if same_control_flow(pair.source, pair.target) {
-        return check_in_step(pair, options, budget, Vec::new());
-    }
-    let alone = Pair { target: pair.source, ..*pair };
-    let mut lockstep = Lockstep::new(&alone, options, budget)?;
-    let aligned = align::align(&mut lockstep, pair.source, pair.target);
-    let [source, target] = &aligned.ok_or("the control flow differs")?;
-    let scripts = lockstep.scripts.unwrap_or_default();
-    check_in_step(&Pair { source, target, ..*pair }, options, budget, scripts)
-}
+/// What all queries about one pair may spend, in the units of `Effort`. That is a few seconds.
+const WORK: u64 = 150_000_000;
+/// How often other relations are tried for the values that loops carry.
+const MAX_GUESSES: u32 = 6;
 
-/// `scripts` are those of the proofs so far.
-fn check_in_step(
-    pair: &Pair,
+/// The scripts of the proof, if the options keep them. An error says what was not proved.
+pub(super) fn prove(
+    codes: [&Code; 2],
     options: Options,
-    budget: Budget,
-    mut scripts: Vec<String>,
-) -> Result<Checked, String> {
-    scripts.extend(Lockstep::run(pair, options, budget)?);
-    let strict = Options { undef: true, keep_scripts: false, ..options };
-    let failure = (!options.undef).then(|| Lockstep::run(pair, strict, budget).err()).flatten();
-    let undef_note =
-        failure.map(|reason| UndefNote { refuted: false, reason, repairs: Vec::new() });
-    Ok((Verdict::Proved { method: Method::Lockstep, undef_note }, scripts))
-}
-
-fn same_control_flow(source: &Function, target: &Function) -> bool {
-    let successors = |function: &Function, block| {
-        function
-            .terminator(block)
-            .labels
-            .iter()
-            .map(|label| label.0)
-            .collect::<FxHashSet<BlockId>>()
+    deadline: Option<Instant>,
+) -> Result<Vec<String>, String> {
+    let (cuts, alone) = pair_loops(codes);
+    let is_plain = cuts == Cuts::default() && alone.is_empty();
+    let mut work = if options.timeout.is_some() { u64::MAX } else { WORK };
+    let mut attempt = |cuts: &Cuts, alone| {
+        let mut world = World::new(Formula::tidy(), options, false);
+        (world.work_left, world.deadline) = (work, deadline);
+        let proved = prove_with(&mut world, codes, cuts, Plan { alone, ..Plan::default() });
+        work = world.work_left;
+        proved.map(|()| world.scripts)
     };
-    // Addresses of blocks are compared by their text, so it must name the same blocks.
-    let mut jumps = source.cfg.order().iter().map(|&block| source.terminator(block));
-    let same_labels =
-        |jump: &Inst| jump.labels.iter().all(|it| source.label(it.0) == target.label(it.0));
-    source.blocks.len() == target.blocks.len()
-        && jumps.all(|jump| jump.opcode != "indirectbr" || same_labels(jump))
-        && source
-            .cfg
-            .order()
-            .iter()
-            .all(|&block| successors(source, block) == successors(target, block))
+    attempt(&cuts, alone).or_else(|reason| match is_plain {
+        true => Err(reason),
+        false => attempt(&Cuts::default(), Vec::new()).map_err(|_| reason),
+    })
 }
 
-struct Lockstep<'a> {
-    pair: &'a Pair<'a>,
-    symbols: Symbols<'a>,
-    source: Source<'a>,
-    facts: Facts,
-    target: Side<'a>,
-    /// Values of the target that refine a value of the source, and have taken its formula.
-    partners: FxHashMap<InstId, InstId>,
-    claimed: FxHashSet<InstId>,
-    /// Where a source value and a target value have been compared, and with what result.
-    attempts: FxHashMap<(InstId, InstId), Vec<(Point, bool)>>,
-    nodes: Correspondence<'a>,
-    /// A value that may be undef and whose second use stopped a proof.
-    read_twice: Option<String>,
-    budget: Budget,
-    timeouts: u32,
-    scripts: Option<Vec<String>>,
+fn prove_with(
+    world: &mut World,
+    codes: [&Code; 2],
+    cuts: &Cuts,
+    mut plan: Plan,
+) -> Result<(), String> {
+    let setting = Setting::new(world, codes, cuts, &[])?;
+    let mut encoder = Encoder::new(world, &setting, &plan, None);
+    encoder.run()?;
+    let (source, mut studied) = (encoder.record, FxHashSet::default());
+    if source.trips.iter().any(|it| it.event.is_none()) {
+        study(world, &source, None, &mut studied);
+        invariants::end_lone_loops(world, &setting, &source)?;
+    }
+    let (mut first_failure, mut guesses) = (None, 0);
+    loop {
+        let mut target = Encoder::new(world, &setting, &plan, Some(&source));
+        target.run()?;
+        let (Some(failure), broken) = (target.failure, target.broken) else { return Ok(()) };
+        if world.is_exhausted() {
+            return Err(format!("the budget ran out at {}", codes[TARGET].place(failure.id)));
+        }
+        if study(world, &source, failure.trip, &mut studied) {
+            continue;
+        }
+        let reported = *first_failure.get_or_insert(failure);
+        if !broken.is_empty() && guesses < MAX_GUESSES && !plan.keeps_values {
+            broken.into_iter().for_each(|it| *plan.subject_to_failures.entry(it).or_default() += 1);
+            guesses += 1;
+        } else if !plan.keeps_values {
+            plan = Plan { keeps_values: true, alone: plan.alone, ..Plan::default() };
+        } else {
+            return Err(describe(codes[TARGET], reported));
+        }
+    }
 }
 
-impl<'a> Lockstep<'a> {
-    fn run(pair: &'a Pair<'a>, options: Options, budget: Budget) -> Result<Vec<String>, String> {
-        let mut lockstep = Lockstep::new(pair, options, budget)?;
-        lockstep.follow()?;
-        Ok(lockstep.scripts.unwrap_or_default())
+/// Looks for invariants of the nest of loops that `trip` is in, or else of all, unless that has
+/// been done. Returns whether it found any.
+fn study(
+    world: &mut World,
+    source: &Record,
+    trip: Option<usize>,
+    studied: &mut FxHashSet<usize>,
+) -> bool {
+    let root =
+        |trip: usize| std::iter::successors(Some(trip), |&it| source.trips[it].parent).last();
+    let nest = (0..source.trips.len())
+        .filter(|&it| trip.is_none_or(|trip| root(it) == root(trip)) && studied.insert(it));
+    let (nest, known) = (nest.collect::<Vec<_>>(), world.facts.guarded);
+    // An outer loop's invariants may rest on those of an inner one, and the other way round.
+    let inner = nest.iter().rev().filter(|&&it| source.trips[it].parent.is_some());
+    for &at in inner.chain(&nest) {
+        invariants::find(world, &source.trips[at]);
     }
+    world.facts.guarded > known
+}
 
-    fn new(pair: &'a Pair<'a>, options: Options, budget: Budget) -> Result<Lockstep<'a>, String> {
-        let mut symbols = Symbols::default();
-        let (source, facts) = Source::encode(&mut symbols, pair, options.undef)?;
-        Ok(Lockstep {
-            pair,
-            symbols,
-            source,
-            facts,
-            target: Side::new(pair.target, options.undef),
-            partners: FxHashMap::default(),
-            claimed: FxHashSet::default(),
-            attempts: FxHashMap::default(),
-            nodes: Correspondence::default(),
-            read_twice: None,
-            budget,
-            timeouts: 0,
-            scripts: options.keep_scripts.then(Vec::new),
-        })
-    }
+fn describe(target: &Code, failure: Failure) -> String {
+    let what = match failure.difference {
+        Difference::Ub => "may be undefined where the source is not",
+        Difference::Calls => "was not matched with a step of the source",
+        Difference::Memory => "may find other memory than in the source",
+        Difference::Poison | Difference::Value | Difference::Undef => {
+            "was not proved to refine the source's value"
+        }
+    };
+    format!("{} {what}", target.place(failure.id))
 }

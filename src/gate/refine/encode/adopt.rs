@@ -1,0 +1,344 @@
+//! Keeps the target of a lockstep proof in the formulas of the source.
+//!
+//! Once a value, a condition or a memory of the target is proved to refine one of the source, the
+//! target takes that one for its own. It can only do worse with it, so a proof still holds. All
+//! that follows is then the same `Expr` on both sides, and needs no query.
+
+use itertools::Itertools;
+
+use super::encoder::Encoder;
+use super::record::Edge;
+use crate::gate::refine::model::memory::{Change, History, Memory, Place};
+use crate::gate::refine::model::paths::Path;
+use crate::gate::refine::model::value::{Value, any};
+use crate::semantics::Domain;
+use crate::semantics::memory::address_of;
+use crate::solve::Expr;
+
+/// How many guesses are put to a query at one place.
+const MAX_TRIES: usize = 3;
+
+impl Encoder<'_> {
+    fn distance(&self, path: Path) -> Option<u32> {
+        self.world.paths.distance(&self.world.f, path, self.state.path)
+    }
+
+    /// Takes the first of `paths` that holds just when the current one does, if any.
+    pub(super) fn adopt_path(&mut self, paths: impl IntoIterator<Item = Path>) -> bool {
+        let near =
+            paths.into_iter().filter_map(|it| Some((self.distance(it)?, it))).sorted().dedup();
+        for (distance, path) in near.take(MAX_TRIES) {
+            let (own, theirs) = (self.reach(), self.world.paths.holds(path));
+            let is_implied = |this: &mut Self, (from, to): (Path, Path), condition: Expr| {
+                let fails = this.world.f.not(condition);
+                this.world.paths.is_within(from, to)
+                    || this.world.plainly_never(fails, this.world.paths.holds(from))
+            };
+            let here = self.state.path;
+            if distance == 0
+                || (is_implied(self, (here, path), theirs) && is_implied(self, (path, here), own))
+            {
+                self.state.path = path;
+                return true;
+            }
+        }
+        false
+    }
+
+    fn sample_of(&mut self, value: &Value) -> (u64, [u128; 2]) {
+        let (last, f) = (value.fields[value.fields.len() - 1].bits, &mut self.world.f);
+        let bits = if value.ty.is_pointer() { address_of(f, last) } else { last };
+        (value.ty.id, self.world.sample(bits))
+    }
+
+    /// A value of the source that `value` refines, or else `value`. `likely` are worth a try in any case.
+    pub(super) fn adopt_value(&mut self, value: Value, likely: &[Value]) -> Value {
+        let is_constant = value.fields.iter().all(|it| self.world.f.as_constant(it.bits).is_some());
+        if is_constant || self.world.is_exact || self.is_tentative {
+            return value;
+        }
+        let Some(source) = self.source else {
+            if self.record.landmarks.values.insert(value.fields.clone()) {
+                let sample = self.sample_of(&value);
+                self.record
+                    .landmarks
+                    .sample_to_values
+                    .entry(sample)
+                    .or_default()
+                    .push((value.clone(), self.state.path));
+            }
+            return value;
+        };
+        if self.plan.keeps_values || source.landmarks.values.contains(&value.fields) {
+            return value;
+        }
+        let sample = self.sample_of(&value);
+        let has_same_bits =
+            |it: &Value| it.fields.iter().zip(&value.fields).all(|(a, b)| a.bits == b.bits);
+        let is_telling = value.ty.fields[0].width > 1 && sample.1[0] != sample.1[1];
+        let alike = source.landmarks.sample_to_values.get(&sample).into_iter().flatten();
+        let alike = alike.filter(|it| is_telling || has_same_bits(&it.0));
+        let ranked =
+            alike.filter_map(|(it, path)| Some(((!has_same_bits(it), self.distance(*path)?), it)));
+        let likely = likely.iter().filter(|it| it.ty.id == value.ty.id).take(MAX_TRIES);
+        let candidates =
+            ranked.sorted_by_key(|it| it.0).map(|it| it.1).take(2).chain(likely).collect_vec();
+        let refined = candidates.into_iter().find(|it| {
+            let wrong = self.fails_to_replace(it, &value);
+            self.plainly_never(wrong)
+        });
+        refined.cloned().unwrap_or(value)
+    }
+
+    /// The same for a pointer that is about to be accessed.
+    pub(super) fn adopt_pointer(&mut self, pointer: Value, length: Expr) -> Value {
+        let (bits, here) = (pointer.bits(), (self.state.path, self.state.memories[0]));
+        if self.leaves_landmarks() {
+            self.record.landmarks.accessed.insert(bits);
+            self.record
+                .landmarks
+                .state_to_pointers
+                .entry(here)
+                .or_default()
+                .push((pointer.clone(), length));
+        }
+        let Some(landmarks) =
+            self.leader().map(|it| &it.landmarks).filter(|it| !it.accessed.contains(&bits))
+        else {
+            return pointer;
+        };
+        let (f, mut candidates) = (&mut self.world.f, Vec::new());
+        for (other, _) in
+            landmarks.state_to_pointers.get(&here).into_iter().flatten().filter(|it| it.1 == length)
+        {
+            let [own, theirs] = [bits, other.bits()].map(|it| Place::of(f, it));
+            if other.ty.id == pointer.ty.id
+                && f.distance(own.address, theirs.address).is_none_or(|it| it == 0)
+            {
+                candidates.push((own.block != theirs.block, other));
+            }
+        }
+        candidates.sort_by_key(|it| it.0);
+        let refined = candidates.into_iter().map(|it| it.1).take(MAX_TRIES).find(|it| {
+            let wrong = self.fails_to_replace(it, &pointer);
+            self.plainly_never(wrong)
+        });
+        refined.cloned().unwrap_or(pointer)
+    }
+
+    /// The same for a memory that one change has made of `before`.
+    pub(super) fn adopt_change(&mut self, before: Memory, after: Memory) -> Memory {
+        if self.leaves_landmarks() {
+            self.record
+                .landmarks
+                .memory_to_changes
+                .entry(before)
+                .or_default()
+                .push((after, self.state.path));
+        }
+        let Some(source) = self.leader() else { return after };
+        let changes = source.landmarks.memory_to_changes.get(&before).map_or(&[][..], |it| it);
+        let adopted = changes.iter().find(|it| it.0 == after).or_else(|| {
+            let near = changes
+                .iter()
+                .filter_map(|it| Some((self.distance(it.1)?, it)))
+                .sorted_by_key(|it| it.0);
+            near.map(|it| it.1).take(MAX_TRIES).collect_vec().into_iter().find(|it| {
+                let wrong = self.changes_differ(it.0, after);
+                wrong.is_some_and(|it| self.plainly_never(it))
+            })
+        });
+        let Some(&(adopted, _)) = adopted else { return after };
+        if !source.landmarks.paths.contains(&self.state.path) {
+            self.adopt_path(changes.iter().filter(|it| it.0 == adopted).map(|it| it.1));
+        }
+        adopted
+    }
+
+    /// When the last change of `new` is worse than that of `old`. `None` if they are not alike.
+    fn changes_differ(&mut self, old: Memory, new: Memory) -> Option<Expr> {
+        let [History::After(_, was), History::After(_, is)] =
+            [old, new].map(|it| self.world.memories[it].history.clone())
+        else {
+            return None;
+        };
+        let places = |a: Place, b: Place| vec![(a.block, b.block), (a.address, b.address)];
+        let (pairs, cells) = match (was, is) {
+            (Change::Store(a, x), Change::Store(b, y)) => (places(a, b), Some([x, y])),
+            (Change::Fill(a, m, x), Change::Fill(b, n, y)) => {
+                ([places(a, b), vec![(m, n)]].concat(), Some([x, y]))
+            }
+            (Change::Copy(a, m, from, c), Change::Copy(b, n, own, d)) if from == own => {
+                ([places(a, b), places(c, d), vec![(m, n)]].concat(), None)
+            }
+            _ => return None,
+        };
+        let f = &mut self.world.f;
+        let data = cells.map(|[x, y]| (x.bytes.data, y.bytes.data));
+        pairs.iter().chain(&data).all(|it| f.width(it.0) == f.width(it.1)).then_some(())?;
+        let moved = pairs.into_iter().map(|(a, b)| f.differ(a, b)).collect_vec();
+        let mut wrong = any(f, moved);
+        if let Some([x, y]) = cells {
+            let is_pointer =
+                f.as_constant(x.bytes.provenance) != Some(0) && f.width(x.bytes.data) <= 64;
+            let [was, is] = [x, y].map(|it| it.bytes.value(f, is_pointer));
+            let ways = self.field_differences(was, is, is_pointer);
+            wrong = any(&mut self.world.f, ways.into_iter().chain([wrong]));
+        }
+        (self.world.f.as_constant(wrong) != Some(1)).then_some(wrong)
+    }
+
+    /// The same for the condition of a `br`, which may also be the opposite of the source's.
+    pub(super) fn adopt_condition(&mut self, tested: Value) -> Value {
+        let (path, bits) = (self.state.path, tested.bits());
+        if self.world.f.width(bits) > 1 || self.world.f.as_constant(bits).is_some() {
+            return tested;
+        }
+        if self.leaves_landmarks() {
+            self.record
+                .landmarks
+                .path_to_tests
+                .entry(path)
+                .or_default()
+                .push((tested.clone(), self.state.memories[0]));
+        }
+        let Some(landmarks) = self.leader().map(|it| &it.landmarks) else { return tested };
+        let opposite = self.world.f.not(bits);
+        let tests = landmarks.path_to_tests.get(&path).map_or(&[][..], |it| it);
+        if tests.iter().any(|it| [bits, opposite].contains(&it.0.bits())) {
+            return tested;
+        }
+        let (sample, mut candidates) = (self.world.sample(bits), Vec::new());
+        for (test, memory) in tests {
+            let mut inverse = test.clone();
+            inverse.fields[0].bits = self.world.f.not(test.bits());
+            for it in [test.clone(), inverse] {
+                candidates.push((
+                    (*memory != self.state.memories[0], self.world.sample(it.bits()) != sample),
+                    it,
+                ));
+            }
+        }
+        candidates.sort_by_key(|it| it.0);
+        let same = candidates.into_iter().map(|it| it.1).take(2 * MAX_TRIES).find(|it| {
+            let wrong = self.fails_to_replace(it, &tested);
+            self.plainly_never(wrong)
+        });
+        same.unwrap_or(tested)
+    }
+
+    /// Takes the source's path to a branch on these conditions, and its conditions for a `switch`.
+    pub(super) fn adopt_branch(&mut self, conditions: &mut [Expr]) {
+        if conditions.len() < 2 {
+            return;
+        }
+        if self.leaves_landmarks() {
+            for &condition in conditions.iter() {
+                self.record
+                    .landmarks
+                    .path_to_conditions
+                    .entry(self.state.path)
+                    .or_default()
+                    .push(condition);
+                self.record
+                    .landmarks
+                    .condition_to_paths
+                    .entry(condition)
+                    .or_default()
+                    .push(self.state.path);
+            }
+        }
+        let Some(landmarks) = self.leader().map(|it| &it.landmarks) else { return };
+        let known = conditions.iter().filter(|&&it| self.world.f.as_constant(it).is_none());
+        let paths = known
+            .filter_map(|it| landmarks.condition_to_paths.get(it))
+            .flatten()
+            .copied()
+            .collect_vec();
+        if !paths.contains(&self.state.path) {
+            self.adopt_path(paths);
+        }
+        let theirs = landmarks.path_to_conditions.get(&self.state.path).map_or(&[][..], |it| it);
+        let mut free = theirs.iter().copied().filter(|it| !conditions.contains(it)).collect_vec();
+        let is_switch = self.code.function[self.current].kind == crate::ir::Kind::Switch;
+        for condition in conditions.iter_mut().filter(|it| is_switch && !theirs.contains(it)) {
+            let same = free.iter().take(MAX_TRIES).position(|&it| {
+                let differs = self.world.f.differ(it, *condition);
+                self.plainly_never(differs)
+            });
+            *condition = same.map_or(*condition, |at| free.remove(at));
+        }
+    }
+
+    /// Takes the state and the values of a join of the source. The first `phis` values are those of phis.
+    pub(super) fn adopt_join(&mut self, mut edge: Edge, phis: usize) -> Edge {
+        self.state = edge.state;
+        let mut likely = Vec::new();
+        if self.leaves_landmarks() {
+            self.record.landmarks.paths.insert(edge.state.path);
+            self.record
+                .landmarks
+                .joins
+                .push(Edge { state: edge.state, values: edge.values[..phis].into() });
+        }
+        if let Some(landmarks) = self.leader().map(|it| &it.landmarks) {
+            let sketch = |memory: Memory| self.world.memories[memory].sketch;
+            let is_alike = |it: &&Edge| {
+                it.state.sketch == edge.state.sketch
+                    && sketch(it.state.memories[0]) == sketch(edge.state.memories[0])
+            };
+            let mut joins = landmarks.joins.iter().filter(is_alike).collect_vec();
+            if joins.is_empty() {
+                joins = landmarks
+                    .joins
+                    .iter()
+                    .filter(|it| it.state.sketch == edge.state.sketch)
+                    .collect();
+            }
+            if !landmarks.paths.contains(&self.state.path)
+                || joins.iter().all(|it| it.state.path != self.state.path)
+            {
+                self.adopt_path(joins.iter().map(|it| it.state.path));
+            }
+            joins.retain(|it| it.state.path == self.state.path);
+            for side in 0..2 {
+                let memories = joins.iter().map(|it| it.state.memories[side]).collect_vec();
+                self.adopt_memory(side, memories);
+            }
+            if joins.iter().all(|it| it.state.last != self.state.last) {
+                let same =
+                    joins.iter().map(|it| it.state.last).unique().take(MAX_TRIES).find(|&it| {
+                        let differs = self.world.f.differ(it, self.state.last);
+                        self.plainly_never(differs)
+                    });
+                self.state.last = same.unwrap_or(self.state.last);
+            }
+            likely = joins.iter().flat_map(|it| it.values.clone()).collect();
+            likely.retain(|it| edge.values.iter().all(|own| !own.is(it)));
+        }
+        for (at, value) in edge.values.iter_mut().enumerate() {
+            let own = self.adopt_value(value.clone(), if at < phis { &likely } else { &[] });
+            likely.retain(|it| !it.is(&own));
+            *value = own;
+        }
+        Edge { state: self.state, ..edge }
+    }
+
+    fn adopt_memory(&mut self, side: usize, candidates: Vec<Memory>) {
+        let own = self.state.memories[side];
+        if candidates.contains(&own) {
+            return;
+        }
+        let is_alike =
+            |it: &Memory| self.world.memories[*it].sketch & self.world.memories[own].sketch != 0;
+        for memory in candidates.into_iter().filter(is_alike).unique().take(MAX_TRIES).collect_vec()
+        {
+            let [a, b] = [own, memory].map(|it| self.world.memories.token(&mut self.world.f, it));
+            let differs = self.world.f.differ(a, b);
+            if self.plainly_never(differs) {
+                self.state.memories[side] = memory;
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,454 @@
+//! The value and the undefined behaviour of one instruction.
+
+use super::encoder::Encoder;
+use super::record::{Executed, Tweak};
+use super::setting::SOURCE;
+use super::undef::Dependence;
+use crate::gate::lanes::lanewise;
+use crate::gate::refine::arithmetic::Pure;
+use crate::gate::refine::code::function::Role;
+use crate::gate::refine::model::blocks::{Storage, Targets};
+use crate::gate::refine::model::memory::Place;
+use crate::gate::refine::model::value::{Fields, Value};
+use crate::ir::typed::{Action, Cast, Shape, Statement, Ty};
+use crate::ir::{Cross, InstId, Type};
+use crate::semantics::memory::{Step, Wrapping, address_of, advance};
+use crate::semantics::{Domain, Flags, Op, Prim, Val, apply, can_vary, vary};
+use crate::solve::Expr;
+
+/// Each read of undef doubles what it depends on, so a chain of them must be cut off.
+const MAX_CHOICES: usize = 400;
+/// How many instructions may be encoded: in an exact check, and in a lockstep proof.
+const MAX_EXACT_STEPS: usize = 4000;
+const MAX_STEPS: usize = 100_000;
+/// How large the formula of an exact check may get.
+const MAX_EXACT_EXPRESSIONS: usize = 150_000;
+
+impl Encoder<'_> {
+    pub(super) fn step(&mut self, id: InstId) -> Result<(), String> {
+        let (statement, reach) = (&self.code[id], self.reach());
+        (self.current, self.ub, self.steps) = (id, self.world.f.truth(false), self.steps + 1);
+        self.state.escaped |= self.setting.escapes[self.side].get(&id).copied().unwrap_or(0);
+        let mut value = self.instruction(id, statement);
+        if let Some(own) = value.take() {
+            let has_promises = !matches!(statement.action, Action::Call(_) | Action::Return);
+            let promises = (has_promises && !self.has_tweak(Tweak::DropAttributes(id)))
+                .then_some(&statement.result);
+            let mut own = self.promised(own, promises.into_iter());
+            // The fields of a structure are read apart, so they share no open choice. Nor do copies
+            // of a lane.
+            let copies = matches!(self.code.role(id), Role::Pure(pure) if pure.copies_lanes());
+            if copies || own.ty.lanes().is_none() {
+                for field in own.fields.iter_mut().skip(1) {
+                    *field = self.record.choices.reread(&mut self.world.f, &[*field])[0];
+                }
+            }
+            if self.has_tweak(Tweak::Freeze(id)) {
+                own = self.freeze(own);
+            }
+            if own.ty.is_handle {
+                self.doubt("the type of ");
+            }
+            let own = if matches!(statement.action, Action::Phi(_)) {
+                own
+            } else {
+                self.adopt_value(own, &[])
+            };
+            self.already_read.remove(&id);
+            self.values[id.index()] = Some(own.clone());
+            value = Some(own);
+        }
+        if self.world.is_exact {
+            let ub = self.world.f.and(reach, self.ub);
+            self.record.ub.push(ub);
+            self.record.steps.push(Executed { id, reach, value, ub, continues: self.reach() });
+        }
+        self.check_size()
+    }
+
+    /// The value that an instruction would have here, without any effect.
+    pub(super) fn tentative(&mut self, id: InstId) -> Value {
+        self.current = id;
+        let value = self.instruction(id, &self.code[id]).expect("it has a result");
+        self.values[id.index()].insert(value).clone()
+    }
+
+    fn check_size(&self) -> Result<(), String> {
+        if self.record.choices.all.len() > MAX_CHOICES {
+            return Err(format!(
+                "more than {MAX_CHOICES} choices of undef and `freeze` are not modelled"
+            ));
+        }
+        let is_large = match self.world.is_exact {
+            true => self.steps > MAX_EXACT_STEPS || self.world.f.len() > MAX_EXACT_EXPRESSIONS,
+            false => self.steps > MAX_STEPS,
+        };
+        if is_large { Err("the function is too long".into()) } else { Ok(()) }
+    }
+
+    fn instruction(&mut self, id: InstId, statement: &Statement) -> Option<Value> {
+        let (ty, local) = (&statement.ty, self.setting.locals[self.side].get(&id).copied());
+        Some(match (&statement.action, self.code.role(id)) {
+            (_, Role::Pure(pure)) => {
+                let operand = |it: &crate::ir::typed::Argument| {
+                    let value = self.operand(it);
+                    self.promised(value, it.promises.as_deref().into_iter())
+                };
+                let arguments: Vec<Value> = statement.arguments.iter().map(operand).collect();
+                self.pure(pure.clone(), (ty, &self.code.function[id].ty), arguments)
+            }
+            (Action::Parameter, _) => self.parameter(id),
+            (&Action::Phi(flags), _) => {
+                let value = self.values[id.index()].clone()?;
+                if flags.is_empty()
+                    || !matches!(self.code.function[id].ty.element(), Type::Float(_))
+                {
+                    return Some(value);
+                }
+                let always = self.world.f.truth(true);
+                let (condition, other) = (
+                    Value::scalar(&mut self.world.f, ty, always),
+                    Value::blank(&mut self.world.f, ty, false),
+                );
+                self.pure(
+                    Pure::Op(Op::Select, flags),
+                    (ty, &self.code.function[id].ty),
+                    vec![condition, value, other],
+                )
+            }
+            (Action::Alloca(element, _), _) => {
+                let arguments = self.operands(statement);
+                match local {
+                    Some(local) => {
+                        let pointer = self.alloca(local, element, arguments);
+                        Value::scalar(&mut self.world.f, ty, pointer)
+                    }
+                    None => self.unknown_allocation(arguments),
+                }
+            }
+            (&Action::Load(alignment), _) => {
+                let pointer = self.operand(&statement.arguments[0]);
+                self.load(ty, pointer, alignment)
+            }
+            (&Action::Store(alignment), _) => {
+                let [value, pointer] = [0, 1].map(|at| self.operand(&statement.arguments[at]));
+                self.store(value, pointer, alignment);
+                return None;
+            }
+            (Action::Call(call), _) => return self.call(statement, call),
+            (Action::Other(text), _) => return self.unknown_instruction(statement, text),
+            (Action::Branch, _) => {
+                self.branch(statement);
+                return None;
+            }
+            (Action::Return, _) => return self.leave(statement),
+            (Action::Unreachable, _) => {
+                let always = self.world.f.truth(true);
+                self.undefined_if(always);
+                return None;
+            }
+            _ => self.compute(statement),
+        })
+    }
+
+    pub(super) fn operands(&mut self, statement: &Statement) -> Vec<Value> {
+        statement.arguments.iter().map(|it| self.operand(it)).collect()
+    }
+
+    fn parameter(&mut self, id: InstId) -> Value {
+        let (statement, inputs) = (&self.code[id], &self.setting.arguments[id.index()]);
+        let (promises, value) = (&statement.result, self.received(&statement.ty, inputs));
+        if statement.ty.is_pointer() && promises.dereferenceable > 0 && self.side == SOURCE {
+            let place = Place::of(&mut self.world.f, inputs[0].bits);
+            if promises.has("writable") {
+                let extent = self.world.extent(place.block, self.world.f.width(place.address));
+                self.undefined_unless(extent.is_writable);
+            }
+            // LLVM takes such a block to outlive the function.
+            self.world.lasting.push(place.block);
+        }
+        value
+    }
+
+    pub(super) fn pure(
+        &mut self,
+        mut pure: Pure,
+        (ty, simple): (&Ty, &Type),
+        mut arguments: Vec<Value>,
+    ) -> Value {
+        if let Pure::Op(_, flags) = &mut pure {
+            *flags = flags
+                .iter()
+                .filter(|&it| !self.has_tweak(Tweak::DropFlag(self.current, it)))
+                .collect();
+        }
+        if pure == Pure::Freeze {
+            return self.freeze(arguments.swap_remove(0));
+        }
+        let operands: Vec<Fields> = arguments.iter().map(|it| it.fields.clone()).collect();
+        // The wishes are made up front, since the formula is busy while the lanes are computed.
+        let mut wishes = Vec::new();
+        if !self.world.is_exact && pure.can_vary() {
+            let (usual, lanes) = (
+                self.world.f.constant(ty.fields[0].width, 0),
+                operands.iter().map(|it| it.len()).sum(),
+            );
+            let count = if matches!(pure, Pure::Op(..)) { ty.fields.len() } else { lanes };
+            let mut bits: Vec<Vec<Expr>> =
+                operands.iter().map(|it| it.iter().map(|it| it.bits).collect()).collect();
+            let name = match pure {
+                Pure::Op(op, _) => {
+                    bits.get_mut(..2)
+                        .filter(|_| op.commutes())
+                        .into_iter()
+                        .for_each(|it| it.sort());
+                    Pure::Op(op, Flags::empty())
+                }
+                _ => pure.clone(),
+            };
+            wishes = (0..count).rev().map(|at| self.choose(&(&name, &bits, at), usual)).collect();
+        }
+        let choices = &mut self.record.choices;
+        let (fields, ub) =
+            pure.compute(&mut self.world.f, simple, &operands, &mut |f, op, flags, args, usual| {
+                match can_vary(op, flags).then(|| wishes.pop()).flatten() {
+                    Some(wish) => vary(f, op, flags, args, usual, wish),
+                    None => choices.vary(f, op, flags, args, usual),
+                }
+            });
+        self.undefined_if(ub);
+        let dependence = match pure {
+            Pure::Cross(Cross::Reduce(Op::MinNum | Op::MaxNum, flags), _)
+                if !flags.contains(Flags::NNAN) =>
+            {
+                self.doubt("the order of NaNs in ");
+                Dependence::Any
+            }
+            Pure::Op(op, flags) | Pure::Cross(Cross::Reduce(op, flags), _)
+                if op.is_float_math() && flags.intersects(Flags::REWRITE) =>
+            {
+                self.doubt(&format!("what{} may license in ", (flags & Flags::REWRITE).spelled()));
+                Dependence::Any
+            }
+            Pure::Op(Op::Add | Op::Sub | Op::Xor | Op::ZExt | Op::SExt, _) => Dependence::Injective,
+            Pure::Op(Op::Select, _) => Dependence::Selecting,
+            _ if pure.copies_lanes() => Dependence::Copying,
+            _ => Dependence::Any,
+        };
+        self.derived((&pure, ty), fields, &arguments, dependence)
+    }
+
+    /// An operator on pointers or aggregates, or one in a constant.
+    pub(super) fn compute(&mut self, statement: &Statement) -> Value {
+        let (mut arguments, ty) = (self.operands(statement), &statement.ty);
+        let lane = |at: usize, lane: usize| arguments[at].fields[lane % arguments[at].fields.len()];
+        let lanes = 0..ty.fields.len();
+        let (name, fields, dependence): (_, Fields, _) = match &statement.action {
+            Action::Freeze => return self.freeze(arguments.swap_remove(0)),
+            Action::Extract(fields) => (
+                (0, fields.start as u64),
+                arguments[0].fields[fields.clone()].into(),
+                Dependence::Any,
+            ),
+            Action::Insert(fields) => {
+                let mut whole = arguments[0].fields.clone();
+                whole[fields.clone()].copy_from_slice(&arguments[1].fields);
+                ((1, fields.start as u64), whole, Dependence::Any)
+            }
+            Action::Select => {
+                let select = |at: usize| {
+                    let operands = [0, 1, 2].map(|it| lane(it, at));
+                    apply(
+                        &mut self.world.f,
+                        Op::Select,
+                        Flags::empty(),
+                        ty.fields[at].width,
+                        &operands,
+                    )
+                    .0
+                };
+                ((2, 0), lanes.map(select).collect(), Dependence::Selecting)
+            }
+            &Action::Binary(op, flags) => {
+                let name = (3, crate::gate::refine::digest::digest(&(op, flags)));
+                (name, self.binary((op, flags), ty, &arguments), Dependence::Any)
+            }
+            &Action::Cast(cast) => {
+                let fields = lanes.map(|at| self.cast(cast, lane(0, at), ty.fields[at].bits()));
+                (
+                    (4, cast as u64),
+                    fields.collect(),
+                    if cast == Cast::Keep { Dependence::Injective } else { Dependence::Any },
+                )
+            }
+            Action::Address(wrapping, element) => {
+                let mut wrapping = *wrapping;
+                wrapping.unsigned &= !self.has_tweak(Tweak::DropFlag(self.current, Flags::NUW));
+                if self.has_tweak(Tweak::DropBounds(self.current)) {
+                    (wrapping.in_bounds, wrapping.signed) = (false, false);
+                }
+                let fields = lanes
+                    .map(|at| self.address(statement, wrapping, &|position| lane(position, at)));
+                let (fields, is_fixed) =
+                    (fields.collect(), arguments[1..].iter().all(|it| it.vague.leaves == 0));
+                let dependence = match ty.lanes() {
+                    Some(_) => Dependence::Copying,
+                    None if is_fixed => Dependence::Injective,
+                    None => Dependence::Any,
+                };
+                (
+                    (5, crate::gate::refine::digest::digest(&(wrapping, element.id))),
+                    fields,
+                    dependence,
+                )
+            }
+            _ => unreachable!("`instruction` takes the others, and no constant is one"),
+        };
+        self.derived((&name, ty), fields, &arguments, dependence)
+    }
+
+    fn binary(&mut self, operator: (Op, Flags), ty: &Ty, arguments: &[Value]) -> Fields {
+        let mut operands: Vec<Fields> = arguments.iter().map(|it| it.fields.clone()).collect();
+        let mut is_local = false;
+        if arguments[0].ty.has_pointers() {
+            for at in 0..operands[0].len() {
+                let places =
+                    [0, 1].map(|side| Place::of(&mut self.world.f, operands[side][at].bits));
+                self.tell_apart(places);
+                is_local |= places.iter().any(|&it| self.is_local(it.block));
+                (operands[0][at].bits, operands[1][at].bits) =
+                    (places[0].address, places[1].address);
+            }
+        }
+        let usual = &mut |_: &mut _, _, _, _: &[Expr], it| it;
+        let fields = lanewise(&mut self.world.f, operator, ty.fields[0].width, &operands, usual).0;
+        self.record.address_reads.extend(fields.iter().map(|it| it.bits).filter(|_| is_local));
+        fields
+    }
+
+    /// Whether the block may be one that the function places.
+    fn is_local(&mut self, block: Expr) -> bool {
+        let placed = self.world.blocks.locals(&[Storage::Stack, Storage::Heap]);
+        self.world.side_of(block) == 1 || self.world.targets(block).locals & placed != 0
+    }
+
+    /// States that two blocks which are alive have no address in common.
+    fn tell_apart(&mut self, places: [Place; 2]) {
+        let (blocks, world) = (places.map(|it| it.block), &mut *self.world);
+        let restricted =
+            Targets { outside: false, locals: world.blocks.locals(&[Storage::Restricted]) };
+        let may_merge = blocks.iter().all(|&it| {
+            world.known_block(it).is_none_or(|it| it.may_overlap && it.storage == Storage::Constant)
+        });
+        let is_loose = blocks
+            .iter()
+            .any(|&it| world.f.as_constant(it) == Some(0) || world.targets(it).meets(restricted));
+        // The target may give two blocks of the source lifetimes that let them share addresses.
+        let marked = world
+            .blocks
+            .known
+            .iter()
+            .filter(|it| it.1.storage == Storage::Stack && it.1.may_overlap)
+            .map(|it| it.0)
+            .collect::<Vec<_>>();
+        let are_marked = blocks.iter().all(|&block| match world.f.as_constant(block) {
+            Some(number) => marked.contains(&(number as u32)),
+            None => marked.iter().any(|&it| world.targets(block).meets(Targets::of(it))),
+        });
+        if blocks[0] == blocks[1] || are_marked || is_loose || world.mixes_spaces {
+            return;
+        }
+        let width = world.f.width(places[0].address);
+        let mut never = world.overlap(blocks, width);
+        for block in blocks {
+            let is_alive = world.is_alive(self.state.memories[world.side_of(block)], block);
+            never = world.f.and(never, is_alive);
+        }
+        if may_merge {
+            let [a, b] = blocks.map(|it| world.extent(it, width).is_writable);
+            let differs = world.f.or(a, b);
+            never = world.f.and(never, differs);
+        }
+        // By this the fact is found from a comparison of the addresses.
+        let same = world.f.binary(Prim::Eq, places[0].address, places[1].address);
+        let [with, without] = [world.f.and(never, same), world.f.and_not(never, same)];
+        world.facts.add(world.paths.holds(self.state.path), with);
+        world.facts.add(world.paths.holds(self.state.path), without);
+    }
+
+    fn cast(&mut self, cast: Cast, value: Val<Expr>, width: u32) -> Val<Expr> {
+        let resized = |f: &mut crate::solve::Formula, bits: Expr| {
+            let low = f.extract(bits, 0, width.min(f.width(bits)));
+            f.zext(low, width)
+        };
+        let bits = match cast {
+            Cast::Keep => value.bits,
+            Cast::Expose | Cast::Address => {
+                let place = Place::of(&mut self.world.f, value.bits);
+                let (bits, is_local) =
+                    (resized(&mut self.world.f, place.address), self.is_local(place.block));
+                self.record.address_reads.extend(is_local.then_some(bits));
+                if self.side == SOURCE {
+                    let is_promised = self.is_based_on(value.bits, |it| it.has("captures(none)"));
+                    self.doubt_if(is_promised, "the capture in ");
+                }
+                bits
+            }
+            Cast::Guess => {
+                let address = resized(&mut self.world.f, value.bits);
+                let provenance = match self.world.f.as_constant(address) {
+                    Some(0) => self.world.f.constant(crate::semantics::memory::PROVENANCE_BITS, 0),
+                    _ => self.world.provenance(u128::MAX, true, |world, width| {
+                        world.apply(&"owner", address, width)
+                    }),
+                };
+                let block =
+                    self.world.f.extract(provenance, 0, crate::semantics::memory::BLOCK_BITS);
+                self.world.guessed.extend(
+                    self.world
+                        .f
+                        .variables(&[block])
+                        .into_iter()
+                        .max()
+                        .filter(|_| self.world.is_exact),
+                );
+                self.world.f.concat(provenance, address)
+            }
+        };
+        Val { bits, ..value }
+    }
+
+    /// One lane of a `getelementptr`. `lane` gives that lane of an operand.
+    fn address(
+        &mut self,
+        statement: &Statement,
+        wrapping: Wrapping,
+        lane: &dyn Fn(usize) -> Val<Expr>,
+    ) -> Val<Expr> {
+        let Action::Address(_, element) = &statement.action else {
+            unreachable!("the caller has matched it")
+        };
+        let (mut current, mut steps) = (element, Vec::new());
+        for (at, index) in statement.arguments.iter().enumerate().skip(1) {
+            let is_member = at > 1 && matches!(current.shape, Shape::Struct(_));
+            let number = if is_member { index.number().unwrap_or(0) as u64 } else { 0 };
+            let (offset, next) = if at > 1 {
+                current.member(number).expect("the reader has checked it")
+            } else {
+                (0, current)
+            };
+            steps.push(match is_member {
+                true => Step::Member(offset, number == 0),
+                false => Step::Scaled(lane(at), next.size().unwrap_or(0)),
+            });
+            current = next;
+        }
+        let (base, f) = (lane(0), &mut self.world.f);
+        let place = Place {
+            block: crate::semantics::memory::block_of(f, base.bits),
+            address: address_of(f, base.bits),
+        };
+        let bounds = wrapping.in_bounds.then(|| self.world.bounds(place));
+        advance(&mut self.world.f, base, bounds, wrapping, &steps)
+    }
+}

@@ -1,0 +1,23 @@
+//! One function as formulas. The source is encoded first, and the target is then held against it.
+//!
+//! Invariant: a state's path holds when control gets there and every call so far has returned. It
+//! does not look at earlier undefined behaviour, after which nothing else matters.
+
+mod access;
+mod adopt;
+mod builtins;
+mod calls;
+pub(super) mod choices;
+mod compare;
+mod constants;
+pub(super) mod encoder;
+mod events;
+mod flow;
+mod inquiries;
+mod instructions;
+mod promises;
+pub(super) mod record;
+mod relations;
+pub(super) mod setting;
+mod trips;
+mod undef;
