@@ -158,7 +158,7 @@ fn check_rules(args: &Args) -> Result<Status, Error> {
     }
     let Options { undef, poison, timeout, .. } = args.options();
     let policy = Policy { undef, poison, timeout, ..Policy::STANDARD };
-    verify_rules::check(&args.rules, &args.inputs, policy, args.json, args.emit_smt.as_deref())
+    verify_rules::run(&args.rules, &args.inputs, policy, args.json, args.emit_smt.as_deref())
 }
 
 fn verify_ir(args: &Args, tools: &Tools) -> Result<Report, Error> {

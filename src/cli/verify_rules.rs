@@ -82,17 +82,8 @@ enum Finding {
     Other(Outcome),
 }
 
-pub(super) fn run(
-    args: &Args,
-    inputs: &[PathBuf],
-    json: bool,
-    emit_smt: Option<&Path>,
-) -> Result<Status, Error> {
-    check(args, inputs, Policy::STANDARD, json, emit_smt)
-}
-
 /// `policy` holds the flags that `verify` has for IR too.
-pub(super) fn check(
+pub(super) fn run(
     args: &Args,
     inputs: &[PathBuf],
     mut policy: Policy,

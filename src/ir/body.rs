@@ -38,7 +38,6 @@ impl<'a> Module<'a> {
 /// What a `define` or a `declare` says before the body.
 pub(crate) struct Header<'a> {
     pub(crate) return_type: Type,
-    pub(crate) return_attributes: Attributes,
     pub(crate) parameters: Vec<(Type, Attributes, Option<Token>)>,
     pub(crate) attributes: Vec<FunctionAttribute<'a>>,
 }
@@ -47,7 +46,7 @@ pub(super) fn read_header<'a>(
     module: &'a Module<'a>,
     mut cursor: Cursor<'a>,
 ) -> Result<Header<'a>, Fault> {
-    let return_attributes = Attributes::read_until_type(&mut cursor)?;
+    Attributes::read_until_type(&mut cursor)?;
     let return_type = cursor.ty()?;
     cursor.next();
     let mut list = cursor.group(b'(')?;
@@ -63,7 +62,7 @@ pub(super) fn read_header<'a>(
         }
     }
     let attributes = read_function_attributes(&mut cursor, Some(module));
-    Ok(Header { return_type, return_attributes, parameters, attributes })
+    Ok(Header { return_type, parameters, attributes })
 }
 
 fn read_function<'a>(
@@ -93,8 +92,6 @@ fn read_function<'a>(
     let mut function = Function {
         module,
         name: &definition.name,
-        return_type: header.return_type,
-        return_attributes: header.return_attributes,
         attributes: header.attributes,
         cfg: Cfg::new(body.blocks.iter().map(successors).collect()),
         blocks: body.blocks,

@@ -11,11 +11,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::globals::{Change, Globals};
-pub(crate) use self::likeness::Correspondence;
 use self::likeness::{Modules, without_debug_info};
 use super::lexer::Tag;
 use super::module::{Definition, Module};
-use super::outline::Outline;
 
 pub(crate) struct Comparison<'a> {
     modules: Modules<'a>,
@@ -74,13 +72,6 @@ impl<'a> Comparison<'a> {
         directives::differences(self.modules)
     }
 
-    /// Whether sizes can be read from either module, with nothing left for LLVM to infer.
-    pub(crate) fn states_one_layout(&self) -> bool {
-        let Modules { before, after } = self.modules;
-        before.layout == after.layout
-            && (!before.layout.is_empty() || (before.triple.is_none() && after.triple.is_none()))
-    }
-
     pub(crate) fn has_changed(&self, global: &[u8]) -> bool {
         self.changed_globals.contains(global)
     }
@@ -99,20 +90,6 @@ impl<'a> Comparison<'a> {
         };
         let Modules { before, after } = self.modules;
         !self.layout_differs && self.modules.same(&tokens(before, old), &tokens(after, new))
-    }
-
-    /// Whether `new` has the metadata arguments of `old`, and no attachment that `old` lacks.
-    pub(crate) fn keeps_metadata(
-        &self,
-        old: &Outline<'a>,
-        new: &Outline<'a>,
-        nodes: &mut Correspondence<'a>,
-    ) -> bool {
-        self.modules.same_with(&old.metadata_arguments, &new.metadata_arguments, nodes)
-            && new.attachments.iter().all(|(kind, node)| {
-                let earlier = old.attachments.iter().find(|it| it.0 == *kind);
-                earlier.is_some_and(|it| self.modules.same_with(it.1, node, nodes))
-            })
     }
 }
 

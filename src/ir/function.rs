@@ -170,8 +170,6 @@ pub(super) struct Vectors {
 pub(crate) struct Function<'a> {
     pub(crate) module: &'a Module<'a>,
     pub(crate) name: &'a str,
-    pub(crate) return_type: Type,
-    pub(crate) return_attributes: Attributes,
     pub(crate) attributes: Vec<FunctionAttribute<'a>>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) cfg: Cfg,

@@ -31,12 +31,6 @@ pub(crate) struct Slot {
 }
 
 impl<'a> Module<'a> {
-    /// The header of the function called `name`, defined or declared.
-    pub(crate) fn interface(&'a self, name: &[u8]) -> Option<Interface<'a>> {
-        let tokens = self.global_to_tokens.get(name).filter(|it| self.keyword(it) != b"=")?;
-        self.read_interface(self.cursor(tokens.clone())).ok()
-    }
-
     /// The header of a definition that `Module::function` has accepted.
     pub(crate) fn interface_of(&'a self, definition: &Definition) -> Interface<'a> {
         let header = self.cursor(definition.header.clone());

@@ -40,10 +40,9 @@ mod validity;
 mod value;
 mod vector;
 
-pub(crate) use attributes::{Attributes, FunctionAttribute};
+pub(crate) use attributes::FunctionAttribute;
 pub(crate) use call::{Argument, Call};
-pub(crate) use cfg::Cfg;
-pub(crate) use comparison::{Comparison, Correspondence};
+pub(crate) use comparison::Comparison;
 pub(crate) use crossing::Cross;
 pub(crate) use cursor::Type;
 pub(crate) use dialect::Dialect;
@@ -52,7 +51,6 @@ pub(crate) use gpu::Processor;
 pub(crate) use interface::Interface;
 pub(crate) use intrinsics::{gpu_overloads, gpu_types_fit, intrinsic_named, stem};
 pub(crate) use module::{Definition, Module};
-pub(crate) use outline::Outline;
 pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,
 };

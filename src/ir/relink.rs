@@ -4,11 +4,10 @@
 //! date and no block is unreachable.
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
 use super::cursor::Type;
-use super::function::{Attachment, Block, BlockId, Function, InstId, Kind, Name, Operand, Value};
+use super::function::{Attachment, BlockId, Function, InstId, Kind, Operand, Value};
 
 impl Function<'_> {
     /// Whether edges and blocks may go. A `blockaddress` names a block without being an edge.
@@ -116,43 +115,6 @@ impl Function<'_> {
             }
             self.release(self.terminator_id(block), released);
         }
-    }
-
-    /// A copy, only to be read, with `count` blocks: each reachable one under its new number, and
-    /// empty ones between. What a phi took from a block in `detours`, it takes from all its heirs.
-    pub(crate) fn renumbered(
-        &self,
-        count: usize,
-        numbers: &FxHashMap<BlockId, BlockId>,
-        detours: &FxHashMap<BlockId, Vec<BlockId>>,
-    ) -> Self {
-        let empty = Block { name: Name::None, insts: 0..0, is_gone: true, is_relinked: false };
-        let mut copy = Function { blocks: vec![empty; count], ..self.clone() };
-        let mut successors = vec![Vec::new(); count];
-        for (&old, &new) in numbers {
-            copy.blocks[new.index()] = self.blocks[old.index()].clone();
-            successors[new.index()] =
-                self.terminator(old).labels.iter().map(|it| numbers[&it.0]).collect();
-            for id in self.instructions(old) {
-                let inst = &mut copy[id];
-                inst.block = new;
-                if inst.kind != Kind::Phi {
-                    inst.labels.iter_mut().for_each(|label| label.0 = numbers[&label.0]);
-                    continue;
-                }
-                let inputs = std::mem::take(&mut inst.operands);
-                for (input, (from, span)) in
-                    inputs.into_iter().zip(std::mem::take(&mut inst.labels))
-                {
-                    let own = numbers.get(&from).map_or(&[][..], std::slice::from_ref);
-                    for &heir in detours.get(&from).map_or(own, |heirs| heirs) {
-                        inst.operands.push(input.clone());
-                        inst.labels.push((heir, span));
-                    }
-                }
-            }
-        }
-        Function { cfg: Cfg::new(successors), ..copy }
     }
 
     fn copy_inputs(&mut self, block: BlockId, old: BlockId, new: BlockId) {

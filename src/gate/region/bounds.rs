@@ -26,10 +26,6 @@ const MAX_LIMITS: usize = 2;
 
 impl Context {
     /// The bounds of a reachable phi of integers.
-    pub(crate) fn bounds(&self, function: &Function, phi: InstId) -> Rc<Bounds> {
-        self.bounds_within(function, phi, Nesting::OUTERMOST)
-    }
-
     pub(super) fn bounds_within(
         &self,
         function: &Function,

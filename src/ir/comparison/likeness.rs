@@ -10,13 +10,6 @@ use crate::ir::cursor::Cursor;
 use crate::ir::lexer::{Tag, Token};
 use crate::ir::module::Module;
 
-/// The metadata nodes of one function that have been paired so far, one to one.
-#[derive(Default)]
-pub(crate) struct Correspondence<'a> {
-    before_to_after: FxHashMap<&'a [u8], &'a [u8]>,
-    taken: FxHashSet<&'a [u8]>,
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Modules<'a> {
     pub(super) before: &'a Module<'a>,
@@ -24,19 +17,10 @@ pub(super) struct Modules<'a> {
 }
 
 impl<'a> Modules<'a> {
+    /// Metadata nodes are paired one to one.
     pub(super) fn same(self, old: &[Token], new: &[Token]) -> bool {
-        self.same_with(old, new, &mut Correspondence::default())
-    }
-
-    /// A failure leaves `nodes` as they were.
-    pub(super) fn same_with(
-        self,
-        old: &[Token],
-        new: &[Token],
-        nodes: &mut Correspondence<'a>,
-    ) -> bool {
         let Modules { before, after } = self;
-        let mut paired = Vec::new();
+        let (mut before_to_after, mut taken) = (FxHashMap::default(), FxHashSet::default());
         let mut work = vec![(old, new)];
         while let Some((old, new)) = work.pop() {
             let mut same = |(old, new): (&Token, &Token)| {
@@ -52,13 +36,12 @@ impl<'a> Modules<'a> {
                         if is_debug(old) && is_debug(new) {
                             return true;
                         }
-                        if let Some(&partner) = nodes.before_to_after.get(a) {
+                        if let Some(&partner) = before_to_after.get(a) {
                             return partner == b;
                         }
-                        let free = nodes.taken.insert(b);
+                        let free = taken.insert(b);
                         if free {
-                            nodes.before_to_after.insert(a, b);
-                            paired.push((a, b));
+                            before_to_after.insert(a, b);
                             work.push((old.tokens, new.tokens));
                         }
                         free
@@ -68,10 +51,6 @@ impl<'a> Modules<'a> {
                 }
             };
             if old.len() != new.len() || !old.iter().zip(new).all(&mut same) {
-                for (a, b) in paired {
-                    nodes.before_to_after.remove(a);
-                    nodes.taken.remove(b);
-                }
                 return false;
             }
         }
