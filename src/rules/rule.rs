@@ -201,6 +201,13 @@ impl Rule {
         self.first_lanes < self.classes.len() || self.nodes.iter().any(sees_wave)
     }
 
+    /// Whether it has only LLVM's operators on scalar integers.
+    pub(crate) fn is_on_integers(&self) -> bool {
+        let is_other =
+            |it: &Node| matches!(it.kind, NodeKind::Op(op, _) if !Op::ON_INTEGERS.contains(&op));
+        !self.crosses_lanes() && !self.nodes.iter().any(is_other)
+    }
+
     /// A copy that lacks one guard.
     pub(crate) fn without_guard(&self, index: usize) -> Rule {
         let mut weaker = self.clone();

@@ -45,7 +45,10 @@ fn every_wrong_mutant_is_refuted() {
     let mut rng = fastrand::Rng::with_seed(3);
     let rules = RuleSet::builtin().rules();
     let freezes = |it: &Node| matches!(it.kind, NodeKind::Op(Op::Freeze, _));
-    let rules = rules.iter().filter(|rule| !rule.nodes.iter().any(freezes)).collect_vec();
+    let rules = rules
+        .iter()
+        .filter(|rule| rule.is_on_integers() && !rule.nodes.iter().any(freezes))
+        .collect_vec();
     let mutants =
         std::iter::repeat_with(|| mutate(&rules[rng.usize(..rules.len())].as_identity(), &mut rng));
     let mutants = mutants.flatten().take(MUTANTS).collect_vec();

@@ -25,9 +25,7 @@ pub(super) fn pairs(seed: u64) -> impl Iterator<Item = [Probe; 2]> {
         .rules()
         .iter()
         .map(|rule| &**rule)
-        .filter(|rule| {
-            !["rules/float", "rules/amdgpu"].iter().any(|it| rule.location().0.starts_with(it))
-        })
+        .filter(|rule| rule.is_on_integers())
         .partition(|rule| rule.is_for_machines);
     let mut random = Random::new(seed);
     let draw = move || {
