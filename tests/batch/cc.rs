@@ -28,7 +28,7 @@ const CASES: [(&str, &str); 10] = [
     ("--target=x86_64-linux-gnu -Xclang -fembed-bitcode=all", LOOP),
     ("--target=x86_64-linux-gnu -fsanitize=address", LOOP),
     ("--target=x86_64-linux-gnu -g -fPIC -ffunction-sections", UNWINDS),
-    ("--target=x86_64-windows-msvc", UNWINDS),
+    ("--target=x86_64-windows-msvc -mno-incremental-linker-compatible", UNWINDS),
     ("--target=aarch64-linux-gnu -ffp-contract=fast", FUSES),
     ("--target=arm64-apple-macos -g", ATOMIC),
 ];

@@ -52,7 +52,12 @@ fn interrupt(folder: &Folder, args: &str) {
     command.args(["--default-signal=INT", PEEPSAT, "-j1"]).args(args.split(' '));
     command.current_dir(folder.path("")).stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = command.process_group(0).spawn().unwrap();
-    while work(&child.id().to_string()) < WORK_BEFORE_SIGNAL {
+    let (process, mut start) = (child.id().to_string(), 0);
+    while work(&process) < start + WORK_BEFORE_SIGNAL {
+        // A discovery has nothing to show until it has opened its session.
+        if args.starts_with("discover") && !folder.path("s/session.sqlite").exists() {
+            start = work(&process);
+        }
         assert_eq!(child.try_wait().unwrap(), None, "{args}: it ended by itself");
         std::thread::sleep(Duration::from_millis(10));
     }
