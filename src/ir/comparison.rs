@@ -19,7 +19,8 @@ pub(crate) struct Comparison<'a> {
     modules: Modules<'a>,
     /// The globals of which the modules say different things, and the variables that name one.
     changed_globals: FxHashSet<&'a [u8]>,
-    /// The functions that differ only in promises, and the variables that only gained alignment.
+    /// The functions that differ only in promises, the variables that only gained alignment, and
+    /// the variables that name no other changed global.
     refined_globals: FxHashSet<&'a [u8]>,
     /// The globals whose change is no known refinement, in the order of the text, with the reason.
     pub(crate) unproved_globals: Vec<(String, String)>,
@@ -49,16 +50,20 @@ impl<'a> Comparison<'a> {
         let names = |module: &'a Module| {
             module.global_to_tokens.iter().sorted_by_key(|it| it.1.start).map(|it| &**it.0)
         };
-        let mut changed = Vec::new();
+        let (mut refined, mut others) = (Vec::new(), Vec::new());
         for name in names(before).chain(names(after)).unique() {
             let change = globals.change(name);
-            changed.extend((change != Change::None).then_some(name));
-            this.refined_globals.extend((change == Change::Refined).then_some(name));
+            match change {
+                Change::None => {}
+                Change::Refined => refined.push(name),
+                _ => others.push(name),
+            }
             if let Change::Unproved(reason) = change {
                 this.unproved_globals.push((name.to_str_lossy().into_owned(), reason));
             }
         }
-        this.changed_globals = with_users(after, changed);
+        let [refined, others] = [refined, others].map(|it| with_users(after, it));
+        (this.changed_globals, this.refined_globals) = (&refined | &others, &refined - &others);
         this
     }
 

@@ -518,7 +518,7 @@ impl<'t, T: Theory> Search<'t, T> {
         }
         let facts = match stage >= NEIGHBOURS {
             true => self.take_facts(|never, guard| {
-                never.is_none() && (guard.is_some() || stage > PRODUCTS)
+                never == Some(1) || (never.is_none() && (guard.is_some() || stage > PRODUCTS))
             }),
             false => Vec::new(),
         };

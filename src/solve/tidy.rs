@@ -59,9 +59,13 @@ impl Formula {
             return Form::clone(form);
         }
         let width = self.width(expr);
-        let (terms, constant) = match self.as_constant(expr) {
-            Some(constant) => (Vec::new(), constant),
-            None => (vec![(expr, 1)], Form::neutral(prim, width)),
+        let (terms, constant) = match (self.as_constant(expr), self.inverted(expr)) {
+            (Some(constant), _) => (Vec::new(), constant),
+            (_, Some(inverse)) if prim == Prim::Add && width > 1 => {
+                let opposite = self.form(prim, inverse).times(u128::MAX);
+                (opposite.terms, opposite.constant.wrapping_sub(1) & mask(width))
+            }
+            _ => (vec![(expr, 1)], Form::neutral(prim, width)),
         };
         Form { prim, width, terms, constant }
     }
@@ -94,6 +98,11 @@ impl Formula {
         match form.terms[..] {
             [] => return Some(self.constant(width, form.constant)),
             [(term, 1)] if form.constant == Form::neutral(form.prim, width) => return Some(term),
+            [(term, factor)]
+                if form.prim == Prim::Add && width > 1 && factor & form.constant == mask(width) =>
+            {
+                return Some(self.not(term));
+            }
             _ if matches!(prim, Prim::And | Prim::Or)
                 && (form.constant == absorbing || has_opposites(&form)) =>
             {
@@ -120,9 +129,24 @@ impl Formula {
         Some(expr)
     }
 
+    fn sum(&mut self, form: Form) -> Expr {
+        let terms = form.terms.iter().fold(self.constant(form.width, 0), |sum, &(term, factor)| {
+            let product = self.with(Prim::Mul, term, factor);
+            self.binary(Prim::Add, sum, product)
+        });
+        self.with(Prim::Add, terms, form.constant)
+    }
+
     fn tidy_equality(&mut self, a: Expr, b: Expr) -> Option<Expr> {
         if let Some(distance) = self.distance(a, b) {
             return Some(self.truth(distance == 0));
+        }
+        let [mut left, mut right] = [a, b].map(|it| self.form(Prim::Add, it));
+        let shared: Vec<_> = left.terms.extract_if(.., |it| right.terms.contains(it)).collect();
+        if !shared.is_empty() {
+            right.terms.retain(|it| !shared.contains(it));
+            let [a, b] = [left, right].map(|it| self.sum(it));
+            return Some(self.binary(Prim::Eq, a, b));
         }
         if let Some([[a_high, a_low], [b_high, b_low]]) = self.halves(a, b) {
             let (high, low) =

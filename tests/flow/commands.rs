@@ -62,8 +62,8 @@ fn branch_may_go_only_if_it_is_settled_or_idle() {
     let (store, minimum) = ("store i8 1, ptr %p", "call i8 @llvm.umin.i8(i8 %y, i8 6)");
     assert_eq!(pair(7, store, "add i8 %y, 0"), Some(0));
     assert_eq!(pair(6, "", minimum), Some(0));
-    assert_eq!(pair(6, store, minimum), Some(3));
-    assert_eq!(pair(6, "", "add i8 %y, 0"), Some(3));
+    assert_eq!(pair(6, store, minimum), Some(1));
+    assert_eq!(pair(6, "", "add i8 %y, 0"), Some(1));
 }
 
 #[test]

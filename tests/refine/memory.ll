@@ -84,8 +84,8 @@ define void @src_new_store() {
   ret void
 }
 define void @tgt_new_store() {
-  %v = load i32, ptr @g
-  store i32 %v, ptr @g
+  %v = load i8, ptr @g
+  store i8 %v, ptr @g
   ret void
 }
 

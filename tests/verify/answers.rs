@@ -90,9 +90,8 @@ fn running_out_of_time_is_unknown() {
 
 #[test]
 fn unknown_names_the_construct() {
-    let text =
-        pair("i8 @(ptr %p)", "store i8 1, ptr %p; %v = load i8, ptr %p; ret i8 %v", "ret i8 1");
-    verify(&[&text], &[]).expect(3, &["`store i8 1, ptr %p` is not modelled"]);
+    let text = pair("i8 @(ptr %p)", "%v = va_arg ptr %p, i8; ret i8 %v", "ret i8 1");
+    verify(&[&text], &[]).expect(3, &["`%v = va_arg ptr %p, i8` (line 2) is not modelled"]);
     let doubling: String =
         (0..40).map(|n| format!("%v{} = add i8 %v{n}, %v{n}; ", n + 1)).collect();
     let text = pair("i8 @(i8 %v0)", "ret i8 0", &(doubling + "ret i8 %v40"));

@@ -54,9 +54,12 @@ fn right_changes_are_proved() {
 }
 
 #[test]
-fn only_exact_checks_refute() {
+fn a_wrong_change_is_refuted_unless_a_promise_may_excuse_it() {
     after("mul i32 %x, 8", "shl i32 %x, 4").expect(1, &["@pure: refuted"]);
-    after("udiv i32 %v, 2", "ashr i32 %v, 1").expect(3, &["`call void @use(i32 %half)` was not"]);
+    after("udiv i32 %v, 2", "ashr i32 %v, 1").expect(3, &["the metadata of `%v = load"]);
+    let plain = BEFORE.replace(", !tbaa !0", "");
+    verify(&[&plain, &plain.replace("udiv i32 %v, 2", "ashr i32 %v, 1")], &[])
+        .expect(1, &["@sum: refuted"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::code::effects::{Effects, READ, WRITE, access_through, attributes_of, 
 use super::code::function::Code;
 use super::code::objects::Uses;
 use super::pair::Pair;
-use crate::ir::typed::{Action, Call};
+use crate::ir::typed::{Action, Call, Term};
 use crate::ir::{FunctionAttribute, InstId};
 
 /// Function attributes that are advice to the optimizer or the code generator.
@@ -144,13 +144,25 @@ fn inherits(code: &Code, name: &[u8]) -> bool {
 /// Whether all that the function calls keeps within its `memory`. Its own accesses are checked.
 fn keeps_memory(code: &Code) -> bool {
     let own = code.effects;
-    let is_kept = |(_, call): (InstId, Option<&Call>)| {
-        let Some(mut effects) = call.map(|it| Effects::of(&attributes_of(it))) else {
-            return false;
-        };
-        // Its arguments may point anywhere.
-        (effects.others, effects.arguments) =
-            (effects.others | effects.arguments, effects.arguments | effects.beyond());
+    let is_kept = |(id, call): (InstId, Option<&Call>)| {
+        let Some(call) = call else { return false };
+        let mut effects = Effects::of(&attributes_of(call));
+        // What it reaches by other ways may be what the function's own arguments point to.
+        let through_arguments = std::mem::take(&mut effects.arguments);
+        effects.arguments = effects.beyond();
+        for argument in code[id].arguments[..call.passed].iter().filter(|it| it.ty.has_pointers()) {
+            let base = code.base_of(argument);
+            match (base.local().map(|it| &code[it].action), &base.term) {
+                (Some(Action::Alloca(..)), _) => {}
+                (Some(Action::Parameter), _) => effects.arguments |= through_arguments,
+                (_, Term::Global(name))
+                    if code.reader().global(name, false).is_some_and(|it| it.is_constant) => {}
+                _ => {
+                    effects.arguments |= through_arguments;
+                    effects.others |= through_arguments;
+                }
+            }
+        }
         effects.has_memory_within(own)
     };
     own.errno & !own.others == 0 && unknown_steps(code).all(is_kept)

@@ -25,6 +25,7 @@ pub(crate) use pair::{Options, Pair};
 use report::{Method, Verdict};
 
 use self::code::function::Code;
+use crate::ir::typed::Reader;
 
 /// An exact check of a longer function may never end, where lockstep takes it piece by piece.
 const LONG_FUNCTION: usize = 24;
@@ -56,7 +57,8 @@ fn decide(pair: &Pair, options: Options) -> Result<Checked, String> {
         return Err("the signatures differ".into());
     }
     let deadline = options.timeout.map(|time| Instant::now() + time);
-    let codes = [&Code::new(pair.source)?, &Code::new(pair.target)?];
+    let [old, new] = readers(pair);
+    let codes = [&Code::new(pair.source, old)?, &Code::new(pair.target, new)?];
     compare_modules(pair, codes)?;
     headers::compare_conventions(codes)?;
     let obstacle = headers::unproved_promise(codes).or_else(|| {
@@ -79,6 +81,18 @@ fn decide(pair: &Pair, options: Options) -> Result<Checked, String> {
             })
         }),
     }
+}
+
+/// The source may rely on what a callee is proved to promise in the second module.
+fn readers<'a>(pair: &Pair<'a>) -> [Reader<'a>; 2] {
+    let [mut old, mut new] = [pair.source, pair.target].map(|it| Reader::new(it.module));
+    let ids = pair.source.cfg.order().iter().flat_map(|&it| pair.source.instructions(it));
+    for name in ids.flat_map(|id| pair.source.globals(id)) {
+        if pair.comparison.is_checked_apart(&name) {
+            old.take_header(&mut new, &name);
+        }
+    }
+    [old, new]
 }
 
 /// An error names what the two functions refer to, and their modules do not agree on.

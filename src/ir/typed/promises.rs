@@ -30,6 +30,11 @@ impl<'a> Reader<'a> {
         self.name_to_header[name].clone()
     }
 
+    /// Takes the other's header for the function called `name`, if it has one.
+    pub(crate) fn take_header(&mut self, other: &mut Reader<'a>, name: &[u8]) {
+        self.name_to_header.extend(other.header(name).map(|it| (name.into(), Some(it))));
+    }
+
     pub(crate) fn header_of(&mut self, function: &Function) -> Option<Header<'a>> {
         let (module, body) = (self.module, function.terminator(BlockId::default()).span);
         let definition =

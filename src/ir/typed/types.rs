@@ -203,9 +203,11 @@ impl Description {
     pub(crate) fn member(&self, index: u64) -> Option<(u64, &Ty)> {
         match &self.shape {
             Shape::Struct(members) => members.get(index as usize).map(|it| (it.0, &it.1)),
-            Shape::Array(_, element) | Shape::Vector(_, element) => {
+            Shape::Array(_, element) => {
                 Some((index.wrapping_mul(element.size().unwrap_or(0)), element))
             }
+            // Lanes have no padding between them, whatever their alignment is.
+            Shape::Vector(_, lane) => Some((index.wrapping_mul(lane.stored.unwrap_or(0)), lane)),
             _ => None,
         }
     }

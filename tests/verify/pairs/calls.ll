@@ -1,4 +1,4 @@
-; Calls as events. Each expectation is for the default, then for --undef.
+; Calls as events. Each expectation is for --disable-undef-input, then for undef inputs.
 
 declare void @use(i8)
 declare void @strict(i8 noundef)
@@ -217,7 +217,7 @@ define i8 @tgt_new_noundef(i8 %x) {
   ret i8 0
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define i8 @src_new_attribute(i8 %x) {
   call void @use(i8 %x)
   ret i8 0
@@ -237,7 +237,7 @@ define i8 @tgt_new_promise(i8 %x) willreturn {
   ret i8 0
 }
 
-; expect: unknown unknown
+; expect: proved proved
 define i8 @src_pure_callee(i8 %x) {
   %p = call i8 @pure(i8 0)
   %q = call i8 @pure(i8 0)
@@ -249,7 +249,7 @@ define i8 @tgt_pure_callee(i8 %x) {
   ret i8 %p
 }
 
-; expect: unknown unknown
+; expect: proved proved
 define i32 @src_library(i32 %x) {
   %r = call i32 @abs(i32 %x)
   ret i32 %r

@@ -1,4 +1,4 @@
-; `freeze` and undef. Each expectation is for the default, then for --undef.
+; `freeze` and undef. Each expectation is for --disable-undef-input, then for undef inputs.
 
 declare { i8, i1 } @llvm.uadd.with.overflow.i8(i8, i8)
 

@@ -1,4 +1,4 @@
-; Branches, attributes and assumptions. Each expectation is for the default, then for --undef.
+; Branches, attributes and assumptions. Each expectation is for --disable-undef-input, then for undef inputs.
 
 declare i8 @llvm.ctpop.i8(i8)
 declare void @llvm.assume(i1)
@@ -242,7 +242,7 @@ b:
   ret i8 %x
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define i8 @src_new_loop(i1 %c, i8 %x) {
   ret i8 %x
 }

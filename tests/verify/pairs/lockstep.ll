@@ -1,5 +1,4 @@
-; Memory and loops. Each expectation is for the default, then for --undef.
-; Every pair that is unknown by default is wrong.
+; Memory and loops. Each expectation is for --disable-undef-input, then for undef inputs.
 
 declare void @use(i8)
 declare void @llvm.assume(i1)
@@ -22,7 +21,7 @@ define void @tgt_fold(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_misfold(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   %a = add i8 %v, 1
@@ -37,7 +36,7 @@ define void @tgt_misfold(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: proved unknown
+; expect: proved refuted
 define void @src_double(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   %b = shl i8 %v, 1
@@ -66,7 +65,7 @@ define void @tgt_double_frozen(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_drop_freeze(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   %f = freeze i8 %v
@@ -79,7 +78,7 @@ define void @tgt_drop_freeze(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_split_freeze(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   %f = freeze i8 %v
@@ -96,7 +95,7 @@ define void @tgt_split_freeze(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted unknown
 define void @src_stale_load(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   call void @use(i8 0)
@@ -134,7 +133,7 @@ define void @tgt_dead_volatile_load(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_new_load(ptr %p, i8 %x) {
   ret void
 }
@@ -143,7 +142,7 @@ define void @tgt_new_load(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_lost_store(ptr %p, i8 %x) {
   store i8 %x, ptr %p, align 1
   ret void
@@ -152,7 +151,7 @@ define void @tgt_lost_store(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_more_alignment(ptr %p, i8 %x) {
   store i8 %x, ptr %p, align 1
   ret void
@@ -185,7 +184,7 @@ define void @tgt_range(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_new_range(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   store i8 %v, ptr %p, align 1
@@ -197,7 +196,7 @@ define void @tgt_new_range(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_new_noundef(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   ret void
@@ -207,7 +206,7 @@ define void @tgt_new_noundef(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_new_nonnull(ptr %p, i8 %x) {
   %v = load ptr, ptr %p, align 8
   store ptr %v, ptr %p, align 8
@@ -219,7 +218,7 @@ define void @tgt_new_nonnull(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_new_inbounds(ptr %p, i8 %x) {
   %q = getelementptr i8, ptr %p, i8 %x
   store ptr %q, ptr %p, align 8
@@ -231,7 +230,7 @@ define void @tgt_new_inbounds(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_negative_index(ptr %p, i8 %x) {
   %q = getelementptr inbounds i8, ptr %p, i8 %x
   store ptr %q, ptr %p, align 8
@@ -243,7 +242,7 @@ define void @tgt_negative_index(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: proved unknown
+; expect: proved proved
 define void @src_positive_index(ptr %p, i8 %x) {
   %i = zext i8 %x to i64
   %q = getelementptr inbounds i8, ptr %p, i64 %i
@@ -257,7 +256,7 @@ define void @tgt_positive_index(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: proved unknown
+; expect: proved proved
 define void @src_field_to_bytes(ptr %p, i8 %x) {
   %q = getelementptr inbounds { i8, [3 x i16], i32 }, ptr %p, i64 1, i32 2
   store ptr %q, ptr %p, align 8
@@ -269,7 +268,7 @@ define void @tgt_field_to_bytes(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_forgotten_padding(ptr %p, i8 %x) {
   %q = getelementptr { i8, i32 }, ptr %p, i64 0, i32 1
   store ptr %q, ptr %p, align 8
@@ -293,7 +292,7 @@ define void @tgt_packed_field(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: proved proved
 define void @src_detour(ptr %p, i8 %x) {
   %q = getelementptr inbounds i8, ptr %p, i64 1
   store ptr %q, ptr %p, align 8
@@ -364,7 +363,7 @@ done:
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_equal_pointers(ptr %p, ptr %q) {
   %e = icmp eq ptr %p, %q
   call void @llvm.assume(i1 %e)
@@ -376,7 +375,7 @@ define void @tgt_equal_pointers(ptr %p, ptr %q) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted unknown
 define void @src_hoist_division(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   call void @use(i8 0)
@@ -392,7 +391,7 @@ define void @tgt_hoist_division(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_later_assume(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   call void @use(i8 %v)
@@ -444,7 +443,7 @@ b:
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_branch_at_join(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   %c = icmp ult i8 %v, 9
@@ -515,7 +514,7 @@ done:
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_loop_start(ptr %p, i8 %x) {
   br label %loop
 loop:
@@ -563,7 +562,7 @@ done:
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_loop_bound(ptr %p, i8 %x) {
   br label %loop
 loop:
@@ -611,7 +610,7 @@ done:
   ret void
 }
 
-; expect: unknown unknown
+; expect: refuted refuted
 define void @src_stored_undef(ptr %p, i8 %x) {
   store i8 undef, ptr %p, align 1
   %v = load i8, ptr %p, align 1

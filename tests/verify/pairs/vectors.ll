@@ -1,4 +1,4 @@
-; Vectors. Each expectation is for the default, then for --undef.
+; Vectors. Each expectation is for --disable-undef-input, then for undef inputs.
 
 ; expect: proved proved
 define <2 x i8> @src_lanes(<2 x i8> %x) {

@@ -52,8 +52,10 @@ impl<'a> std::ops::Index<InstId> for Code<'a> {
 
 impl<'a> Code<'a> {
     /// An error names what is not understood.
-    pub(crate) fn new(function: &'a Function<'a>) -> Result<Code<'a>, String> {
-        let mut reader = Reader::new(function.module);
+    pub(crate) fn new(
+        function: &'a Function<'a>,
+        mut reader: Reader<'a>,
+    ) -> Result<Code<'a>, String> {
         let header = reader.header_of(function).ok_or("the function's header is not modelled")?;
         let statements = reader
             .statements(function, &header, |id| Pure::of(function, id).is_some())
@@ -114,6 +116,16 @@ impl<'a> Code<'a> {
             (Action::Call(call), Role::Plain) => Some(call),
             _ => None,
         }
+    }
+
+    /// The pointer that a chain of `getelementptr` starts from.
+    pub(crate) fn base_of<'c>(&'c self, mut pointer: &'c Argument<'a>) -> &'c Argument<'a> {
+        while let Some(id) =
+            pointer.local().filter(|&id| matches!(self[id].action, Action::Address(..)))
+        {
+            pointer = &self[id].arguments[0];
+        }
+        pointer
     }
 
     pub(crate) fn is_in_loop(&self, id: InstId) -> bool {

@@ -5,7 +5,7 @@
 use std::hash::Hash;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::function::Code;
@@ -15,6 +15,8 @@ use crate::ir::{BlockId, Kind};
 
 /// How many blocks past its header a loop may have been rotated.
 const MAX_ROTATION: usize = 3;
+/// How many pairs of cuts are tried for two loops.
+const MAX_CUTS: usize = 3;
 /// The instructions after a cut by which it is recognized.
 const WINDOW: usize = 24;
 
@@ -32,9 +34,23 @@ pub(crate) fn common<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<[usize; 2]> {
     capture_diff_slices(Algorithm::Myers, old, new).into_iter().flat_map(pairs).collect()
 }
 
-/// The cuts at which the loops start alike, and the headers of the source's loops that have no
-/// partner.
-pub(crate) fn pair_loops(codes: [&Code; 2]) -> (Cuts, Vec<BlockId>) {
+/// A loop of each function.
+pub(crate) struct Partners {
+    headers: [BlockId; 2],
+    /// Those of the target's loop.
+    pub(crate) blocks: FxHashSet<BlockId>,
+    /// Where the two may start alike, the likeliest last.
+    pub(crate) cuts: Vec<[BlockId; 2]>,
+}
+
+pub(crate) fn likeliest_cuts(all: &[Partners]) -> Cuts {
+    [0, 1].map(|side| {
+        all.iter().filter_map(|it| Some((it.headers[side], it.cuts.last()?[side]))).collect()
+    })
+}
+
+/// The loops that belong together, and the headers of the source's loops that have no partner.
+pub(crate) fn pair_loops(codes: [&Code; 2]) -> (Vec<Partners>, Vec<BlockId>) {
     let forests = codes.map(|it| Forest::new(it.function, &FxHashMap::default()));
     let [old, new] = [0, 1].map(|side| {
         let key =
@@ -54,7 +70,7 @@ pub(crate) fn pair_loops(codes: [&Code; 2]) -> (Cuts, Vec<BlockId>) {
     let mut pairs =
         itertools::iproduct!(0..old.len(), 0..new.len()).map(|(a, b)| [a, b]).collect_vec();
     pairs.sort_by_cached_key(|&it| 1000 - likeness(it) + 150 * distance(it).min(3));
-    let (mut cuts, mut taken) = (Cuts::default(), [vec![false; old.len()], vec![false; new.len()]]);
+    let (mut all, mut taken) = (Vec::new(), [vec![false; old.len()], vec![false; new.len()]]);
     for [a, b] in pairs {
         if taken[0][a] || taken[1][b] {
             continue;
@@ -78,14 +94,17 @@ pub(crate) fn pair_loops(codes: [&Code; 2]) -> (Cuts, Vec<BlockId>) {
                 olds[1..].iter().map(|&it| [it, news[0]]).min_by_key(score)
             }
             [a, b] if a == b && are_alike && !a => None,
-            _ => choices.min_by_key(score),
+            _ => choices.clone().min_by_key(score),
         };
-        for (side, cut) in best.into_iter().flatten().enumerate() {
-            cuts[side].extend((cut != loops[side].header).then_some((loops[side].header, cut)));
-        }
+        // An instruction that has moved across the phis of a header is behind both a block later.
+        let (headers, later) = (loops.map(|it| it.header), olds.get(1).zip(news.get(1)));
+        let ranked = best.into_iter().chain([headers]).chain(later.map(|(&a, &b)| [a, b]));
+        let mut cuts = ranked.chain(choices).unique().take(MAX_CUTS).collect_vec();
+        cuts.reverse();
+        all.push(Partners { headers, blocks: loops[1].blocks.clone(), cuts });
     }
     let alone = old.iter().zip(&taken[0]).filter(|it| !it.1).map(|it| it.0.0.header);
-    (cuts, alone.collect())
+    (all, alone.collect())
 }
 
 /// Whether the header may leave the loop, and no block that leads back to it may.

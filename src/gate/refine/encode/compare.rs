@@ -45,7 +45,7 @@ impl Encoder<'_> {
             let lost = self.world.f.and_not(lost, is_null);
             differs = self.world.f.or(differs, lost);
         }
-        let is_any = self.world.is_literal_undef(was, UNDEF_DEPTH);
+        let is_any = self.world.is_whole_undef(was, UNDEF_DEPTH);
         let is_loose = self.world.f.or(is_any, old.poison);
         [poison, self.world.f.and_not(differs, is_loose)]
     }
@@ -265,12 +265,14 @@ impl Encoder<'_> {
                 !source.choices.open_in(&self.world.f, &[was]).is_empty();
         }
         let lost = self.loses_provenance([old, new].map(|it| it.bytes.provenance));
-        let is_any = self.world.is_literal_undef(was.bits, UNDEF_DEPTH);
+        let is_any = self.world.is_whole_undef(was.bits, UNDEF_DEPTH);
         let is_local =
             self.world.is_stored(place.block, &[Storage::Stack, Storage::Copied, Storage::Heap]);
         let is_granted = self.is_granted(place);
         let (f, lenient) = (&mut self.world.f, self.world.lenient);
-        let data_differs = f.differ(was.bits, is.bits);
+        // LLVM stores the number that it has just loaded, whatever the bytes were.
+        let is_excused = f.and_not(lenient, old.is_written);
+        let (lost, data_differs) = (f.and_not(lost, is_excused), f.differ(was.bits, is.bits));
         let mut differs = f.or(data_differs, lost);
         differs = f.and_not(differs, is_any);
         if self.world.is_exact {

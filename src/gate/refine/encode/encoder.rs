@@ -43,6 +43,14 @@ pub(crate) struct Failure {
     pub(crate) difference: Difference,
     /// The source's trip that it is in.
     pub(crate) trip: Option<usize>,
+    /// How many instructions came before it.
+    steps: usize,
+}
+
+impl Failure {
+    pub(crate) fn or_further(self, other: Option<Failure>) -> Failure {
+        other.filter(|it| it.steps >= self.steps).unwrap_or(self)
+    }
 }
 
 pub(crate) struct Encoder<'e> {
@@ -175,7 +183,8 @@ impl<'e> Encoder<'e> {
             let wrong = self.world.f.and(reach, wrong);
             self.record.differences.push((difference, wrong));
         } else if self.failure.is_none() && !self.world.never(wrong, reach) {
-            self.failure = Some(Failure { id: self.current, difference, trip: self.trip });
+            self.failure =
+                Some(Failure { id: self.current, difference, trip: self.trip, steps: self.steps });
         }
     }
 

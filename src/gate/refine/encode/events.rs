@@ -34,6 +34,14 @@ impl Encoder<'_> {
         let partners = self.partners(&deed);
         for &(is_it, number) in &partners {
             let event = &source.events[number];
+            // Another call of the source might be this one, if calls can be swapped.
+            if self.record.has_loose_events && source.form_to_events[&deed.form].len() > 1 {
+                let pairs = event.deed.arguments.iter().zip(&deed.arguments);
+                let ways = pairs.map(|(was, is)| self.fails_to_refine(was, is)).collect_vec();
+                let differs = any(&mut self.world.f, ways);
+                let differs = self.world.f.and(is_it, differs);
+                self.doubt_if(differs, "the freedom to move ");
+            }
             self.compare_deeds(&event.deed, &deed, is_it);
             self.compare_seen(event, is_it);
         }

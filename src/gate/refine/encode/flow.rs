@@ -33,6 +33,7 @@ impl Encoder<'_> {
         self.walk(&self.setting.forests[self.side].top)?;
         let returns = std::mem::take(&mut self.returns);
         self.record.exit = self.join(returns);
+        self.record.landmarks.expressions = self.world.f.len();
         if let Some(exit) = self.record.exit.clone().filter(|_| self.failure.is_none()) {
             self.state = exit.state;
             self.compare_exit(exit.values.first());

@@ -10,6 +10,8 @@ use crate::gate::refine::code::function::Role;
 use crate::gate::refine::model::blocks::{Storage, Targets};
 use crate::gate::refine::model::memory::Place;
 use crate::gate::refine::model::value::{Fields, Value};
+use crate::gate::refine::model::widening::{Extension, WIDE};
+use crate::gate::refine::model::world::World;
 use crate::ir::typed::{Action, Cast, Shape, Statement, Ty};
 use crate::ir::{Cross, InstId, Type};
 use crate::semantics::memory::{Step, Wrapping, address_of, advance};
@@ -209,7 +211,7 @@ impl Encoder<'_> {
             wishes = (0..count).rev().map(|at| self.choose(&(&name, &bits, at), usual)).collect();
         }
         let choices = &mut self.record.choices;
-        let (fields, ub) =
+        let (mut fields, ub) =
             pure.compute(&mut self.world.f, simple, &operands, &mut |f, op, flags, args, usual| {
                 match can_vary(op, flags).then(|| wishes.pop()).flatten() {
                     Some(wish) => vary(f, op, flags, args, usual, wish),
@@ -217,6 +219,15 @@ impl Encoder<'_> {
                 }
             });
         self.undefined_if(ub);
+        if let (&Pure::Op(op, flags), Shape::Int(_), false) =
+            (&pure, &ty.shape, self.world.is_exact)
+        {
+            let args: Vec<Val<Expr>> = operands.iter().map(|it| it[0]).collect();
+            self.world.widenings.note(&self.world.f, (op, flags), &args, fields[0]);
+            if matches!(op, Op::SExt | Op::ZExt) && ty.fields[0].width == WIDE {
+                fields[0].bits = self.widened((op, flags), args[0]);
+            }
+        }
         let dependence = match pure {
             Pure::Cross(Cross::Reduce(Op::MinNum | Op::MaxNum, flags), _)
                 if !flags.contains(Flags::NNAN) =>
@@ -236,6 +247,18 @@ impl Encoder<'_> {
             _ => Dependence::Any,
         };
         self.derived((&pure, ty), fields, &arguments, dependence)
+    }
+
+    /// The bits of an extension. The target spells them as the source does, if it can.
+    fn widened(&mut self, (op, flags): (Op, Flags), value: Val<Expr>) -> Expr {
+        let own = if op == Op::SExt { Extension::Sign } else { Extension::Zero };
+        let other = flags.contains(Flags::NNEG).then_some(Extension::Sign);
+        let World { f, widenings, .. } = &mut *self.world;
+        let usual = widenings.widen(f, value, own);
+        let Some(source) = self.source else { return usual };
+        let others = [other.map(|it| widenings.widen(f, value, it)), Some(own.of(f, value.bits))];
+        let mut spellings = [usual].into_iter().chain(others.into_iter().flatten());
+        spellings.find(|it| it.index() < source.landmarks.expressions).unwrap_or(usual)
     }
 
     /// An operator on pointers or aggregates, or one in a constant.
@@ -337,9 +360,9 @@ impl Encoder<'_> {
         let (blocks, world) = (places.map(|it| it.block), &mut *self.world);
         let restricted =
             Targets { outside: false, locals: world.blocks.locals(&[Storage::Restricted]) };
-        let may_merge = blocks.iter().all(|&it| {
-            world.known_block(it).is_none_or(|it| it.may_overlap && it.storage == Storage::Constant)
-        });
+        let known = blocks.map(|it| world.known_block(it));
+        let may_merge = known.iter().all(|it| it.is_none_or(|it| it.storage == Storage::Constant))
+            && known.iter().any(|it| it.is_none_or(|it| it.may_overlap));
         let is_loose = blocks
             .iter()
             .any(|&it| world.f.as_constant(it) == Some(0) || world.targets(it).meets(restricted));
@@ -431,15 +454,14 @@ impl Encoder<'_> {
         let (mut current, mut steps) = (element, Vec::new());
         for (at, index) in statement.arguments.iter().enumerate().skip(1) {
             let is_member = at > 1 && matches!(current.shape, Shape::Struct(_));
-            let number = if is_member { index.number().unwrap_or(0) as u64 } else { 0 };
-            let (offset, next) = if at > 1 {
-                current.member(number).expect("the reader has checked it")
-            } else {
-                (0, current)
+            let number = if is_member { index.number().unwrap_or(0) as u64 } else { 1 };
+            let (offset, next) = match at {
+                1 => (current.size().unwrap_or(0), current),
+                _ => current.member(number).expect("the reader has checked it"),
             };
             steps.push(match is_member {
                 true => Step::Member(offset, number == 0),
-                false => Step::Scaled(lane(at), next.size().unwrap_or(0)),
+                false => Step::Scaled(lane(at), offset),
             });
             current = next;
         }

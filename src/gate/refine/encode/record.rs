@@ -134,6 +134,8 @@ pub(crate) struct Probe {
 /// What the source has done, by where the target may look for it. Only in a lockstep proof.
 #[derive(Default)]
 pub(super) struct Landmarks {
+    /// How many the formula had when the source ended.
+    pub(super) expressions: usize,
     pub(super) ub_to_paths: FxHashMap<Expr, Vec<Path>>,
     pub(super) paths: FxHashSet<Path>,
     /// What each `br` at a path tests, with the memory there.

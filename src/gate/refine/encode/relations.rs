@@ -11,8 +11,10 @@ use super::setting::{SOURCE, TARGET};
 use crate::gate::refine::code::function::{Code, Role};
 use crate::gate::refine::code::loops::Loop;
 use crate::gate::refine::model::value::Value;
+use crate::gate::refine::model::widening::{Extension, WIDE};
 use crate::ir::InstId;
 use crate::ir::typed::{Action, Shape, Ty};
+use crate::semantics::memory::provenance_of;
 use crate::semantics::{Domain, Prim, Val};
 
 /// How many guesses that differ on the samples at the first arrival are put to a query.
@@ -124,6 +126,10 @@ impl Encoder<'_> {
                 let (f, bits) = (&mut self.world.f, value.bits());
                 let bits = match way {
                     _ if *from > to => f.extract(bits, 0, to),
+                    _ if to == WIDE => {
+                        let extension = [Extension::Sign, Extension::Zero][way];
+                        self.world.widenings.widen(f, value.fields[0], extension)
+                    }
                     0 => f.sext(bits, to),
                     _ => f.zext(bits, to),
                 };
@@ -140,7 +146,9 @@ impl Encoder<'_> {
     /// Values that start as `first`, and go up or down as one of the source does.
     fn shifted(&mut self, (id, course): &(InstId, Course), first: &Value) -> Vec<(InstId, Course)> {
         let is_fixed = |it: &Value| {
-            matches!(it.ty.shape, Shape::Int(_)) && !it.ty.is_handle && it.vague.leaves == 0
+            matches!(it.ty.shape, Shape::Int(_) | Shape::Pointer(_))
+                && !it.ty.is_handle
+                && it.vague.leaves == 0
         };
         if !is_fixed(first) || !course.iter().all(is_fixed) {
             return Vec::new();
@@ -151,11 +159,18 @@ impl Encoder<'_> {
             self.resized(course, &first.ty)
         };
         let shift = |(course, prim): (Course, Prim)| {
-            let (f, start) = (&mut self.world.f, course[0].bits());
+            let (f, width) = (&mut self.world.f, first.ty.fields[0].bits());
+            let [own, start] = [first, &course[0]].map(|it| f.extract(it.bits(), 0, width));
             let moved = |mut value: Value| {
-                let distance = f.binary(Prim::Sub, value.bits(), start);
+                let now = f.extract(value.bits(), 0, width);
+                let distance = f.binary(Prim::Sub, now, start);
                 let poison = f.or(value.fields[0].poison, first.fields[0].poison);
-                value.fields[0] = Val { bits: f.binary(prim, first.bits(), distance), poison };
+                let mut bits = f.binary(prim, own, distance);
+                if first.ty.is_pointer() {
+                    let provenance = provenance_of(f, first.bits());
+                    bits = f.concat(provenance, bits);
+                }
+                value.fields[0] = Val { bits, poison };
                 value
             };
             (*id, course.map(moved))

@@ -310,7 +310,7 @@ fn describe_memory(world: &mut World, codes: [&Code; 2]) -> Result<(), String> {
     world.mixes_spaces = !pointers.iter().map(|it| it.space).all_equal();
     world.address_width = pointers.first().map_or(u64::BITS, |it| it.bits());
     let has_other_space = |(code, id): (&&Code, InstId)| {
-        let types = code[id].arguments.iter().map(|it| &it.ty).chain([&code[id].ty]);
+        let types = code[id].arguments.iter().map(|it| &it.ty);
         types.flat_map(|it| &it.fields).any(|it| it.space > Some(0))
     };
     let has_other_space = statements().any(has_other_space);

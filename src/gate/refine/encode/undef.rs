@@ -32,9 +32,7 @@ impl Encoder<'_> {
             };
             if !self.world.is_exact {
                 value.vague = Vague { varies: self.world.f.truth(true), leaves: 1 };
-                if !self.world.literal_undefs.contains(&val.bits) {
-                    self.world.literal_undefs.push(val.bits);
-                }
+                self.world.whole_undefs.insert(val.bits);
             }
             if field.space.is_some() {
                 let none = self.world.f.constant(PROVENANCE_BITS, 0);
@@ -207,8 +205,14 @@ impl Encoder<'_> {
                 *field = crate::gate::lanes::either(&mut self.world.f, twice, any, *field);
             }
         }
-        if dependence != Dependence::Injective || count > 1 {
-            let bits: Vec<Expr> = fields.iter().map(|it| it.bits).collect();
+        // A value varies just when its opposite does.
+        let f = &self.world.f;
+        let plain = |fields: &Fields| -> Vec<Expr> {
+            fields.iter().map(|it| f.inverted(it.bits).unwrap_or(it.bits)).collect()
+        };
+        let bits = plain(&fields);
+        let is_copy = arguments.iter().any(|it| it.vague.leaves != 0 && plain(&it.fields) == bits);
+        if (dependence != Dependence::Injective && !is_copy) || count > 1 {
             let varies = self.world.symbol(&("varies", bits), 1);
             vague.varies = self.world.f.and(vague.varies, varies);
         }

@@ -198,17 +198,21 @@ impl<'c> Problem<'c> {
         let (source, f) = (self.setting.codes[SOURCE], &mut self.world.f);
         let values = f.evaluate(model);
         let difference = self.differences.iter().find(|it| values[it.1.index()] == 1)?;
-        let mut roots = self.source.ub.clone();
-        roots.extend(
-            self.target
-                .differences
-                .iter()
-                .map(|it| it.1)
-                .filter(|_| difference.0 != Difference::Ub),
-        );
-        let cone = f.cone(&roots);
-        let is_read = |it: &Expr| f.as_constant(*it).is_none() && cone.binary_search(it).is_ok();
-        if self.source.address_reads.iter().any(is_read) {
+        let reads_place = |ways: &[Expr]| {
+            let cone = f.cone(&[&self.source.ub, ways].concat());
+            let is_read =
+                |it: &Expr| f.as_constant(*it).is_none() && cone.binary_search(it).is_ok();
+            self.source.address_reads.iter().any(is_read)
+        };
+        let ways = self.target.differences.iter().map(|it| it.1).collect_vec();
+        // One way to differ is enough, if it holds however the source chooses.
+        let is_enough = |&way: &Expr| {
+            values[way.index()] == 1
+                && f.variables(&[way]).iter().all(|it| !self.query.for_all.contains(it))
+                && !reads_place(&[way])
+        };
+        let ways = if difference.0 == Difference::Ub { &[] } else { &ways[..] };
+        if reads_place(ways) && !ways.iter().any(is_enough) {
             return Some("where the source may put its blocks is not modelled".into());
         }
         let cone = f.cone(&[difference.1]);

@@ -11,12 +11,14 @@ use crate::gate::refine::model::value::{Value, all};
 use crate::gate::refine::model::world::World;
 use crate::ir::typed::Shape;
 use crate::semantics::memory::address_of;
-use crate::semantics::{Domain, Prim, Val, mask};
+use crate::semantics::{Domain, Prim, Val, mask, sign_bit};
 use crate::solve::{Expr, Formula};
 
 /// Of one loop: the values, and for each the limits, that guesses are made about.
 const MAX_VALUES: usize = 12;
 const MAX_LIMITS: usize = 4;
+/// How many low bits of a value are guessed to stay zero.
+const MAX_ZEROS: u32 = 3;
 
 /// A condition on the first arrival, on the arbitrary one, and after a trip.
 type Guess = [Expr; 3];
@@ -27,6 +29,8 @@ struct Course {
     values: [Val<Expr>; 3],
     /// It is never undef on the first arrival, so it may be compared with that value.
     is_fixed: bool,
+    /// It is never undef, so it has the same course whatever is read of a limit that is.
+    is_sharp: bool,
 }
 
 /// Adds the invariants of a loop to the facts.
@@ -73,7 +77,11 @@ fn courses(f: &mut Formula, trip: &Trip) -> Vec<Course> {
     let Some(back) = &trip.back else { return Vec::new() };
     let course = |(first, head, next): (&Value, &Value, &Value)| {
         let values = [number(f, first)?, number(f, head)?, number(f, next)?];
-        (values[0] != values[1]).then_some(Course { values, is_fixed: first.vague.leaves == 0 })
+        (values[0] != values[1]).then_some(Course {
+            values,
+            is_fixed: first.vague.leaves == 0,
+            is_sharp: head.vague.leaves == 0,
+        })
     };
     itertools::izip!(&trip.entry.values, &trip.head.values, &back.values)
         .filter_map(course)
@@ -118,10 +126,26 @@ fn guesses(f: &mut Formula, trip: &Trip) -> Vec<Vec<Guess>> {
         for most in [8, 16, 32].into_iter().filter(|&it| it < width).map(mask) {
             all.push(vec![unless_poison(f, &|f, it| f.with(Prim::Ult, it, most + 1))]);
         }
+        // The test that lets a loop go round keeps a counter from one end of its range.
+        for end in [0, mask(width), sign_bit(width), sign_bit(width) - 1] {
+            all.push(vec![unless_poison(f, &|f, it| {
+                let is_there = f.with(Prim::Eq, it, end);
+                f.not(is_there)
+            })]);
+        }
+        let has_zeros = |f: &mut Formula, count: u32| {
+            unless_poison(f, &|f, it| {
+                let low = f.extract(it, 0, count);
+                f.with(Prim::Eq, low, 0)
+            })
+        };
+        let zeros =
+            f.as_constant(first).map_or(0, |it| it.trailing_zeros().min(MAX_ZEROS).min(width));
+        all.extend((1..=zeros).map(|count| vec![has_zeros(f, count)]));
         let limits = trip
             .limits
             .iter()
-            .filter(|it| it.vague.leaves == 0)
+            .filter(|it| course.is_sharp || it.vague.leaves == 0)
             .filter_map(|it| number(f, it))
             .collect_vec();
         let limits = limits

@@ -12,7 +12,7 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use super::code::function::Code;
-use super::code::pairing::{Cuts, pair_loops};
+use super::code::pairing::{Cuts, likeliest_cuts, pair_loops};
 use super::encode::encoder::{Encoder, Failure, Plan};
 use super::encode::record::Record;
 use super::encode::setting::{Setting, TARGET};
@@ -25,6 +25,8 @@ use crate::solve::Formula;
 const WORK: u64 = 150_000_000;
 /// How often other relations are tried for the values that loops carry.
 const MAX_GUESSES: u32 = 6;
+/// How often the proof starts again with other cuts.
+const MAX_ATTEMPTS: u32 = 6;
 
 /// The scripts of the proof, if the options keep them. An error says what was not proved.
 pub(super) fn prove(
@@ -32,28 +34,43 @@ pub(super) fn prove(
     options: Options,
     deadline: Option<Instant>,
 ) -> Result<Vec<String>, String> {
-    let (cuts, alone) = pair_loops(codes);
-    let is_plain = cuts == Cuts::default() && alone.is_empty();
+    let (mut partners, mut alone) = pair_loops(codes);
     let mut work = if options.timeout.is_some() { u64::MAX } else { WORK };
-    let mut attempt = |cuts: &Cuts, alone| {
+    let mut furthest: Option<Failure> = None;
+    for _ in 0..MAX_ATTEMPTS {
         let mut world = World::new(Formula::tidy(), options, false);
         (world.work_left, world.deadline) = (work, deadline);
-        let proved = prove_with(&mut world, codes, cuts, Plan { alone, ..Plan::default() });
-        work = world.work_left;
-        proved.map(|()| world.scripts)
-    };
-    attempt(&cuts, alone).or_else(|reason| match is_plain {
-        true => Err(reason),
-        false => attempt(&Cuts::default(), Vec::new()).map_err(|_| reason),
-    })
+        let plan = Plan { alone: alone.clone(), ..Plan::default() };
+        let failure = match prove_with(&mut world, codes, &likeliest_cuts(&partners), plan) {
+            Ok(None) => return Ok(world.scripts),
+            Ok(Some(failure)) => failure,
+            Err(reason) if furthest.is_none() => return Err(reason),
+            Err(_) => break,
+        };
+        if world.is_exhausted() && furthest.is_none() {
+            return Err(format!("the budget ran out at {}", codes[TARGET].place(failure.id)));
+        }
+        (work, furthest) = (world.work_left, Some(failure.or_further(furthest)));
+        let block = codes[TARGET].function[failure.id].block;
+        let around =
+            partners.iter_mut().filter(|it| it.cuts.len() > 1 && it.blocks.contains(&block));
+        match around.min_by_key(|it| it.blocks.len()) {
+            _ if world.is_exhausted() => break,
+            Some(innermost) => _ = innermost.cuts.pop(),
+            None if alone.is_empty() => break,
+            None => alone.clear(),
+        }
+    }
+    Err(describe(codes[TARGET], furthest.expect("an attempt has failed")))
 }
 
+/// `None` if the pair is proved, or else the furthest step that was reached.
 fn prove_with(
     world: &mut World,
     codes: [&Code; 2],
     cuts: &Cuts,
     mut plan: Plan,
-) -> Result<(), String> {
+) -> Result<Option<Failure>, String> {
     let setting = Setting::new(world, codes, cuts, &[])?;
     let mut encoder = Encoder::new(world, &setting, &plan, None);
     encoder.run()?;
@@ -62,25 +79,25 @@ fn prove_with(
         study(world, &source, None, &mut studied);
         invariants::end_lone_loops(world, &setting, &source)?;
     }
-    let (mut first_failure, mut guesses) = (None, 0);
+    let (mut furthest, mut guesses) = (None, 0);
     loop {
         let mut target = Encoder::new(world, &setting, &plan, Some(&source));
         target.run()?;
-        let (Some(failure), broken) = (target.failure, target.broken) else { return Ok(()) };
+        let (Some(failure), broken) = (target.failure, target.broken) else { return Ok(None) };
         if world.is_exhausted() {
-            return Err(format!("the budget ran out at {}", codes[TARGET].place(failure.id)));
+            return Ok(Some(failure.or_further(furthest)));
         }
+        furthest = Some(failure.or_further(furthest));
         if study(world, &source, failure.trip, &mut studied) {
             continue;
         }
-        let reported = *first_failure.get_or_insert(failure);
         if !broken.is_empty() && guesses < MAX_GUESSES && !plan.keeps_values {
             broken.into_iter().for_each(|it| *plan.subject_to_failures.entry(it).or_default() += 1);
             guesses += 1;
         } else if !plan.keeps_values {
             plan = Plan { keeps_values: true, alone: plan.alone, ..Plan::default() };
         } else {
-            return Err(describe(codes[TARGET], reported));
+            return Ok(furthest);
         }
     }
 }

@@ -6,4 +6,5 @@ pub(super) mod paths;
 mod proofs;
 mod reading;
 pub(super) mod value;
+pub(super) mod widening;
 pub(super) mod world;

@@ -169,6 +169,8 @@ impl World {
         let (start, end) = (to_signed(width, start), to_signed(width, start) + i128::from(size));
         match same {
             _ if length >> (width - 2) != 0 => Overlap::Unknown,
+            // Each address space has a null of its own.
+            _ if self.mixes_spaces && self.f.as_constant(to.block) == Some(0) => Overlap::Unknown,
             _ if end <= 0 || start >= length => Overlap::Apart,
             None => Overlap::Unknown,
             _ if start >= 0 && end <= length => Overlap::Within(start as u64),
@@ -361,6 +363,9 @@ impl World {
         cell.bytes.data = unknown(self, 0, 8 * size);
         if epoch == Some(Epoch::Uninitialized) {
             let varies = self.f.truth(true);
+            if is_leaf {
+                self.whole_undefs.insert(cell.bytes.data);
+            }
             return Cell { vague: Vague::leaf(&self.f, varies, cell.bytes.data), ..cell };
         }
         let (locals, has_origin) = (self.memories[memory].escaped, epoch != Some(Epoch::Initial));
@@ -445,8 +450,13 @@ impl World {
         Some(Cell { bytes: table[0], ..self.plain_cell(1, false) })
     }
 
-    /// What a variable for a part of a read equals.
+    /// What a variable for a part of a read, or for the death of a block, equals.
     pub(super) fn define(&mut self, variable: Expr) -> Option<Expr> {
+        if let Some(&(before, block)) = self.death_to_earlier.get(&variable) {
+            let was_alive = self.is_alive(before, block);
+            let was_dead = self.f.not(was_alive);
+            return Some(self.f.or(variable, was_dead));
+        }
         let ((memory, place, size, is_leaf), part) = *self.variable_to_read.get(&variable)?;
         let raw = (memory, place, size, false);
         let cell = if is_leaf { self.look_back(raw) } else { self.unfold(raw)? };
@@ -521,6 +531,8 @@ impl World {
         if self.is_exact {
             let old = self.is_alive(before, block);
             new = self.f.and(old, new);
+        } else if let Some(dies) = self.f.inverted(new) {
+            self.death_to_earlier.entry(dies).or_insert((before, block));
         }
         (self.f.truth(true), new)
     }

@@ -11,6 +11,7 @@ use super::blocks::{Block, Blocks, EXPOSED, Extent, Storage, Targets};
 use super::memory::{Cell, Memories, Memory, Place};
 use super::paths::Paths;
 use super::value::{all, any};
+use super::widening::Widenings;
 use crate::gate::refine::digest::digest;
 use crate::gate::refine::pair::Options;
 use crate::ir::InstId;
@@ -43,6 +44,7 @@ pub(crate) struct World {
     pub(crate) paths: Paths,
     pub(crate) blocks: Blocks,
     pub(crate) memories: Memories,
+    pub(crate) widenings: Widenings,
     pub(crate) is_big_endian: bool,
     /// In address space zero.
     pub(crate) null_is_valid: bool,
@@ -60,8 +62,8 @@ pub(crate) struct World {
     pub(crate) stores_undef: bool,
     /// The bits that fill up a stored number to whole bytes.
     pub(crate) paddings: FxHashSet<Expr>,
-    /// The variables for a literal `undef`, in a lockstep proof.
-    pub(crate) literal_undefs: Vec<Expr>,
+    /// The variables for a literal `undef` or for bytes that were never written, in a lockstep proof.
+    pub(crate) whole_undefs: FxHashSet<Expr>,
     /// The bytes of the initial memory that were read, in an exact check.
     pub(crate) initial_reads: Vec<(Place, Cell)>,
     name_to_symbol: FxHashMap<(u64, u32), Expr>,
@@ -73,6 +75,8 @@ pub(crate) struct World {
     pub(super) variable_to_read: FxHashMap<Expr, (Read, usize)>,
     pub(super) read_to_cell: FxHashMap<Read, Cell>,
     pub(super) block_to_liveness: FxHashMap<(Memory, Expr), Expr>,
+    /// For a variable that says whether a block is dead after a call: the memory before, and the block.
+    pub(super) death_to_earlier: FxHashMap<Expr, (Memory, Expr)>,
     /// The values of all expressions on two arbitrary inputs.
     pub(super) samples: [Vec<u128>; 2],
     /// `None` if it is proved, or else the effort that failed with so many facts.
@@ -95,6 +99,7 @@ impl World {
             paths: Paths::new(&mut f),
             blocks: Blocks::default(),
             memories: Memories::default(),
+            widenings: Widenings::default(),
             is_big_endian: false,
             null_is_valid: false,
             mixes_spaces: false,
@@ -104,7 +109,7 @@ impl World {
             tracks_origins: false,
             stores_undef: false,
             paddings: FxHashSet::default(),
-            literal_undefs: Vec::new(),
+            whole_undefs: FxHashSet::default(),
             initial_reads: Vec::new(),
             name_to_symbol: FxHashMap::default(),
             name_to_function: FxHashMap::default(),
@@ -113,6 +118,7 @@ impl World {
             variable_to_read: FxHashMap::default(),
             read_to_cell: FxHashMap::default(),
             block_to_liveness: FxHashMap::default(),
+            death_to_earlier: FxHashMap::default(),
             samples: Default::default(),
             query_to_failure: FxHashMap::default(),
             work_left: 0,
@@ -170,7 +176,7 @@ impl World {
     /// LLVM replaces a pointer that equals null by null, so one from elsewhere that has a block
     /// all the same refutes nothing.
     pub(crate) fn doubt_stray_null(&mut self, pointer: Expr) {
-        if self.is_exact && !self.null_is_valid {
+        if self.is_exact {
             let place = Place::of(&mut self.f, pointer);
             let [is_null, has_none] =
                 [place.address, place.block].map(|it| self.f.with(Prim::Eq, it, 0));
@@ -355,6 +361,14 @@ impl World {
                 world.apply(&("block", part), block, width)
             });
             self.blocks.unknown.push((block, extent));
+            if self.null_is_valid && !self.mixes_spaces {
+                // An object at the address zero cannot be freed, so no other block ever lies there.
+                let [from_null, is_empty, is_its] =
+                    [extent.start, extent.end, block].map(|it| self.f.with(Prim::Eq, it, 0));
+                let is_excused = self.f.or(is_empty, is_its);
+                let takes_its_place = self.f.and_not(from_null, is_excused);
+                self.rule_out(takes_its_place);
+            }
             let targets = self.targets(block);
             let known = self.blocks.known.iter().filter(|it| fits(&self.f, &it.1)).map(|it| it.0);
             let mut numbers: Vec<u32> =
@@ -398,14 +412,14 @@ impl World {
         f.and_not(meet, same)
     }
 
-    /// Whether `bits` are those of a literal `undef`, which any number refines.
-    pub(crate) fn is_literal_undef(&mut self, bits: Expr, depth: u32) -> Expr {
-        match self.f.as_choice(bits).filter(|_| depth > 0 && !self.literal_undefs.is_empty()) {
+    /// Whether `bits` are undef as a whole, so that any number refines them.
+    pub(crate) fn is_whole_undef(&mut self, bits: Expr, depth: u32) -> Expr {
+        match self.f.as_choice(bits).filter(|_| depth > 0 && !self.whole_undefs.is_empty()) {
             Some([condition, a, b]) => {
-                let [a, b] = [a, b].map(|it| self.is_literal_undef(it, depth - 1));
+                let [a, b] = [a, b].map(|it| self.is_whole_undef(it, depth - 1));
                 self.f.ite(condition, a, b)
             }
-            None => self.f.truth(self.literal_undefs.contains(&bits)),
+            None => self.f.truth(self.whole_undefs.contains(&bits)),
         }
     }
 
