@@ -136,8 +136,6 @@ pub(crate) struct Search<'t, T> {
     /// Under the current model.
     expr_to_value: FxHashMap<Expr, (Option<u128>, u32)>,
     stage: u32,
-    /// Some expression that matters was left without clauses.
-    pub(crate) met_products: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -163,7 +161,6 @@ impl<'t, T: Theory> Search<'t, T> {
             seen_facts: FxHashSet::default(),
             expr_to_value: FxHashMap::default(),
             stage: 0,
-            met_products: false,
         }
     }
 
@@ -498,7 +495,6 @@ impl<'t, T: Theory> Search<'t, T> {
                 _ if !self.open.contains(&expr) => false,
                 (true, _) => stage >= EVERYTHING || (is_claimed && stage >= DEFINITIONS),
                 (_, true) => {
-                    self.met_products = true;
                     let is_wrong =
                         self.computed(expr, SIGHT).is_some_and(|it| Some(it) != self.read(expr));
                     is_wrong && stage >= if is_claimed { PRODUCTS } else { PRODUCTS + 1 }

@@ -44,6 +44,22 @@ impl Formula {
         part.terms.iter().all(|it| sum.terms.contains(it))
     }
 
+    /// Conditions of which one holds just when `condition` does.
+    pub(crate) fn disjuncts(&self, condition: Expr) -> Vec<Expr> {
+        match self.form(Prim::Or, condition) {
+            Form { terms, constant: 0, .. } => terms.into_iter().map(|it| it.0).collect(),
+            _ => vec![condition],
+        }
+    }
+
+    /// `a` and not `b`, without what the two have in common.
+    pub(crate) fn beyond(&mut self, a: Expr, b: Expr) -> Expr {
+        let (mut own, shared) = (self.disjuncts(a), self.disjuncts(b));
+        own.retain(|it| !shared.contains(it));
+        let rest = own.into_iter().fold(self.truth(false), |any, it| self.or(any, it));
+        self.and_not(rest, b)
+    }
+
     /// The condition and the arms, if `expr` chooses between two.
     pub(crate) fn as_choice(&self, expr: Expr) -> Option<[Expr; 3]> {
         if let Kind::Ite(condition, a, b) = self.kind(expr) {

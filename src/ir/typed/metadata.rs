@@ -51,7 +51,9 @@ impl<'a> Reader<'a> {
                 _ => {
                     let mut hasher = DefaultHasher::new();
                     (kind, self.hash(node)?).hash(&mut hasher);
-                    statement.notes.push(Note::Other(hasher.finish()));
+                    let is_aliasing = matches!(kind, b"!tbaa" | b"!alias.scope" | b"!noalias");
+                    let note = if is_aliasing { Note::Aliasing } else { Note::Other };
+                    statement.notes.push(note(hasher.finish()));
                 }
             }
         }

@@ -136,7 +136,9 @@ pub(crate) struct Promises {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Note {
     Callees(Vec<Vec<u8>>),
-    /// By a hash of its kind and its contents.
+    /// A promise that certain pairs of accesses do not meet. Both are by a hash of the kind and
+    /// the contents.
+    Aliasing(u64),
     Other(u64),
 }
 

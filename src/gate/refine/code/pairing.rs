@@ -10,8 +10,9 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::function::Code;
 use super::loops::{Forest, Loop, successors};
+use crate::gate::refine::digest::digest;
 use crate::ir::typed::Action;
-use crate::ir::{BlockId, Kind};
+use crate::ir::{BlockId, InstId, Kind};
 
 /// How many blocks past its header a loop may have been rotated.
 const MAX_ROTATION: usize = 3;
@@ -140,4 +141,50 @@ fn opening(code: &Code, cycle: &Loop, block: BlockId) -> Vec<u64> {
     }
     outlines.truncate(WINDOW);
     outlines
+}
+
+/// Which instructions stand at the same place in both functions, with the same constants.
+#[derive(Default)]
+pub(crate) struct Alignment {
+    target_to_source: FxHashMap<InstId, InstId>,
+    /// Those of the source, and all that look like an instruction anywhere in the target.
+    pub(crate) kept: FxHashSet<InstId>,
+}
+
+impl Alignment {
+    pub(crate) fn new(codes: [&Code; 2]) -> Alignment {
+        let ids = codes.map(|code| code.ids.iter().copied().sorted().collect_vec());
+        let [old, new] = [0, 1].map(|side| {
+            let numbers =
+                |id: InstId| codes[side][id].arguments.iter().map(|it| it.number()).collect_vec();
+            ids[side]
+                .iter()
+                .map(|&id| digest(&(codes[side].outline(id), numbers(id))))
+                .collect_vec()
+        });
+        let pairs = common(&old, &new).into_iter().map(|[old, new]| (ids[1][new], ids[0][old]));
+        let target_to_source: FxHashMap<InstId, InstId> = pairs.collect();
+        let has_twin =
+            |id: &&InstId| codes[1].shape_to_count.contains_key(&codes[0].shapes[id.index()]);
+        let kept =
+            target_to_source.values().chain(ids[0].iter().filter(has_twin)).copied().collect();
+        Alignment { target_to_source, kept }
+    }
+
+    pub(crate) fn has(&self, id: InstId) -> bool {
+        self.target_to_source.contains_key(&id)
+    }
+
+    /// What the source reads where the target reads `id`, and then what stands in its place.
+    pub(crate) fn counterparts(&self, [source, target]: [&Code; 2], id: InstId) -> Vec<InstId> {
+        let read = |user: &InstId| {
+            let pairs = target[*user]
+                .arguments
+                .iter()
+                .zip(&source[*self.target_to_source.get(user)?].arguments);
+            pairs.filter(|it| it.0.local() == Some(id)).find_map(|it| it.1.local())
+        };
+        let own = self.target_to_source.get(&id).copied();
+        target.users[id.index()].iter().filter_map(read).chain(own).unique().collect()
+    }
 }

@@ -262,7 +262,14 @@ impl Encoder<'_> {
         let both = self.world.f.and(is_promised, outlives);
         let broken = self.world.f.and_not(both, pointer.poison);
         // A copy that is overwritten in time breaks no promise, so this is not assumed of the source.
+        // The target may make the copies that the source makes, since memory is compared later.
+        let (copy, paths) = ((broken, place), &self.world.paths);
+        let copies = self.source.and_then(|it| it.landmarks.copy_to_paths.get(&copy));
+        if copies.into_iter().flatten().any(|&it| paths.is_within(self.state.path, it)) {
+            return;
+        }
         if self.side == SOURCE {
+            self.record.landmarks.copy_to_paths.entry(copy).or_default().push(self.state.path);
             self.doubt_if(broken, "the capture in ");
         } else if self.world.is_exact {
             self.undefined_if(broken);

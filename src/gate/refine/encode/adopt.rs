@@ -6,11 +6,12 @@
 
 use itertools::Itertools;
 
-use super::encoder::Encoder;
+use super::encoder::{Adoption, Encoder};
 use super::record::Edge;
 use crate::gate::refine::model::memory::{Change, History, Memory, Place};
 use crate::gate::refine::model::paths::Path;
 use crate::gate::refine::model::value::{Value, any};
+use crate::ir::{BlockId, InstId};
 use crate::semantics::Domain;
 use crate::semantics::memory::address_of;
 use crate::solve::Expr;
@@ -51,43 +52,94 @@ impl Encoder<'_> {
         (value.ty.id, self.world.sample(bits))
     }
 
-    /// A value of the source that `value` refines, or else `value`. `likely` are worth a try in any case.
-    pub(super) fn adopt_value(&mut self, value: Value, likely: &[Value]) -> Value {
+    /// What the target goes on with in place of `value`, which `id` has computed: a value of the
+    /// source that it refines, or else itself. `likely` are worth a try in any case.
+    pub(super) fn adopt_value(&mut self, id: InstId, value: Value, likely: &[Value]) -> Value {
         let is_constant = value.fields.iter().all(|it| self.world.f.as_constant(it.bits).is_some());
         if is_constant || self.world.is_exact || self.is_tentative {
             return value;
         }
         let Some(source) = self.source else {
-            if self.record.landmarks.values.insert(value.fields.clone()) {
-                let sample = self.sample_of(&value);
-                self.record
-                    .landmarks
-                    .sample_to_values
-                    .entry(sample)
-                    .or_default()
-                    .push((value.clone(), self.state.path));
-            }
+            self.mark_value(id, &value);
             return value;
         };
-        if self.plan.keeps_values || source.landmarks.values.contains(&value.fields) {
+        // It may be poison less often, and have more users for that reason.
+        let mut same = source.landmarks.bits_to_values.get(&value.all_bits()).into_iter().flatten();
+        if self.plan.adoption == Adoption::None
+            || same.any(|it| it.0.vague.varies == value.vague.varies)
+        {
             return value;
         }
         let sample = self.sample_of(&value);
-        let has_same_bits =
-            |it: &Value| it.fields.iter().zip(&value.fields).all(|(a, b)| a.bits == b.bits);
         let is_telling = value.ty.fields[0].width > 1 && sample.1[0] != sample.1[1];
-        let alike = source.landmarks.sample_to_values.get(&sample).into_iter().flatten();
-        let alike = alike.filter(|it| is_telling || has_same_bits(&it.0));
-        let ranked =
-            alike.filter_map(|(it, path)| Some(((!has_same_bits(it), self.distance(*path)?), it)));
-        let likely = likely.iter().filter(|it| it.ty.id == value.ty.id).take(MAX_TRIES);
-        let candidates =
-            ranked.sorted_by_key(|it| it.0).map(|it| it.1).take(2).chain(likely).collect_vec();
-        let refined = candidates.into_iter().find(|it| {
+        let counterparts = self.setting.alignment.counterparts(self.setting.codes, id);
+        let counterparts =
+            counterparts.iter().filter_map(|it| source.landmarks.id_to_values.get(it));
+        let counterparts = counterparts.filter_map(|it| self.nearest(it).next()).collect_vec();
+        let mut candidates = Vec::new();
+        for it in counterparts.into_iter().filter(|it| it.ty.id == value.ty.id).take(2) {
+            let is_alike = is_telling && self.sample_of(it) == sample;
+            candidates.push((it, is_alike || self.plan.adoption == Adoption::Counterparts));
+        }
+        if self.plan.adoption == Adoption::Any {
+            let alike = match is_telling {
+                true => source.landmarks.sample_to_values.get(&sample),
+                false => source.landmarks.bits_to_values.get(&value.all_bits()),
+            };
+            let likely = likely.iter().filter(|it| it.ty.id == value.ty.id).take(MAX_TRIES);
+            let alike = alike
+                .into_iter()
+                .flat_map(|it| self.nearest(it))
+                .filter(|it| it.ty.id == value.ty.id);
+            candidates.extend(alike.take(2).chain(likely).map(|it| (it, false)));
+        }
+        let refined = candidates.into_iter().find(|&(it, is_needed)| {
             let wrong = self.fails_to_replace(it, &value);
-            self.plainly_never(wrong)
+            self.never(wrong, is_needed)
         });
+        refined.map_or(value, |it| it.0.clone())
+    }
+
+    fn mark_value(&mut self, id: InstId, value: &Value) {
+        let (sample, here) = (self.sample_of(value), (value.clone(), self.state.path));
+        let landmarks = &mut self.record.landmarks;
+        landmarks.id_to_values.entry(id).or_default().push(here.clone());
+        let same = landmarks.bits_to_values.entry(value.all_bits()).or_default();
+        if !same.iter().any(|it| it.0.is(value)) {
+            same.push(here.clone());
+            landmarks.sample_to_values.entry(sample).or_default().push(here);
+        }
+    }
+
+    fn nearest<'v>(
+        &self,
+        values: &'v [(Value, Path)],
+    ) -> impl Iterator<Item = &'v Value> + use<'v> {
+        let near = values.iter().filter_map(|(it, path)| Some((self.distance(*path)?, it)));
+        near.sorted_by_key(|it| it.0).map(|it| it.1)
+    }
+
+    /// A value of the source with the same bits, for where a choice is named after its operands.
+    pub(super) fn as_in_source(&mut self, value: Value) -> Value {
+        let same = self.leader().and_then(|it| it.landmarks.bits_to_values.get(&value.all_bits()));
+        let Some(same) = same.filter(|all| !all.iter().any(|it| it.0.is(&value))) else {
+            return value;
+        };
+        let refined =
+            self.nearest(same).filter(|it| it.ty.id == value.ty.id).take(MAX_TRIES).find(|it| {
+                let wrong = self.fails_to_replace(it, &value);
+                self.plainly_never(wrong)
+            });
         refined.cloned().unwrap_or(value)
+    }
+
+    /// The operands of an operator, which are taken from the source if it reads undef twice.
+    pub(super) fn adopt_operands(&mut self, operands: Vec<Value>) -> Vec<Value> {
+        let mut pairs = operands.iter().array_combinations();
+        match pairs.any(|[a, b]| a.vague.leaves & b.vague.leaves != 0) {
+            true => operands.into_iter().map(|it| self.as_in_source(it)).collect(),
+            false => operands,
+        }
     }
 
     /// The same for a pointer that is about to be accessed.
@@ -102,11 +154,10 @@ impl Encoder<'_> {
                 .or_default()
                 .push((pointer.clone(), length));
         }
-        let Some(landmarks) =
-            self.leader().map(|it| &it.landmarks).filter(|it| !it.accessed.contains(&bits))
-        else {
+        let Some(landmarks) = self.leader().map(|it| &it.landmarks) else { return pointer };
+        if landmarks.accessed.contains(&bits) {
             return pointer;
-        };
+        }
         let (f, mut candidates) = (&mut self.world.f, Vec::new());
         for (other, _) in
             landmarks.state_to_pointers.get(&here).into_iter().flatten().filter(|it| it.1 == length)
@@ -145,7 +196,9 @@ impl Encoder<'_> {
                 .sorted_by_key(|it| it.0);
             near.map(|it| it.1).take(MAX_TRIES).collect_vec().into_iter().find(|it| {
                 let wrong = self.changes_differ(it.0, after);
-                wrong.is_some_and(|it| self.plainly_never(it))
+                let is_there =
+                    it.1 == self.state.path && self.place_of(it.0) == self.place_of(after);
+                wrong.is_some_and(|it| self.never(it, is_there))
             })
         });
         let Some(&(adopted, _)) = adopted else { return after };
@@ -153,6 +206,16 @@ impl Encoder<'_> {
             self.adopt_path(changes.iter().filter(|it| it.0 == adopted).map(|it| it.1));
         }
         adopted
+    }
+
+    fn place_of(&self, memory: Memory) -> Option<Place> {
+        match self.world.memories[memory].history {
+            History::After(
+                _,
+                Change::Store(to, _) | Change::Fill(to, ..) | Change::Copy(to, ..),
+            ) => Some(to),
+            _ => None,
+        }
     }
 
     /// When the last change of `new` is worse than that of `old`. `None` if they are not alike.
@@ -205,7 +268,10 @@ impl Encoder<'_> {
         let Some(landmarks) = self.leader().map(|it| &it.landmarks) else { return tested };
         let opposite = self.world.f.not(bits);
         let tests = landmarks.path_to_tests.get(&path).map_or(&[][..], |it| it);
-        if tests.iter().any(|it| [bits, opposite].contains(&it.0.bits())) {
+        let is_same = |it: &Value| {
+            it.vague.varies == tested.vague.varies && [bits, opposite].contains(&it.bits())
+        };
+        if tests.iter().any(|it| is_same(&it.0)) {
             return tested;
         }
         let (sample, mut candidates) = (self.world.sample(bits), Vec::new());
@@ -220,11 +286,22 @@ impl Encoder<'_> {
             }
         }
         candidates.sort_by_key(|it| it.0);
-        let same = candidates.into_iter().map(|it| it.1).take(2 * MAX_TRIES).find(|it| {
-            let wrong = self.fails_to_replace(it, &tested);
-            self.plainly_never(wrong)
-        });
-        same.unwrap_or(tested)
+        candidates.truncate(2 * MAX_TRIES);
+        for is_needed in [false, true] {
+            let mut tried =
+                candidates.iter().map(|it| &it.1).take(if is_needed { 2 } else { usize::MAX });
+            let same = tried.find(|it| {
+                let wrong = self.fails_to_replace(it, &tested);
+                self.never(
+                    wrong,
+                    is_needed && tests.len() == 1 && self.setting.alignment.has(self.current),
+                )
+            });
+            if let Some(same) = same {
+                return same.clone();
+            }
+        }
+        tested
     }
 
     /// Takes the source's path to a branch on these conditions, and its conditions for a `switch`.
@@ -270,8 +347,10 @@ impl Encoder<'_> {
         }
     }
 
-    /// Takes the state and the values of a join of the source. The first `phis` values are those of phis.
-    pub(super) fn adopt_join(&mut self, mut edge: Edge, phis: usize) -> Edge {
+    /// Takes the state and the values of a join of the source.
+    pub(super) fn adopt_join(&mut self, mut edge: Edge, block: BlockId) -> Edge {
+        let (ids, phis) =
+            (&self.code.received[block.index()], self.code.function.phis(block).count());
         self.state = edge.state;
         let mut likely = Vec::new();
         if self.leaves_landmarks() {
@@ -317,7 +396,8 @@ impl Encoder<'_> {
             likely.retain(|it| edge.values.iter().all(|own| !own.is(it)));
         }
         for (at, value) in edge.values.iter_mut().enumerate() {
-            let own = self.adopt_value(value.clone(), if at < phis { &likely } else { &[] });
+            let own =
+                self.adopt_value(ids[at], value.clone(), if at < phis { &likely } else { &[] });
             likely.retain(|it| !it.is(&own));
             *value = own;
         }

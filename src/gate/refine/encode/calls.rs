@@ -294,7 +294,7 @@ impl Encoder<'_> {
         let notes = statement
             .notes
             .iter()
-            .filter(|it| matches!(it, Note::Other(_)))
+            .filter(|it| !matches!(it, Note::Callees(_)))
             .map(|it| format!("{it:?}"));
         let math = call.math.iter().map(|it| it.spelled());
         own.extend(

@@ -26,11 +26,7 @@ impl Encoder<'_> {
         is_pointer: bool,
     ) -> [Expr; 2] {
         let f = &mut self.world.f;
-        let poison = if old.poison == new.poison {
-            f.truth(false)
-        } else {
-            f.and_not(new.poison, old.poison)
-        };
+        let poison = f.beyond(new.poison, old.poison);
         if old.bits == new.bits {
             return [poison, f.truth(false)];
         }

@@ -7,7 +7,7 @@ use super::setting::{SOURCE, Setting, TARGET};
 use crate::gate::refine::code::function::Code;
 use crate::gate::refine::model::memory::TOKEN_BITS;
 use crate::gate::refine::model::paths::Path;
-use crate::gate::refine::model::value::Value;
+use crate::gate::refine::model::value::{Value, any};
 use crate::gate::refine::model::world::{Doubt, World};
 use crate::gate::refine::report::Difference;
 use crate::ir::{BlockId, InstId};
@@ -32,8 +32,18 @@ pub(crate) struct Plan {
     pub(crate) alone: Vec<BlockId>,
     /// How many guesses at each relation have failed.
     pub(crate) subject_to_failures: FxHashMap<Subject, usize>,
-    /// A value of the target keeps its own formula even if it refines one of the source.
-    pub(crate) keeps_values: bool,
+    pub(crate) adoption: Adoption,
+}
+
+/// Which values of the source one of the target is held against.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Adoption {
+    /// Those that stand in its place, and those that agree with it on the samples.
+    #[default]
+    Any,
+    /// Only those that stand in its place, with a long search.
+    Counterparts,
+    None,
 }
 
 /// The first step of a lockstep proof that failed.
@@ -160,15 +170,21 @@ impl<'e> Encoder<'e> {
             self.ub = self.world.f.or(self.ub, condition);
             return;
         }
-        let paths = self.source.unwrap_or(&self.record).landmarks.ub_to_paths.get(&condition);
-        if paths.into_iter().flatten().any(|&it| self.world.paths.is_within(path, it)) {
-            return;
-        }
+        let (landmarks, paths) =
+            (&self.source.unwrap_or(&self.record).landmarks, &self.world.paths);
+        let mut causes = self.world.f.disjuncts(condition);
+        causes.retain(|cause| {
+            let mut earlier = landmarks.ub_to_paths.get(cause).into_iter().flatten();
+            !earlier.any(|&it| paths.is_within(path, it))
+        });
         if self.source.is_some() {
-            return self.rule_out(Difference::Ub, condition);
+            let wrong = any(&mut self.world.f, causes);
+            return self.rule_out(Difference::Ub, wrong);
         }
-        self.record.landmarks.ub_to_paths.entry(condition).or_default().push(path);
-        self.world.facts.add_guarded(self.reach(), condition);
+        for cause in causes {
+            self.record.landmarks.ub_to_paths.entry(cause).or_default().push(path);
+            self.world.facts.add_guarded(self.reach(), cause);
+        }
     }
 
     pub(super) fn undefined_unless(&mut self, condition: Expr) {
@@ -191,6 +207,15 @@ impl<'e> Encoder<'e> {
     /// Whether a short search shows that `condition` never holds here.
     pub(super) fn plainly_never(&mut self, condition: Expr) -> bool {
         self.world.plainly_never(condition, self.reach())
+    }
+
+    /// The same, with a long search if the target is unlikely to be proved without it.
+    pub(super) fn never(&mut self, condition: Expr, is_needed: bool) -> bool {
+        if is_needed {
+            self.world.never(condition, self.reach())
+        } else {
+            self.plainly_never(condition)
+        }
     }
 
     /// A run refutes nothing if `condition` holds here, since `what` of this instruction is not

@@ -87,14 +87,14 @@ impl Encoder<'_> {
     /// The edges that wait before `block`, as one.
     pub(super) fn arrive(&mut self, block: BlockId) -> Option<Edge> {
         let edges = self.block_to_edges.remove(&block)?;
-        let (is_join, phis) = (edges.len() > 1, self.code.function.phis(block).count());
+        let is_join = edges.len() > 1;
         let edge = self.join(edges)?;
         self.current = self
             .code
             .function
             .instructions(block)
             .find(|&id| self.code.function[id].kind != Kind::Debug)?;
-        Some(if is_join { self.adopt_join(edge, phis) } else { edge })
+        Some(if is_join { self.adopt_join(edge, block) } else { edge })
     }
 
     fn block(&mut self, block: BlockId) -> Result<(), String> {

@@ -51,11 +51,10 @@ impl Encoder<'_> {
             if own.ty.is_handle {
                 self.doubt("the type of ");
             }
-            let own = if matches!(statement.action, Action::Phi(_)) {
-                own
-            } else {
-                self.adopt_value(own, &[])
-            };
+            // The target has adopted the value of a phi at the join.
+            if self.side == SOURCE || !matches!(statement.action, Action::Phi(_)) {
+                own = self.adopt_value(id, own, &[]);
+            }
             self.already_read.remove(&id);
             self.values[id.index()] = Some(own.clone());
             value = Some(own);
@@ -187,6 +186,7 @@ impl Encoder<'_> {
         if pure == Pure::Freeze {
             return self.freeze(arguments.swap_remove(0));
         }
+        let arguments = self.adopt_operands(arguments);
         let operands: Vec<Fields> = arguments.iter().map(|it| it.fields.clone()).collect();
         // The wishes are made up front, since the formula is busy while the lanes are computed.
         let mut wishes = Vec::new();
@@ -263,7 +263,8 @@ impl Encoder<'_> {
 
     /// An operator on pointers or aggregates, or one in a constant.
     pub(super) fn compute(&mut self, statement: &Statement) -> Value {
-        let (mut arguments, ty) = (self.operands(statement), &statement.ty);
+        let (arguments, ty) = (self.operands(statement), &statement.ty);
+        let mut arguments = self.adopt_operands(arguments);
         let lane = |at: usize, lane: usize| arguments[at].fields[lane % arguments[at].fields.len()];
         let lanes = 0..ty.fields.len();
         let (name, fields, dependence): (_, Fields, _) = match &statement.action {

@@ -117,11 +117,13 @@ impl Encoder<'_> {
     /// done there before.
     pub(super) fn noted(&mut self, pointer: Expr, access: u8) {
         for note in &self.code[self.current].notes {
-            if let Note::Other(contents) = note {
+            if let Note::Aliasing(contents) | Note::Other(contents) = note {
                 let place = Place::of(&mut self.world.f, pointer);
                 let memory = self.state.memories[self.world.side_of(place.block)];
                 let past = match access {
                     READ => self.world.read(memory, place, 1, false).bytes.data,
+                    // The target has no pair of accesses that the source lacks.
+                    _ if matches!(note, Note::Aliasing(_)) => pointer,
                     _ => self.world.memories.token(&mut self.world.f, memory),
                 };
                 let is_broken = self.world.apply(&(contents, access, past), pointer, 1);

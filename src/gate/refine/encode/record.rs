@@ -8,7 +8,7 @@ use super::choices::Choices;
 use crate::gate::refine::code::effects::Effects;
 use crate::gate::refine::model::memory::{Havoc, Memory, Place, Region};
 use crate::gate::refine::model::paths::Path;
-use crate::gate::refine::model::value::{Fields, Value};
+use crate::gate::refine::model::value::Value;
 use crate::gate::refine::report::Difference;
 use crate::ir::InstId;
 use crate::semantics::{Flags, Val};
@@ -137,6 +137,8 @@ pub(super) struct Landmarks {
     /// How many the formula had when the source ended.
     pub(super) expressions: usize,
     pub(super) ub_to_paths: FxHashMap<Expr, Vec<Path>>,
+    /// Where a pointer is stored, by when that may capture it and by the place.
+    pub(super) copy_to_paths: FxHashMap<(Expr, Place), Vec<Path>>,
     pub(super) paths: FxHashSet<Path>,
     /// What each `br` at a path tests, with the memory there.
     pub(super) path_to_tests: FxHashMap<Path, Vec<(Value, Memory)>>,
@@ -149,7 +151,9 @@ pub(super) struct Landmarks {
     pub(super) accessed: FxHashSet<Expr>,
     /// With the phis.
     pub(super) joins: Vec<Edge>,
-    pub(super) values: FxHashSet<Fields>,
+    pub(super) bits_to_values: FxHashMap<Vec<Expr>, Vec<(Value, Path)>>,
+    /// An instruction before a loop's cut has two.
+    pub(super) id_to_values: FxHashMap<InstId, Vec<(Value, Path)>>,
     pub(super) sample_to_values: FxHashMap<(u64, [u128; 2]), Vec<(Value, Path)>>,
     /// Where each choice with a name was made, and in which trip.
     pub(super) name_to_choices: FxHashMap<u64, Vec<(Path, Option<usize>)>>,

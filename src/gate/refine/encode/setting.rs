@@ -9,7 +9,7 @@ use crate::gate::refine::code::effects::{READ, WRITE, access_through, has};
 use crate::gate::refine::code::function::Code;
 use crate::gate::refine::code::loops::Forest;
 use crate::gate::refine::code::objects::Uses;
-use crate::gate::refine::code::pairing::{Cuts, common};
+use crate::gate::refine::code::pairing::{Alignment, Cuts, common};
 use crate::gate::refine::model::blocks::{Block, EXPOSED, PRIVATE, Storage, Targets};
 use crate::gate::refine::model::memory::{Change, Epoch, Havoc, Memory, Region};
 use crate::gate::refine::model::world::World;
@@ -50,6 +50,8 @@ pub(crate) struct Setting<'c> {
     pub(super) escapes: [FxHashMap<InstId, u128>; 2],
     /// The values that may be undef in part.
     pub(super) vague: [FxHashSet<InstId>; 2],
+    /// Only in a lockstep proof.
+    pub(super) alignment: Alignment,
     pub(super) memories: [Memory; 2],
     /// Some callee is computed, so all are known by their addresses and not by their names.
     pub(super) calls_pointers: bool,
@@ -75,6 +77,7 @@ impl<'c> Setting<'c> {
             locals: Default::default(),
             escapes: Default::default(),
             vague: vague.map(|it| it.0),
+            alignment: if world.is_exact { Alignment::default() } else { Alignment::new(codes) },
             memories: [initial, uninitialized],
             calls_pointers: codes.iter().any(|code| {
                 let callees = code

@@ -88,6 +88,7 @@ impl Encoder<'_> {
             self.record.address_reads.extend(frozen);
             return value;
         }
+        value = self.as_in_source(value);
         let name = digest(&("freeze", &value.fields, value.vague.varies));
         for (at, field) in value.fields.iter_mut().enumerate() {
             let is_free = self.world.f.or(field.poison, value.vague.varies);
@@ -193,7 +194,9 @@ impl Encoder<'_> {
                 if arguments[0].vague.leaves & arms.leaves != 0 { both } else { f.truth(false) };
         }
         // The source may read a leaf alike each time. That is enough unless the target does the same.
-        if f.as_constant(twice) != Some(0) && (self.side == TARGET || self.twins()[TARGET] > 0) {
+        if f.as_constant(twice) != Some(0)
+            && (self.side == TARGET || self.setting.alignment.kept.contains(&self.current))
+        {
             let name =
                 digest(&(name, ty.id, arguments.iter().map(|it| &it.fields).collect::<Vec<_>>()));
             for (at, field) in fields.iter_mut().enumerate() {

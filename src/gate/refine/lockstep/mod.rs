@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::code::function::Code;
 use super::code::pairing::{Cuts, likeliest_cuts, pair_loops};
-use super::encode::encoder::{Encoder, Failure, Plan};
+use super::encode::encoder::{Adoption, Encoder, Failure, Plan};
 use super::encode::record::Record;
 use super::encode::setting::{Setting, TARGET};
 use super::model::world::World;
@@ -91,11 +91,13 @@ fn prove_with(
         if study(world, &source, failure.trip, &mut studied) {
             continue;
         }
-        if !broken.is_empty() && guesses < MAX_GUESSES && !plan.keeps_values {
+        if !broken.is_empty() && guesses < MAX_GUESSES && plan.adoption == Adoption::Any {
             broken.into_iter().for_each(|it| *plan.subject_to_failures.entry(it).or_default() += 1);
             guesses += 1;
-        } else if !plan.keeps_values {
-            plan = Plan { keeps_values: true, alone: plan.alone, ..Plan::default() };
+        } else if plan.adoption != Adoption::None {
+            let is_first = plan.adoption == Adoption::Any;
+            let adoption = if is_first { Adoption::Counterparts } else { Adoption::None };
+            plan = Plan { adoption, alone: plan.alone, ..Plan::default() };
         } else {
             return Ok(furthest);
         }

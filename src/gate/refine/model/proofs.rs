@@ -11,8 +11,8 @@ use crate::solve::{
 /// For a guess, whose failure only makes later queries harder.
 const GLANCE: Effort = Effort { stages: 5, work: 150_000 };
 const THOROUGH: Effort = Effort { stages: 60, work: 12_000_000 };
-/// What is left open goes to the other methods, so often in one proof and with so much to spend.
-const SOLVER_CALLS: u32 = 6;
+/// What is left open goes to the other methods, with so much to spend, until they have failed so often.
+const SOLVER_FAILURES: u32 = 3;
 const SOLVER_RESOURCES: u32 = 1_500_000;
 const DIAGRAM_STEPS: u64 = 200_000;
 
@@ -61,17 +61,16 @@ impl World {
             _ => self.facts.index(&self.f),
         }
         let (keeps_script, work) = (self.options.keep_scripts, effort.work.min(self.work_left));
-        let may_ask = effort == THOROUGH && self.solver_calls < SOLVER_CALLS;
+        let may_ask = effort == THOROUGH && self.solver_failures < SOLVER_FAILURES;
         let mut search = Search::new(self);
         let finding = search.run(claim, context, Effort { work, ..effort });
         let (spent, mut is_proved) = (search.work(), matches!(finding, Finding::Impossible));
-        let asks = may_ask && search.met_products && matches!(finding, Finding::Unknown);
+        let asks = may_ask && matches!(finding, Finding::Unknown);
         let excerpt = (asks || (is_proved && keeps_script)).then(|| search.excerpt());
         self.work_left = self.work_left.saturating_sub(spent);
         if let Some((formula, goal)) = excerpt {
             let query = Query { goal, ..Query::default() };
             if asks {
-                self.solver_calls += 1;
                 let (diagram_steps, solver_resources) = (DIAGRAM_STEPS, SOLVER_RESOURCES);
                 let budget = Budget {
                     prover: Prover::Auto,
@@ -80,6 +79,7 @@ impl World {
                     deadline: self.deadline,
                 };
                 is_proved = matches!(decide(&formula, &query, budget), Answer::Impossible(_));
+                self.solver_failures += u32::from(!is_proved);
             }
             let text = || format!("; expected: unsat\n{}", script(&formula, &query));
             self.scripts.extend((is_proved && keeps_script).then(text));

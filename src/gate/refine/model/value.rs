@@ -70,6 +70,10 @@ impl Value {
         self.fields[0].bits
     }
 
+    pub(crate) fn all_bits(&self) -> Vec<Expr> {
+        self.fields.iter().map(|it| it.bits).collect()
+    }
+
     pub(crate) fn is(&self, other: &Value) -> bool {
         self.fields == other.fields && self.vague.varies == other.vague.varies
     }

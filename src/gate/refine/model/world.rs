@@ -83,7 +83,7 @@ pub(crate) struct World {
     pub(super) query_to_failure: FxHashMap<(Expr, Expr), Option<(Effort, usize)>>,
     /// What queries may still spend.
     pub(crate) work_left: u64,
-    pub(super) solver_calls: u32,
+    pub(super) solver_failures: u32,
     pub(crate) deadline: Option<std::time::Instant>,
     pub(crate) scripts: Vec<String>,
 }
@@ -122,7 +122,7 @@ impl World {
             samples: Default::default(),
             query_to_failure: FxHashMap::default(),
             work_left: 0,
-            solver_calls: 0,
+            solver_failures: 0,
             deadline: None,
             scripts: Vec::new(),
             f,
