@@ -95,7 +95,7 @@ define void @tgt_split_freeze(ptr %p, i8 %x) {
   ret void
 }
 
-; expect: refuted unknown
+; expect: refuted refuted
 define void @src_stale_load(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   call void @use(i8 0)
@@ -375,7 +375,7 @@ define void @tgt_equal_pointers(ptr %p, ptr %q) {
   ret void
 }
 
-; expect: refuted unknown
+; expect: refuted refuted
 define void @src_hoist_division(ptr %p, i8 %x) {
   %v = load i8, ptr %p, align 1
   call void @use(i8 0)

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::function::Code;
+use super::function::{Code, Role};
 use super::loops::{Forest, Loop, successors};
 use crate::gate::refine::digest::digest;
 use crate::ir::typed::Action;
@@ -18,6 +18,8 @@ use crate::ir::{BlockId, InstId, Kind};
 const MAX_ROTATION: usize = 3;
 /// How many pairs of cuts are tried for two loops.
 const MAX_CUTS: usize = 3;
+/// How many levels of operators make up an expression that reads undef twice.
+pub(crate) const TREE_DEPTH: u32 = 5;
 /// The instructions after a cut by which it is recognized.
 const WINDOW: usize = 24;
 
@@ -147,7 +149,8 @@ fn opening(code: &Code, cycle: &Loop, block: BlockId) -> Vec<u64> {
 #[derive(Default)]
 pub(crate) struct Alignment {
     target_to_source: FxHashMap<InstId, InstId>,
-    /// Those of the source, and all that look like an instruction anywhere in the target.
+    /// Those of the source, all that look like an instruction anywhere in the target, and the
+    /// expressions in whose place the target reads a value twice.
     pub(crate) kept: FxHashSet<InstId>,
 }
 
@@ -168,7 +171,13 @@ impl Alignment {
             |id: &&InstId| codes[1].shape_to_count.contains_key(&codes[0].shapes[id.index()]);
         let kept =
             target_to_source.values().chain(ids[0].iter().filter(has_twin)).copied().collect();
-        Alignment { target_to_source, kept }
+        let mut alignment = Alignment { target_to_source, kept };
+        for &id in ids[1].iter().filter(|&&id| !tree(codes[1], id).iter().all_unique()) {
+            for counterpart in alignment.counterparts(codes, id) {
+                alignment.kept.extend(tree(codes[0], counterpart));
+            }
+        }
+        alignment
     }
 
     pub(crate) fn has(&self, id: InstId) -> bool {
@@ -187,4 +196,17 @@ impl Alignment {
         let own = self.target_to_source.get(&id).copied();
         target.users[id.index()].iter().filter_map(read).chain(own).unique().collect()
     }
+}
+
+/// `root` and the values that its expression reads, once for each read.
+fn tree(code: &Code, root: InstId) -> Vec<InstId> {
+    let (mut all, mut level) = (vec![root], 0);
+    for _ in 0..TREE_DEPTH {
+        let operators = all[level..].iter().filter(|&&id| matches!(code.role(id), Role::Pure(_)));
+        let operands =
+            operators.flat_map(|&id| &code[id].arguments).filter_map(|it| it.local()).collect_vec();
+        level = all.len();
+        all.extend(operands);
+    }
+    all
 }

@@ -72,14 +72,19 @@ impl Encoder<'_> {
         }
         let sample = self.sample_of(&value);
         let is_telling = value.ty.fields[0].width > 1 && sample.1[0] != sample.1[1];
-        let counterparts = self.setting.alignment.counterparts(self.setting.codes, id);
+        let ids = self.setting.alignment.counterparts(self.setting.codes, id);
+        let value_of =
+            |id: InstId| Some((id, self.nearest(source.landmarks.id_to_values.get(&id)?).next()?));
         let counterparts =
-            counterparts.iter().filter_map(|it| source.landmarks.id_to_values.get(it));
-        let counterparts = counterparts.filter_map(|it| self.nearest(it).next()).collect_vec();
-        let mut candidates = Vec::new();
-        for it in counterparts.into_iter().filter(|it| it.ty.id == value.ty.id).take(2) {
+            ids.into_iter().filter_map(value_of).filter(|it| it.1.ty.id == value.ty.id);
+        let (counterparts, mut candidates) = (counterparts.take(2).collect_vec(), Vec::new());
+        for &(other, it) in &counterparts {
             let is_alike = is_telling && self.sample_of(it) == sample;
-            candidates.push((it, is_alike || self.plan.adoption == Adoption::Counterparts));
+            let is_needed = is_alike || self.plan.adoption == Adoption::Counterparts;
+            if let Some(adopted) = self.adopt_reread([other, id], [it, &value], is_needed) {
+                return adopted;
+            }
+            candidates.push((it, is_needed));
         }
         if self.plan.adoption == Adoption::Any {
             let alike = match is_telling {
@@ -93,10 +98,8 @@ impl Encoder<'_> {
                 .filter(|it| it.ty.id == value.ty.id);
             candidates.extend(alike.take(2).chain(likely).map(|it| (it, false)));
         }
-        let refined = candidates.into_iter().find(|&(it, is_needed)| {
-            let wrong = self.fails_to_replace(it, &value);
-            self.never(wrong, is_needed)
-        });
+        let refined =
+            candidates.into_iter().find(|&(it, is_needed)| self.may_replace(it, &value, is_needed));
         refined.map_or(value, |it| it.0.clone())
     }
 
@@ -125,11 +128,11 @@ impl Encoder<'_> {
         let Some(same) = same.filter(|all| !all.iter().any(|it| it.0.is(&value))) else {
             return value;
         };
-        let refined =
-            self.nearest(same).filter(|it| it.ty.id == value.ty.id).take(MAX_TRIES).find(|it| {
-                let wrong = self.fails_to_replace(it, &value);
-                self.plainly_never(wrong)
-            });
+        let refined = self
+            .nearest(same)
+            .filter(|it| it.ty.id == value.ty.id)
+            .take(MAX_TRIES)
+            .find(|it| self.may_replace(it, &value, false));
         refined.cloned().unwrap_or(value)
     }
 
@@ -170,10 +173,11 @@ impl Encoder<'_> {
             }
         }
         candidates.sort_by_key(|it| it.0);
-        let refined = candidates.into_iter().map(|it| it.1).take(MAX_TRIES).find(|it| {
-            let wrong = self.fails_to_replace(it, &pointer);
-            self.plainly_never(wrong)
-        });
+        let refined = candidates
+            .into_iter()
+            .map(|it| it.1)
+            .take(MAX_TRIES)
+            .find(|it| self.may_replace(it, &pointer, false));
         refined.cloned().unwrap_or(pointer)
     }
 
@@ -291,9 +295,9 @@ impl Encoder<'_> {
             let mut tried =
                 candidates.iter().map(|it| &it.1).take(if is_needed { 2 } else { usize::MAX });
             let same = tried.find(|it| {
-                let wrong = self.fails_to_replace(it, &tested);
-                self.never(
-                    wrong,
+                self.may_replace(
+                    it,
+                    &tested,
                     is_needed && tests.len() == 1 && self.setting.alignment.has(self.current),
                 )
             });

@@ -69,18 +69,20 @@ impl Encoder<'_> {
         any(&mut self.world.f, ways.into_iter().flatten())
     }
 
-    /// The same, where a pointer must keep its provenance even at the address zero.
-    pub(super) fn fails_to_replace(&mut self, old: &Value, new: &Value) -> Expr {
-        let mut wrong = self.fails_to_refine(old, new);
-        for (was, is, _) in itertools::izip!(&old.fields, &new.fields, &old.ty.fields)
-            .filter(|it| it.2.space.is_some())
-        {
-            let provenances = [was, is].map(|it| provenance_of(&mut self.world.f, it.bits));
-            let lost = self.loses_provenance(provenances);
-            let lost = self.world.f.and_not(lost, was.poison);
-            wrong = self.world.f.or(wrong, lost);
-        }
-        wrong
+    /// Whether `new` is shown to refine `old` here, lane by lane. A pointer must keep its provenance
+    /// even at the address zero.
+    pub(super) fn may_replace(&mut self, old: &Value, new: &Value, is_needed: bool) -> bool {
+        itertools::izip!(&old.fields, &new.fields, &old.ty.fields).all(|(&was, &is, field)| {
+            let ways = self.field_differences(was, is, field.space.is_some());
+            let mut wrong = any(&mut self.world.f, ways);
+            if field.space.is_some() {
+                let provenances = [was, is].map(|it| provenance_of(&mut self.world.f, it.bits));
+                let lost = self.loses_provenance(provenances);
+                let lost = self.world.f.and_not(lost, was.poison);
+                wrong = self.world.f.or(wrong, lost);
+            }
+            self.never(wrong, is_needed)
+        })
     }
 
     /// Rules out that `new` fails to refine `old` where `condition` holds.

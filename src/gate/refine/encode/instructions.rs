@@ -189,27 +189,8 @@ impl Encoder<'_> {
         let arguments = self.adopt_operands(arguments);
         let operands: Vec<Fields> = arguments.iter().map(|it| it.fields.clone()).collect();
         // The wishes are made up front, since the formula is busy while the lanes are computed.
-        let mut wishes = Vec::new();
-        if !self.world.is_exact && pure.can_vary() {
-            let (usual, lanes) = (
-                self.world.f.constant(ty.fields[0].width, 0),
-                operands.iter().map(|it| it.len()).sum(),
-            );
-            let count = if matches!(pure, Pure::Op(..)) { ty.fields.len() } else { lanes };
-            let mut bits: Vec<Vec<Expr>> =
-                operands.iter().map(|it| it.iter().map(|it| it.bits).collect()).collect();
-            let name = match pure {
-                Pure::Op(op, _) => {
-                    bits.get_mut(..2)
-                        .filter(|_| op.commutes())
-                        .into_iter()
-                        .for_each(|it| it.sort());
-                    Pure::Op(op, Flags::empty())
-                }
-                _ => pure.clone(),
-            };
-            wishes = (0..count).rev().map(|at| self.choose(&(&name, &bits, at), usual)).collect();
-        }
+        let is_named = !self.world.is_exact && pure.can_vary();
+        let mut wishes = if is_named { self.wishes(&pure, ty, &operands) } else { Vec::new() };
         let choices = &mut self.record.choices;
         let (mut fields, ub) =
             pure.compute(&mut self.world.f, simple, &operands, &mut |f, op, flags, args, usual| {
@@ -247,6 +228,24 @@ impl Encoder<'_> {
             _ => Dependence::Any,
         };
         self.derived((&pure, ty), fields, &arguments, dependence)
+    }
+
+    /// For the results of a float operator, the last first. A lane is named as a scalar would be.
+    fn wishes(&mut self, pure: &Pure, ty: &Ty, operands: &[Fields]) -> Vec<Expr> {
+        let usual = self.world.f.constant(ty.fields[0].width, 0);
+        let Pure::Op(op, _) = *pure else {
+            let bits: Vec<Expr> = operands.iter().flatten().map(|it| it.bits).collect();
+            return (0..bits.len())
+                .rev()
+                .map(|at| self.choose(&(pure, &bits, at), usual))
+                .collect();
+        };
+        let wish = |lane: usize| {
+            let mut bits: Vec<Expr> = operands.iter().map(|it| it[lane % it.len()].bits).collect();
+            bits.get_mut(..2).filter(|_| op.commutes()).into_iter().for_each(|it| it.sort());
+            self.choose(&(op, bits, usual), usual)
+        };
+        (0..ty.fields.len()).rev().map(wish).collect()
     }
 
     /// The bits of an extension. The target spells them as the source does, if it can.

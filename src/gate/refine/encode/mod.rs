@@ -18,6 +18,7 @@ mod instructions;
 mod promises;
 pub(super) mod record;
 mod relations;
+mod rereads;
 pub(super) mod setting;
 mod trips;
 mod undef;

@@ -91,12 +91,25 @@ fn check_unrolled(
     budget: Budget,
     may_prove: bool,
 ) -> Result<Option<(Verdict, Vec<String>)>, String> {
-    let mut problem = Problem::new(codes, options, plan)?;
-    if options.undef && !problem.undef_matters() {
-        // The source can then read each input as the target does, and undef adds nothing.
-        problem = Problem::new(codes, Options { undef: false, ..options }, plan)?;
-    }
-    let solution = problem.solve(budget);
+    let without_undef = Options { undef: false, ..options };
+    let attempt = |options| {
+        let mut problem = Problem::new(codes, options, plan)?;
+        if options.undef && !problem.undef_matters() {
+            // The source can then read each input as the target does, and undef adds nothing.
+            problem = Problem::new(codes, without_undef, plan)?;
+        }
+        let solution = match problem.solve(budget) {
+            Solution::Refuted(model) => Solution::Refuted(problem.confirm(model, budget)?),
+            other => other,
+        };
+        Ok::<_, String>((problem, solution))
+    };
+    // Each undef byte is a choice, so a counterexample without them is far easier to find.
+    let is_plain = !options.undef || codes.iter().all(|it| it.is_numeric() && !it.has_loops());
+    let (mut problem, solution) = match attempt(if is_plain { options } else { without_undef })? {
+        (_, Solution::Proved) if !is_plain => attempt(options)?,
+        first => first,
+    };
     let solver_resources =
         if problem.was_hard { EXTRA_SOLVER_RESOURCES.min(budget.solver_resources) } else { 0 };
     let extra = Budget { diagram_steps: EXTRA_DIAGRAM_STEPS, solver_resources, ..budget };
@@ -109,7 +122,6 @@ fn check_unrolled(
             (Verdict::Proved { method: Method::Exact, undef_note }, "unsat")
         }
         Solution::Refuted(model) => {
-            let model = problem.confirm(model, budget)?;
             let first_fields =
                 problem.setting.arguments.iter().map(|it| it.first().map(|it| it.bits));
             let witness: Vec<u128> = first_fields
