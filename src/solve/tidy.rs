@@ -169,7 +169,9 @@ impl Formula {
                 (self.binary(Prim::Eq, a_high, b_high), self.binary(Prim::Eq, a_low, b_low));
             return Some(self.and(high, low));
         }
-        let (value, width) = (self.as_constant(b)?, self.width(a));
+        let (Some(value), width) = (self.as_constant(b), self.width(a)) else {
+            return self.equation(a, b);
+        };
         match self.kind(a) {
             Kind::Ite(condition, x, y)
                 if [x, y].iter().all(|&it| self.as_constant(it).is_some()) =>
@@ -183,6 +185,20 @@ impl Formula {
             }
             _ => None,
         }
+    }
+
+    /// Equations whose sides differ by the same sum are one.
+    fn equation(&mut self, a: Expr, b: Expr) -> Option<Expr> {
+        let opposite = self.form(Prim::Add, b).times(u128::MAX);
+        let difference = self.form(Prim::Add, a).join(&opposite)?;
+        let keys = [difference.clone().times(u128::MAX), difference]
+            .map(|it| Form { prim: Prim::Eq, ..it });
+        if let Some(&known) = keys.iter().find_map(|it| self.forms.as_ref()?.form_to_expr.get(it)) {
+            return Some(known);
+        }
+        let (expr, [_, key]) = (self.intern(Kind::Binary(Prim::Eq, a, b), 1), keys);
+        self.forms.as_mut()?.form_to_expr.insert(Arc::new(key), expr);
+        Some(expr)
     }
 
     fn tidy_order(&mut self, prim: Prim, a: Expr, b: Expr) -> Option<Expr> {

@@ -152,6 +152,8 @@ pub(crate) struct Alignment {
     /// Those of the source, all that look like an instruction anywhere in the target, and the
     /// expressions in whose place the target reads a value twice.
     pub(crate) kept: FxHashSet<InstId>,
+    /// The branches of the source that the target may have settled.
+    pub(crate) lost_branches: FxHashSet<InstId>,
 }
 
 impl Alignment {
@@ -171,7 +173,8 @@ impl Alignment {
             |id: &&InstId| codes[1].shape_to_count.contains_key(&codes[0].shapes[id.index()]);
         let kept =
             target_to_source.values().chain(ids[0].iter().filter(has_twin)).copied().collect();
-        let mut alignment = Alignment { target_to_source, kept };
+        let mut alignment =
+            Alignment { target_to_source, kept, lost_branches: lost_branches(codes) };
         for &id in ids[1].iter().filter(|&&id| !tree(codes[1], id).iter().all_unique()) {
             for counterpart in alignment.counterparts(codes, id) {
                 alignment.kept.extend(tree(codes[0], counterpart));
@@ -209,4 +212,23 @@ fn tree(code: &Code, root: InstId) -> Vec<InstId> {
         all.extend(operands);
     }
     all
+}
+
+/// The branches of the source with a test that the target has less often, if it has fewer edges.
+fn lost_branches(codes: [&Code; 2]) -> FxHashSet<InstId> {
+    let [old, new] = codes.map(|code| {
+        let branches = code.ids.iter().filter(|&&id| matches!(code[id].action, Action::Branch));
+        let test = |&id: &InstId| {
+            let (tested, edges) =
+                (code[id].arguments.first()?.local()?, code.function[id].labels.len());
+            Some(((code.shapes[tested.index()], edges), id))
+        };
+        branches.filter_map(test).into_group_map()
+    });
+    let [before, after] =
+        [&old, &new].map(|all| all.iter().map(|(key, ids)| key.1 * ids.len()).sum::<usize>());
+    let lost = old
+        .iter()
+        .filter(|(key, ids)| after < before && new.get(key).map_or(0, Vec::len) < ids.len());
+    lost.flat_map(|it| it.1).copied().collect()
 }

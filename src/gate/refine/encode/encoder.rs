@@ -209,12 +209,12 @@ impl<'e> Encoder<'e> {
         self.world.plainly_never(condition, self.reach())
     }
 
-    /// The same, with a long search if the target is unlikely to be proved without it.
+    /// The same, with a longer search if the target is unlikely to be proved without it.
     pub(super) fn never(&mut self, condition: Expr, is_needed: bool) -> bool {
-        if is_needed {
-            self.world.never(condition, self.reach())
-        } else {
-            self.plainly_never(condition)
+        match (is_needed, self.plan.adoption) {
+            (false, _) => self.plainly_never(condition),
+            (true, Adoption::Any) => self.world.soon_never(condition, self.reach()),
+            (true, _) => self.world.never(condition, self.reach()),
         }
     }
 

@@ -170,6 +170,9 @@ impl Encoder<'_> {
         if self.has_ended {
             return;
         }
+        if self.leaves_landmarks() && self.setting.alignment.lost_branches.contains(&self.current) {
+            self.drop_idle_edges(&mut conditions);
+        }
         self.adopt_branch(&mut conditions);
         let before = self.state;
         for (to, condition) in blocks.into_iter().zip(conditions) {
@@ -178,6 +181,21 @@ impl Encoder<'_> {
                 self.follow(to);
             }
             self.state = before;
+        }
+    }
+
+    /// The source does without the edges that it never takes, so that it joins as the target does.
+    fn drop_idle_edges(&mut self, conditions: &mut [Expr]) {
+        let (reach, is_two_way) = (self.reach(), conditions.len() == 2);
+        for at in 0..conditions.len() {
+            if self.world.soon_never(conditions[at], reach) {
+                self.world.facts.add_guarded(reach, conditions[at]);
+                conditions[at] = self.world.f.truth(false);
+                if is_two_way {
+                    conditions[1 - at] = self.world.f.truth(true);
+                    return;
+                }
+            }
         }
     }
 

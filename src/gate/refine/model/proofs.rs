@@ -10,6 +10,8 @@ use crate::solve::{
 
 /// For a guess, whose failure only makes later queries harder.
 const GLANCE: Effort = Effort { stages: 5, work: 150_000 };
+/// For a guess that the proof is likely to need.
+const FAIR: Effort = Effort { stages: 7, work: 2_500_000 };
 const THOROUGH: Effort = Effort { stages: 60, work: 12_000_000 };
 /// What is left open goes to the other methods, with so much to spend, until they have failed so often.
 const SOLVER_FAILURES: u32 = 3;
@@ -38,6 +40,11 @@ impl World {
     /// Whether a short search shows that `claim` never holds together with `context`.
     pub(crate) fn plainly_never(&mut self, claim: Expr, context: Expr) -> bool {
         self.never_with(claim, context, GLANCE)
+    }
+
+    /// The same with a longer search.
+    pub(crate) fn soon_never(&mut self, claim: Expr, context: Expr) -> bool {
+        self.never_with(claim, context, FAIR)
     }
 
     /// The same with a long search.
@@ -80,6 +87,7 @@ impl World {
                 };
                 is_proved = matches!(decide(&formula, &query, budget), Answer::Impossible(_));
                 self.solver_failures += u32::from(!is_proved);
+                self.work_left = self.work_left.saturating_sub(THOROUGH.work);
             }
             let text = || format!("; expected: unsat\n{}", script(&formula, &query));
             self.scripts.extend((is_proved && keeps_script).then(text));
