@@ -8,17 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::blast::{Blaster, Word, constant};
+use super::depth::{STEP, cost, is_product};
 use super::expr::{Expr, Kind};
+use super::facts::Facts;
 use super::formula::{Formula, Model};
 use super::sat::Lit;
 use crate::semantics::{Domain, Prim, Rounded};
 
-/// What one step of arithmetic takes from the depth to which an expression is opened.
-const STEP: u32 = 4;
 /// How far below an expression its value is looked for.
 const SIGHT: u32 = 6;
-/// The expressions under a fact by which it is found.
-const MAX_TRIGGERS: usize = 160;
 /// Facts and conditions that one round takes in.
 const BATCH: usize = 6;
 /// From these stages on, the search takes in more.
@@ -52,54 +50,6 @@ impl Theory for Formula {
 
     fn facts(&self) -> Option<&Facts> {
         None
-    }
-}
-
-/// Pairs of conditions that never hold together: a guard, and what it rules out.
-#[derive(Default)]
-pub(crate) struct Facts {
-    pub(crate) all: Vec<[Expr; 2]>,
-    known: FxHashSet<[Expr; 2]>,
-    trigger_to_facts: FxHashMap<Expr, Vec<u32>>,
-    /// Those that rule out their guard, which any query may need.
-    dead_ends: Vec<u32>,
-    /// How many came from `add_guarded`.
-    pub(crate) guarded: usize,
-    /// How many of `all` the three above know.
-    indexed: usize,
-}
-
-impl Facts {
-    pub(crate) fn add(&mut self, guard: Expr, never: Expr) {
-        if self.known.insert([guard, never]) {
-            self.all.push([guard, never]);
-        }
-    }
-
-    /// Adds a fact after which queries that have failed are worth another try.
-    pub(crate) fn add_guarded(&mut self, guard: Expr, never: Expr) {
-        self.guarded += usize::from(!self.known.contains(&[guard, never]));
-        self.add(guard, never);
-    }
-
-    /// Must follow `add` before the next query.
-    pub(crate) fn index(&mut self, formula: &Formula) {
-        for (id, &[_, never]) in self.all.iter().enumerate().skip(self.indexed) {
-            if formula.as_constant(never) == Some(1) {
-                self.dead_ends.push(id as u32);
-            }
-            let (mut near, mut next) = (vec![(never, 3 * STEP)], 0);
-            while let Some(&(expr, depth)) = near.get(next).filter(|_| next < MAX_TRIGGERS) {
-                next += 1;
-                let facts = self.trigger_to_facts.entry(expr).or_default();
-                if formula.as_constant(expr).is_none() && facts.last() != Some(&(id as u32)) {
-                    facts.push(id as u32);
-                    let below = depth.checked_sub(cost(formula, expr).min(STEP));
-                    near.extend(formula.operands(expr).iter().filter_map(|&it| Some((it, below?))));
-                }
-            }
-        }
-        self.indexed = self.all.len();
     }
 }
 
@@ -543,34 +493,5 @@ impl<'t, T: Theory> Search<'t, T> {
         Finding::Possible(
             variables.map(|it| (*it, self.blaster.read(&self.expr_to_word[it]))).collect(),
         )
-    }
-}
-
-/// Whether the clauses of `expr` are so many that it is first taken as a mere function.
-fn is_product(f: &Formula, expr: Expr) -> bool {
-    use Prim::{Mul, SDiv, SMulO, SRem, UDiv, UMulO, URem};
-    match f.kind(expr) {
-        Kind::Binary(Mul, a, b) => {
-            let ones = |it: u128| {
-                it.count_ones().min((it.wrapping_neg() << (128 - f.width(a))).count_ones())
-            };
-            f.width(a) > 8 && f.as_constant(b).is_none_or(|it| ones(it) > 4)
-        }
-        Kind::Binary(UDiv | SDiv | URem | SRem | UMulO | SMulO, a, _) => f.width(a) > 8,
-        kind => matches!(kind, Kind::Rounded(..)),
-    }
-}
-
-/// The depth that giving `expr` its clauses takes. Wiring and truth values take none.
-fn cost(f: &Formula, expr: Expr) -> u32 {
-    use Prim::{AShr, And, LShr, Or, Shl, Xor};
-    match f.kind(expr) {
-        Kind::Var(_) => u32::MAX,
-        _ if is_product(f, expr) => u32::MAX,
-        Kind::Binary(And | Or | Xor, ..) | Kind::Ite(..) if f.width(expr) == 1 => 0,
-        Kind::Binary(And | Or | Xor | Shl | LShr | AShr, _, b) if f.as_constant(b).is_some() => 0,
-        Kind::Ite(..) => 1,
-        Kind::Binary(..) => STEP,
-        _ => 0,
     }
 }

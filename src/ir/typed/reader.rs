@@ -60,6 +60,10 @@ impl<'a> Reader<'a> {
         Description::new(shape, &self.layout)
     }
 
+    pub(crate) fn integer(&self, width: u32) -> Ty {
+        self.make(Shape::Int(width))
+    }
+
     /// A type that has no pointer and no unknown part.
     pub(super) fn simple(&mut self, ty: &Type) -> Option<Ty> {
         if let Some(known) = self.simple_to_type.get(ty) {

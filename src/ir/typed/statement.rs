@@ -74,6 +74,10 @@ impl<'a> Reader<'a> {
         let mut statement = match (inst.opcode, &inst.kind) {
             ("call" | "invoke", _) => self.call(cursor, marker)?,
             ("alloca" | "load" | "store", _) => self.access(inst.opcode, cursor, void)?,
+            ("va_arg", _) => {
+                let list = self.argument(cursor)?;
+                Statement::new(Action::Other(inst.opcode.into()), self.ty(cursor)?, vec![list])
+            }
             (_, Kind::Phi) => {
                 flags(cursor);
                 let ty = self.ty(cursor)?;

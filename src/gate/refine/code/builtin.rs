@@ -7,6 +7,8 @@ use crate::semantics::Op;
 
 /// The names in LLVM 22's `TargetLibraryInfo`.
 const LIBRARY: &str = include_str!("library.txt");
+/// A list of variadic arguments is modelled as a position in its first bytes.
+pub(crate) const POSITION_BYTES: u64 = 4;
 /// Functions of floats that never set `errno`.
 const FLOAT_FUNCTIONS: [(&str, Op); 8] = [
     ("fabs", Op::FAbs),
@@ -54,6 +56,17 @@ pub(crate) enum Builtin {
     Length,
     FirstSet,
     Operator(Op),
+    /// Only where nothing else touches the list.
+    List(ListStep),
+}
+
+/// What is done to a list of variadic arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ListStep {
+    Start,
+    Next,
+    Copy,
+    End,
 }
 
 pub(crate) fn is_library(name: &str) -> bool {
@@ -131,6 +144,9 @@ impl Builtin {
             return Some(match &*signature {
                 "vp" | "vip" if is("lifetime.start") => Builtin::Lifetime(true),
                 "vp" | "vip" if is("lifetime.end") => Builtin::Lifetime(false),
+                "vp" if is("va_start") || intrinsic == "va_start" => Builtin::List(ListStep::Start),
+                "vpp" if is("va_copy") || intrinsic == "va_copy" => Builtin::List(ListStep::Copy),
+                "vp" if is("va_end") || intrinsic == "va_end" => Builtin::List(ListStep::End),
                 _ if is_volatile || intrinsic.contains("atomic") => return None,
                 "vppii" if is("memcpy") => Builtin::Copy(false),
                 "vppii" if is("memmove") => Builtin::Copy(true),

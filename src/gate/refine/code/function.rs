@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::builtin::{Builtin, callee};
+use super::builtin::{Builtin, ListStep, POSITION_BYTES, callee};
 use super::effects::Effects;
 use crate::gate::refine::arithmetic::Pure;
 use crate::gate::refine::digest::digest;
@@ -69,6 +69,11 @@ impl<'a> Code<'a> {
                 Builtin::of(statement, call, &header.attributes, has_default_floats)
                     .map(Role::Builtin)
             }
+            Action::Other(_)
+                if function[InstId(id)].opcode == "va_arg" && statement.ty.is_plain =>
+            {
+                Some(Role::Builtin(Builtin::List(ListStep::Next)))
+            }
             _ => None,
         };
         let mut code = Code {
@@ -89,6 +94,7 @@ impl<'a> Code<'a> {
                 code.users[used.index()].push(id);
             }
         }
+        code.forget_open_lists();
         code.find_shapes();
         code.find_received();
         Ok(code)
@@ -186,6 +192,29 @@ impl<'a> Code<'a> {
         };
         let parameter = (inst.kind == Kind::Parameter).then_some(id);
         digest(&(inst.opcode, name, statement.ty.id, parameter))
+    }
+
+    /// What a list of arguments holds is up to the target, so it is modelled only if no code looks.
+    fn forget_open_lists(&mut self) {
+        let is_step = |id: &InstId| matches!(self.builtin(*id), Some(Builtin::List(_)));
+        let is_closed = |list: &Argument| {
+            let is_blind = |id: &InstId| {
+                is_step(id) || matches!(self.builtin(*id), Some(Builtin::Lifetime(_)))
+            };
+            list.local().is_some_and(|id| {
+                matches!(&self[id].action, Action::Alloca(ty, _) if ty.size() >= Some(POSITION_BYTES))
+                    && !self.is_in_loop(id)
+                    && self.users[id.index()].iter().all(is_blind)
+            })
+        };
+        let steps: Vec<InstId> = self.ids.iter().copied().filter(is_step).collect();
+        let mut lists = steps.iter().flat_map(|&id| match &self[id].action {
+            Action::Call(call) => &self[id].arguments[..call.passed],
+            _ => &self[id].arguments,
+        });
+        if !lists.all(is_closed) {
+            steps.into_iter().for_each(|id| self.roles[id.index()] = Role::Plain);
+        }
     }
 
     fn find_shapes(&mut self) {

@@ -63,7 +63,7 @@ impl Uses {
                 self.is_mixed = true;
                 return true;
             }
-            (Action::Load(_), _) | (_, Some(Builtin::Assume)) => {}
+            (Action::Load(_), _) | (_, Some(Builtin::Assume | Builtin::List(_))) => {}
             (Action::Store(_), _) if at == 1 => {}
             (Action::Binary(..) | Action::Cast(Cast::Address), _) => self.is_compared = true,
             (_, Some(Builtin::Lifetime(starts))) => self.is_started |= starts,

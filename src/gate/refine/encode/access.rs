@@ -9,6 +9,7 @@ use crate::gate::refine::model::memory::{Cell, Change, Place};
 use crate::gate::refine::model::value::{Fields, Vague, Value};
 use crate::gate::refine::report::Difference;
 use crate::ir::typed::Ty;
+use crate::semantics::memory::block_of;
 use crate::semantics::memory::{Bytes, PROVENANCE_BITS, is_aligned};
 use crate::semantics::{Domain, Prim, Val};
 use crate::solve::Expr;
@@ -253,7 +254,7 @@ impl Encoder<'_> {
         let is_promised = self.is_based_on(pointer.bits, |it| it.has("captures(none)"));
         let outlives =
             self.world.names_any(place.block, Targets { outside: true, locals: 0 }, |_| false);
-        let block = crate::semantics::memory::block_of(&mut self.world.f, pointer.bits);
+        let block = block_of(&mut self.world.f, pointer.bits);
         if let (Some(number), Some(1)) =
             (self.world.f.as_constant(block), self.world.f.as_constant(outlives))
         {

@@ -1,25 +1,18 @@
 //! The intrinsics and library functions that are modelled, other than arithmetic.
 
 use super::encoder::Encoder;
-use super::record::Deed;
 use super::setting::SOURCE;
 use super::undef::Dependence;
 use crate::gate::refine::arithmetic::Pure;
 use crate::gate::refine::code::builtin::Builtin;
-use crate::gate::refine::code::effects::{Effects, READ, WRITE, attributes_of, has};
-use crate::gate::refine::model::blocks::{Storage, Targets};
+use crate::gate::refine::code::effects::{READ, WRITE};
+use crate::gate::refine::model::blocks::Storage;
 use crate::gate::refine::model::memory::{Cell, Change, Place};
-use crate::gate::refine::model::value::{Vague, Value, all, any};
-use crate::ir::typed::{Call, Promises, Statement, Ty};
+use crate::gate::refine::model::value::{Value, all, any};
+use crate::ir::typed::{Call, Promises, Statement};
 use crate::semantics::memory::{Bytes, address_of, provenance_of};
-use crate::semantics::{Domain, Flags, Op, Prim, Val, sign_bit};
+use crate::semantics::{Domain, Flags, Op, Prim, Val};
 use crate::solve::Expr;
-
-/// How many bytes `memcmp` is modelled for.
-const MAX_COMPARED: u128 = 32;
-/// How far `strlen` is followed through bytes that are known, and through others in an exact check.
-const MAX_STRING: u64 = 1024;
-const MAX_UNKNOWN_STRING: u64 = 8;
 
 impl Encoder<'_> {
     /// The result. `None` if this call is not modelled after all.
@@ -34,6 +27,7 @@ impl Encoder<'_> {
         match builtin {
             Builtin::Assume => self.assume(call, arguments),
             Builtin::Identity => {}
+            Builtin::List(step) => return Some(self.list_step(step, ty, passed)),
             Builtin::Lifetime(starts) => self.lifetime(&passed[passed.len() - 1], starts)?,
             Builtin::Copy(_) | Builtin::Fill => self.transfer(builtin, call, passed),
             Builtin::Mask => {
@@ -223,227 +217,5 @@ impl Encoder<'_> {
             let is_special = self.world.f.or(is_pointer, cell.bytes.poison);
             self.doubt_if(is_special, "copying pointers or poison as a number in ");
         }
-    }
-
-    fn allocate(&mut self, ty: &Ty, factors: &[Value], is_zeroed: bool) -> Option<Value> {
-        let (local, width) =
-            (*self.setting.locals[self.side].get(&self.current)?, ty.fields[0].bits());
-        let factors: Vec<Expr> = factors.iter().map(|it| self.length(it.clone(), width)).collect();
-        // A source may do without an allocation that only it makes, so that one does not fail.
-        let mut fails = match local.is_shared || self.side != SOURCE {
-            true => self.world.symbol(&("fails", local.number), 1),
-            false => self.world.f.truth(false),
-        };
-        let (f, mut size) = (&mut self.world.f, factors[0]);
-        for &factor in &factors[1..] {
-            let wraps = f.binary(Prim::UMulO, size, factor);
-            (fails, size) = (f.or(fails, wraps), f.binary(Prim::Mul, size, factor));
-        }
-        let is_huge = f.is_negative(size);
-        let fails = f.or(fails, is_huge);
-        let exists = f.not(fails);
-        if !local.is_shared {
-            self.doubt_if(fails, "the failure of ");
-        }
-        let pointer = self.allocated(local, size, exists);
-        let f = &mut self.world.f;
-        let (null, place) = (f.constant(ty.fields[0].width, 0), Place::of(f, pointer));
-        let result = f.ite(fails, null, pointer);
-        if is_zeroed {
-            let zero = Val { bits: f.constant(8, 0), poison: f.truth(false) };
-            let cell = Cell {
-                bytes: Bytes::of(f, zero, false),
-                vague: Vague::none(f),
-                is_written: f.truth(true),
-            };
-            self.write(Change::Fill(place, size, cell));
-        }
-        let is_aligned = crate::semantics::memory::is_aligned(
-            &mut self.world.f,
-            place.address,
-            u64::from(width / 8),
-        );
-        let is_odd = self.world.f.not(is_aligned);
-        self.doubt_if(is_odd, "the alignment of ");
-        Some(Value::scalar(&mut self.world.f, ty, result))
-    }
-
-    fn free(&mut self, call: &Call, pointer: Value) {
-        let (pointer, outer) = (self.well_defined(pointer), self.guard);
-        let place = Place::of(&mut self.world.f, pointer.bits());
-        let (is_null, targets) =
-            (self.world.f.with(Prim::Eq, place.address, 0), self.world.targets(place.block));
-        if self.world.f.as_constant(is_null) == Some(1) {
-            return;
-        }
-        let extent = self.world.extent(place.block, self.world.f.width(place.address));
-        let (is_alive, is_own) = (
-            self.world.is_alive(self.state.memories[0], place.block),
-            self.world.is_stored(place.block, &[Storage::Heap]),
-        );
-        let f = &mut self.world.f;
-        let (is_start, may_free) = (
-            f.binary(Prim::Eq, place.address, extent.start),
-            f.truth(!has(&self.code.header.attributes, "nofree")),
-        );
-        let is_allowed = f.or(may_free, is_own);
-        let is_valid = all(f, [is_start, extent.can_be_freed, is_alive, is_allowed]);
-        self.guard = f.and_not(outer, is_null);
-        self.undefined_unless(is_valid);
-        self.guard = outer;
-        let mut own = place.block;
-        while let Some([_, a, b]) = self
-            .world
-            .f
-            .as_choice(own)
-            .filter(|it| it[1..].iter().any(|&it| self.world.f.as_constant(it) == Some(0)))
-        {
-            own = if self.world.f.as_constant(a) == Some(0) { b } else { a };
-        }
-        // Nobody else can tell whether a block that has not escaped is freed.
-        if self.world.targets(own).meets(Targets {
-            outside: true,
-            locals: self.state.escaped | self.world.blocks.locals(&[Storage::Restricted]),
-        }) {
-            let is_odd = self
-                .world
-                .f
-                .truth(Effects::of(&attributes_of(call)).any() & WRITE == 0 || targets.locals != 0);
-            let is_odd = self.world.f.or(is_odd, is_null);
-            self.doubt_if(is_odd, "the effect of ");
-            let (deed, void) =
-                (self.quiet_deed(&"free", vec![pointer]), &self.code[self.current].ty);
-            self.event(deed, void);
-        }
-        let none = self.world.block_number(0);
-        let freed = if self.world.f.as_constant(own).is_some() {
-            own
-        } else {
-            self.world.f.ite(is_null, none, place.block)
-        };
-        self.write(Change::Life(freed, false));
-    }
-
-    /// `memcmp` or `bcmp`. It reads all the bytes, even past the first that differ.
-    fn compare_bytes(&mut self, ty: &Ty, arguments: &[Value], is_ordered: bool) -> Option<Value> {
-        let width = arguments[0].ty.fields[0].bits();
-        (arguments[1].ty.id == arguments[0].ty.id).then_some(())?;
-        let size_of = |this: &mut Self, pointer: &Value| {
-            let block = Place::of(&mut this.world.f, pointer.bits()).block;
-            let extent = this.world.known_block(block)?.extent;
-            this.world.f.distance(extent.end, extent.start)
-        };
-        let sizes = [
-            self.world.f.as_constant(arguments[2].bits()),
-            size_of(self, &arguments[0]),
-            size_of(self, &arguments[1]),
-        ];
-        let most = if arguments[0].is(&arguments[1]) {
-            Some(0)
-        } else {
-            sizes.into_iter().flatten().min()
-        };
-        let (outer, length) = (self.guard, self.length(arguments[2].clone(), width));
-        let is_empty = self.world.f.with(Prim::Eq, length, 0);
-        self.guard = self.world.f.and_not(outer, is_empty);
-        let places = [0, 1].map(|at| self.access(arguments[at].clone(), length, 1, READ));
-        self.guard = outer;
-        let Some(most) = most.filter(|&it| it <= MAX_COMPARED) else {
-            return Some(self.read_unknown(&("compare", is_ordered), ty, arguments));
-        };
-        let f = &mut self.world.f;
-        let (no, mut read) = (f.truth(false), Vec::new());
-        let (mut differ, mut is_less, mut poison) = (no, no, no);
-        for at in (0..most as u64).rev() {
-            let [(a, a_vague), (b, b_vague)] = places.map(|it| {
-                let place = it.plus(&mut self.world.f, at);
-                self.read(place, 1)
-            });
-            let f = &mut self.world.f;
-            read.extend(
-                [a_vague, b_vague].map(|vague| Value { vague, ..Value::blank(f, ty, false) }),
-            );
-            let position = f.constant(width, at.into());
-            let (counts, differs, less) = (
-                f.binary(Prim::Ult, position, length),
-                f.differ(a.data, b.data),
-                f.binary(Prim::Ult, a.data, b.data),
-            );
-            let (decides, either) = (f.and(counts, differs), f.or(a.poison, b.poison));
-            let spoils = f.and(counts, either);
-            (differ, is_less, poison) =
-                (f.or(differ, decides), f.ite(decides, less, is_less), f.or(poison, spoils));
-        }
-        let (bits, f) = (ty.fields[0].width, &mut self.world.f);
-        let [zero, one, minus_one] = [0, 1, u128::MAX].map(|it| f.constant(bits, it));
-        let usual = f.ite(is_less, minus_one, one);
-        let wish = self.choose(&("compare", differ, is_less), usual);
-        let f = &mut self.world.f;
-        let (is_zero, is_negative) = (f.with(Prim::Eq, wish, 0), f.with(Prim::Slt, wish, 0));
-        let wrong_sign = if is_ordered { f.differ(is_negative, is_less) } else { no };
-        let is_wrong = f.or(is_zero, wrong_sign);
-        let unequal = f.ite(is_wrong, usual, wish);
-        let result = Val { bits: f.ite(differ, unequal, zero), poison };
-        Some(self.derived(
-            (&(differ, is_less, sign_bit(bits)), ty),
-            [result].into(),
-            &read,
-            Dependence::Any,
-        ))
-    }
-
-    /// The result of a library function that only reads memory.
-    fn read_unknown(&mut self, name: &impl std::hash::Hash, ty: &Ty, arguments: &[Value]) -> Value {
-        let mut deed: Deed = self.quiet_deed(
-            &(name, ty.id, arguments.iter().map(|it| it.ty.id).collect::<Vec<_>>()),
-            arguments.into(),
-        );
-        deed.effects.arguments = READ;
-        self.doubt("the result of ");
-        self.inquire(deed, ty, false)
-    }
-
-    fn string_length(&mut self, ty: &Ty, pointer: Value) -> Value {
-        let (width, outer, before) = (ty.fields[0].width, self.guard, self.state.path);
-        let (mut ends, mut unknown) = (Vec::new(), 0);
-        let limit = if self.world.is_exact { MAX_UNKNOWN_STRING } else { 1 };
-        let pointer = self.well_defined(pointer);
-        for at in (0..MAX_STRING).take_while(|_| true) {
-            if unknown == limit || self.world.f.as_constant(self.guard) == Some(0) {
-                break;
-            }
-            let length = self.world.f.constant(width, (at + 1).into());
-            let place = self.access(pointer.clone(), length, 1, READ).plus(&mut self.world.f, at);
-            let (byte, vague) = self.read(place, 1);
-            let value = Value {
-                vague,
-                ..Value::new(
-                    &mut self.world.f,
-                    ty,
-                    [Val { bits: byte.data, poison: byte.poison }].into(),
-                )
-            };
-            let byte = self.well_defined(value).bits();
-            let is_end = self.world.f.with(Prim::Eq, byte, 0);
-            unknown += u64::from(self.world.f.as_constant(is_end).is_none());
-            self.guard = self.world.f.and_not(self.guard, is_end);
-            ends.push(is_end);
-        }
-        let goes_on = std::mem::replace(&mut self.guard, outer);
-        let mut result = self.world.f.constant(width, ends.len() as u128);
-        if self.world.f.as_constant(goes_on) != Some(0) {
-            // The rest is a function of the pointer and of memory, and is no less than what was read.
-            let has_ended = self.has_ended;
-            self.continue_if(goes_on);
-            let rest = self.read_unknown(&"length", ty, &[pointer]).bits();
-            (self.state.path, self.has_ended) = (before, has_ended);
-            let is_short = self.world.f.binary(Prim::Ult, rest, result);
-            result = self.world.f.ite(is_short, result, rest);
-        }
-        for (at, &is_end) in ends.iter().enumerate().rev() {
-            let length = self.world.f.constant(width, at as u128);
-            result = self.world.f.ite(is_end, length, result);
-        }
-        Value::scalar(&mut self.world.f, ty, result)
     }
 }

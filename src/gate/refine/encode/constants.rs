@@ -10,6 +10,7 @@ use crate::ir::typed::{Argument, Global, Shape, Term, Ty};
 use crate::semantics::memory::{Bytes, PROVENANCE_BITS};
 use crate::semantics::{Domain, Prim, Val};
 use crate::solve::Expr;
+use crate::solve::Formula;
 
 /// Nothing is known of the contents of a larger constant.
 const MAX_CONTENTS: u64 = 1 << 16;
@@ -179,7 +180,7 @@ impl<'e> Encoder<'e> {
 
     fn lay_out(&mut self, constant: &Argument, bytes: &mut [Option<Bytes<Expr>>]) -> Option<()> {
         let (ty, f) = (&constant.ty, &mut self.world.f);
-        let byte = |f: &mut crate::solve::Formula, value: u8, is_poison: bool| {
+        let byte = |f: &mut Formula, value: u8, is_poison: bool| {
             let value = Val { bits: f.constant(8, value.into()), poison: f.truth(is_poison) };
             Some(Bytes::of(f, value, false))
         };

@@ -10,11 +10,14 @@ use itertools::Itertools;
 use super::encoder::Encoder;
 use super::record::{Deed, Event, Promise};
 use super::setting::unknown_inputs;
+use crate::gate::refine::code::effects::Effects;
 use crate::gate::refine::code::effects::{READ, WRITE};
+use crate::gate::refine::digest::digest;
 use crate::gate::refine::model::blocks::{Storage, Targets};
 use crate::gate::refine::model::memory::{Change, Epoch, Havoc, Place, Region, TOKEN_BITS};
 use crate::gate::refine::model::value::{Value, all, any};
 use crate::gate::refine::report::Difference;
+use crate::ir::typed::Action;
 use crate::ir::typed::Ty;
 use crate::semantics::Domain;
 use crate::solve::Expr;
@@ -81,7 +84,7 @@ impl Encoder<'_> {
             deed.sees.blocks.iter().fold(deed.sees.targets, |all, &it| all.with(world.targets(it)));
         let escaped = self.state.escaped | lent.locals;
         let havoc = (effects.any() & WRITE != 0).then(|| {
-            let epoch = Epoch::Event(crate::gate::refine::digest::digest(&name));
+            let epoch = Epoch::Event(digest(&name));
             Rc::new(Havoc {
                 epoch,
                 written: deed.writes.clone(),
@@ -187,8 +190,8 @@ impl Encoder<'_> {
         let is_bound = self.setting.codes[0].effects.limits_memory()
             || header.parameters.iter().any(|it| !it.1.words.is_empty())
             || deed.promises.len() > 1;
-        let limits = matches!(&self.code[self.current].action, crate::ir::typed::Action::Call(call)
-            if call.callee.as_ref().is_some_and(|it| crate::gate::refine::code::effects::Effects::of(&it.attributes).limits_memory()));
+        let limits = matches!(&self.code[self.current].action, Action::Call(call)
+            if call.callee.as_ref().is_some_and(|it| Effects::of(&it.attributes).limits_memory()));
         match promise {
             _ if is_bound || limits => self.world.f.truth(true),
             Promise::Word(Some(at), word)

@@ -12,6 +12,7 @@ use crate::gate::refine::model::blocks::Storage;
 use crate::gate::refine::model::value::{Value, any};
 use crate::gate::refine::model::world::World;
 use crate::gate::refine::report::Difference;
+use crate::ir::InstId;
 use crate::ir::typed::Statement;
 use crate::ir::{BlockId, Kind};
 use crate::semantics::memory::block_of;
@@ -123,9 +124,8 @@ impl Encoder<'_> {
             path,
             last: world.f.ite(condition, a.last, b.last),
             sketch: a.sketch | b.sketch,
-            memories: [0, 1].map(|at| {
-                world.memories.choose(&world.f, condition, a.memories[at], b.memories[at])
-            }),
+            memories: [0, 1]
+                .map(|at| world.join_memories(condition, a.memories[at], b.memories[at])),
             escaped: a.escaped | b.escaped,
             handed: a.handed & b.handed,
         };
@@ -202,7 +202,7 @@ impl Encoder<'_> {
     /// Takes the edge from the current instruction to `to`.
     pub(super) fn follow(&mut self, to: BlockId) {
         let (code, from) = (self.code, self.code.function[self.current].block);
-        let value = |&id: &crate::ir::InstId| {
+        let value = |&id: &InstId| {
             let inst = &code.function[id];
             if inst.kind != Kind::Phi || inst.block != to {
                 return self.values[id.index()]

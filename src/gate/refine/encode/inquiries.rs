@@ -9,6 +9,7 @@ use super::encoder::Encoder;
 use super::record::{Deed, Input, Inquiry};
 use super::setting::unknown_inputs;
 use crate::gate::refine::digest::digest;
+use crate::gate::refine::model::memory::Memory;
 use crate::gate::refine::model::value::{Vague, Value, all, any};
 use crate::gate::refine::report::Difference;
 use crate::ir::typed::Ty;
@@ -145,7 +146,7 @@ impl Encoder<'_> {
         is_same
     }
 
-    fn has_same_history(&mut self, memory: crate::gate::refine::model::memory::Memory) -> Expr {
+    fn has_same_history(&mut self, memory: Memory) -> Expr {
         let [a, b] = [memory, self.state.memories[0]]
             .map(|it| self.world.memories.token(&mut self.world.f, it));
         self.world.f.binary(Prim::Eq, a, b)

@@ -5,6 +5,7 @@
 
 mod access;
 mod adopt;
+mod adopt_flow;
 mod builtins;
 mod calls;
 pub(super) mod choices;
@@ -13,12 +14,18 @@ mod constants;
 pub(super) mod encoder;
 mod events;
 mod flow;
+mod havoc;
+mod heap;
 mod inquiries;
 mod instructions;
+mod lists;
+mod opaque;
+mod pointers;
 mod promises;
 pub(super) mod record;
 mod relations;
 mod rereads;
 pub(super) mod setting;
+mod strings;
 mod trips;
 mod undef;

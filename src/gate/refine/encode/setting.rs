@@ -4,17 +4,19 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::record::{Input, Tweak};
+use crate::gate::refine::code::alignment::Alignment;
 use crate::gate::refine::code::builtin::{Builtin, callee};
 use crate::gate::refine::code::effects::{READ, WRITE, access_through, has};
 use crate::gate::refine::code::function::Code;
 use crate::gate::refine::code::loops::Forest;
 use crate::gate::refine::code::objects::Uses;
-use crate::gate::refine::code::pairing::{Alignment, Cuts, common};
+use crate::gate::refine::code::pairing::{Cuts, common};
 use crate::gate::refine::model::blocks::{Block, EXPOSED, PRIVATE, Storage, Targets};
 use crate::gate::refine::model::memory::{Change, Epoch, Havoc, Memory, Region};
 use crate::gate::refine::model::world::World;
 use crate::ir::InstId;
 use crate::ir::typed::{Action, Argument, Field, Term, Ty};
+use crate::semantics::memory::block_of;
 use crate::semantics::memory::{ORIGIN_BITS, PROVENANCE_BITS, address_of};
 use crate::semantics::{Domain, Prim};
 
@@ -212,7 +214,7 @@ impl<'c> Setting<'c> {
             let tag = if world.tracks_origins { id.0 + 1 } else { 0 };
             let (origin, mut address) =
                 (world.f.constant(ORIGIN_BITS, tag.into()), address_of(&mut world.f, input.bits));
-            let mut block = crate::semantics::memory::block_of(&mut world.f, input.bits);
+            let mut block = block_of(&mut world.f, input.bits);
             if ty.is_pointer() && (promises.byval.is_some() || promises.has("noalias")) {
                 let (storage, extent) = match promises.byval {
                     Some(size) => {

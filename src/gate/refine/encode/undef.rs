@@ -9,10 +9,12 @@ use std::hash::Hash;
 use super::encoder::Encoder;
 use super::record::Input;
 use super::setting::{SOURCE, TARGET};
+use crate::gate::lanes::either;
 use crate::gate::refine::digest::digest;
 use crate::gate::refine::model::value::{Fields, Vague, Value, any};
 use crate::ir::typed::Ty;
 use crate::semantics::memory::PROVENANCE_BITS;
+use crate::semantics::memory::address_of;
 use crate::semantics::{Domain, Val};
 use crate::solve::Expr;
 
@@ -108,7 +110,7 @@ impl Encoder<'_> {
     fn loose_pointer(&mut self, bits: Expr) -> Expr {
         let provenance =
             self.world.provenance(u128::MAX, true, |world, width| world.symbol(&bits, width));
-        let address = crate::semantics::memory::address_of(&mut self.world.f, bits);
+        let address = address_of(&mut self.world.f, bits);
         self.world.f.concat(provenance, address)
     }
 
@@ -154,7 +156,7 @@ impl Encoder<'_> {
     }
 
     /// The value of an operator that computed `fields` from `arguments`. `name` tells it from other
-    /// operators. It is one to one in its only vague operand if `is_injective`.
+    /// operators.
     pub(super) fn derived(
         &mut self,
         (name, ty): (&impl Hash, &Ty),
@@ -205,7 +207,7 @@ impl Encoder<'_> {
                     bits = self.loose_pointer(bits);
                 }
                 let any = Val { bits, poison: self.world.symbol(&(name, at, "poison"), 1) };
-                *field = crate::gate::lanes::either(&mut self.world.f, twice, any, *field);
+                *field = either(&mut self.world.f, twice, any, *field);
             }
         }
         // A value varies just when its opposite does.

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 
 use super::problem::Problem;
+use crate::gate::refine::encode::record::Probe;
 use crate::gate::refine::encode::record::{Input, Record};
 use crate::gate::refine::encode::setting::{SOURCE, TARGET};
 use crate::gate::refine::model::blocks::Extent;
+use crate::gate::refine::model::memory::Cell;
 use crate::gate::refine::model::memory::Place;
 use crate::gate::refine::report::{Counterexample, Difference, Shown, Step, Stop};
 use crate::ir::typed::Field;
@@ -224,9 +226,7 @@ impl Replay<'_> {
         let probes =
             self.problem.target.probes.iter().filter(|it| self.holds(it.differs)).collect_vec();
         let sides = [("source: ", SOURCE), ("target: ", TARGET)].map(|(prefix, side)| {
-            let byte = |it: &&crate::gate::refine::encode::record::Probe| {
-                (self.locate(it.place), it.bytes[side])
-            };
+            let byte = |it: &&Probe| (self.locate(it.place), it.bytes[side]);
             let bytes = probes.iter().map(byte).collect();
             self.byte_runs(prefix, bytes)
         });
@@ -245,7 +245,7 @@ impl Replay<'_> {
                 format!("{}: {size} bytes at {start:#x}{kind}", self.name(number)),
                 Vec::new(),
             ));
-            let byte = |(place, cell): &(Place, crate::gate::refine::model::memory::Cell)| {
+            let byte = |(place, cell): &(Place, Cell)| {
                 (
                     self.locate(*place),
                     Input {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::blocks::Targets;
 use super::value::Vague;
 use crate::semantics::Domain;
+use crate::semantics::Prim;
 use crate::semantics::memory::{Bytes, address_of, block_of};
 use crate::solve::{Expr, Formula};
 
@@ -107,7 +108,7 @@ impl Place {
     }
 
     pub(crate) fn plus(self, f: &mut Formula, offset: u64) -> Place {
-        Place { address: f.with(crate::semantics::Prim::Add, self.address, offset.into()), ..self }
+        Place { address: f.with(Prim::Add, self.address, offset.into()), ..self }
     }
 }
 

@@ -1,6 +1,8 @@
 //! What the runs of both functions share: inputs, blocks, memories and the conditions of paths.
 
 pub(super) mod blocks;
+mod extents;
+mod liveness;
 pub(super) mod memory;
 pub(super) mod paths;
 mod proofs;

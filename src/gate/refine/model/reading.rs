@@ -1,12 +1,10 @@
-//! What a memory holds, and whether a block is alive in it.
+//! What a memory holds.
 //!
 //! Most pairs of accesses lie in distinct blocks or a constant apart, and are settled here. In a
 //! lockstep proof, a read that meets any other write is a variable, which is defined on demand.
 
-use std::rc::Rc;
-
 use super::blocks::{PRIVATE, Storage, Targets};
-use super::memory::{Cell, Change, Epoch, Havoc, History, Memory, Place, Region};
+use super::memory::{Cell, Change, Epoch, History, Memory, Place, Region};
 use super::value::{Vague, any};
 use super::world::{Read, World};
 use crate::semantics::memory::{BLOCK_BITS, Bytes, ORIGIN_BITS, PROVENANCE_BITS};
@@ -54,6 +52,23 @@ impl World {
             }
         };
         self.memories.intern(History::After(memory, change), escaped, holds_undef)
+    }
+
+    /// The memory after a join. A store that ends both arms is made after it, as if it had been sunk.
+    pub(crate) fn join_memories(&mut self, condition: Expr, a: Memory, b: Memory) -> Memory {
+        match [a, b].map(|it| self.memories[it].history.clone()) {
+            [
+                History::After(x, Change::Store(to, first)),
+                History::After(y, Change::Store(place, second)),
+            ] if a != b && to == place && first.size(&self.f) == second.size(&self.f) => {
+                let (before, cell) = (
+                    self.join_memories(condition, x, y),
+                    Cell::choose(&mut self.f, condition, first, second),
+                );
+                self.change(before, Change::Store(to, cell))
+            }
+            _ => self.memories.choose(&self.f, condition, a, b),
+        }
     }
 
     /// Which of a function's two memories has the block: the second has the private ones.
@@ -179,7 +194,7 @@ impl World {
     }
 
     /// Whether all of `block` is in the region.
-    fn covers_block(&mut self, region: &Region, block: Expr) -> Expr {
+    pub(super) fn covers_block(&mut self, region: &Region, block: Expr) -> Expr {
         let own = self.targets(block);
         let named = match own.is_within(region.targets) && own != Targets::default() {
             true => self.f.truth(true),
@@ -463,99 +478,5 @@ impl World {
         let whole = self.parts(cell)[part];
         let definition = self.f.extract(whole, 0, self.f.width(variable));
         Some(if is_leaf { self.f.ite(cell.vague.varies, variable, definition) } else { definition })
-    }
-
-    pub(crate) fn is_alive(&mut self, start: Memory, block: Expr) -> Expr {
-        let storage = self.known_block(block).map(|it| it.storage);
-        if matches!(storage, Some(Storage::Global | Storage::Constant))
-            || self.f.as_constant(block) == Some(0)
-        {
-            return self.f.truth(true);
-        }
-        if let Some(&known) = self.block_to_liveness.get(&(start, block)) {
-            return known;
-        }
-        let mut memory = start;
-        let is_alive = loop {
-            if let Some([condition, a, b]) = self.f.as_choice(block) {
-                let [a, b] = [a, b].map(|it| self.is_alive(memory, it));
-                break self.f.ite(condition, a, b);
-            }
-            let (before, change) = match &self.memories[memory].history {
-                History::After(before, Change::Store(..) | Change::Fill(..) | Change::Copy(..)) => {
-                    memory = *before;
-                    continue;
-                }
-                _ if memory != start => break self.is_alive(memory, block),
-                History::After(before, change) => (*before, change.clone()),
-                History::Start(_) if storage.is_some_and(|it| it != Storage::Restricted) => {
-                    break self.f.truth(true);
-                }
-                History::Start(_) => break self.survives(Epoch::Initial, block),
-                &History::Either(condition, a, b) => {
-                    let [a, b] = [a, b].map(|it| self.is_alive(it, block));
-                    break self.f.ite(condition, a, b);
-                }
-            };
-            let (changes, new) = match change {
-                Change::Life(other, is_alive) => {
-                    (self.same_block(block, other), self.f.truth(is_alive))
-                }
-                Change::Havoc(havoc) => self.liveness_after(&havoc, before, block),
-                _ => unreachable!("writes were passed above"),
-            };
-            if self.f.as_constant(changes) == Some(1) {
-                break new;
-            }
-            let old = self.is_alive(before, block);
-            break self.f.ite(changes, new, old);
-        };
-        self.block_to_liveness.insert((start, block), is_alive);
-        is_alive
-    }
-
-    /// When `havoc` may change whether a block is alive, and what that is then.
-    fn liveness_after(&mut self, havoc: &Rc<Havoc>, before: Memory, block: Expr) -> (Expr, Expr) {
-        let changes = self.covers_block(&havoc.lives, block);
-        let can_be_freed = match self.known_block(block).map(|it| it.storage) {
-            Some(Storage::Heap) => self.targets(block).locals & havoc.escaped != 0,
-            storage => storage.is_none_or(|it| it == Storage::Restricted),
-        };
-        if !(havoc.frees && can_be_freed) {
-            let is_unchanged = self.f.as_constant(changes) == Some(0);
-            let new =
-                if is_unchanged { changes } else { self.apply(&(havoc.epoch, "dies"), block, 1) };
-            return (changes, self.f.not(new));
-        }
-        let mut new = self.survives(havoc.epoch, block);
-        if self.is_exact {
-            let old = self.is_alive(before, block);
-            new = self.f.and(old, new);
-        } else if let Some(dies) = self.f.inverted(new) {
-            self.death_to_earlier.entry(dies).or_insert((before, block));
-        }
-        (self.f.truth(true), new)
-    }
-
-    fn survives(&mut self, epoch: Epoch, block: Expr) -> Expr {
-        let mut dies = self.apply(&(epoch, "dies"), block, 1);
-        if self.is_exact {
-            let lasting = self
-                .blocks
-                .known
-                .iter()
-                .filter(|it| !matches!(it.1.storage, Storage::Heap | Storage::Restricted));
-            for number in lasting.map(|it| it.0).chain([0]).collect::<Vec<_>>() {
-                let other = self.block_number(number);
-                let is_it = self.same_block(block, other);
-                dies = self.f.and_not(dies, is_it);
-            }
-            for other in self.lasting.clone().into_iter().filter(|_| epoch != Epoch::Initial) {
-                let is_it = self.same_block(block, other);
-                let is_kept = self.f.and(is_it, self.lenient);
-                dies = self.f.and_not(dies, is_kept);
-            }
-        }
-        self.f.not(dies)
     }
 }
