@@ -102,7 +102,7 @@ pub(super) fn unproved_promise([source, target]: [&Code; 2]) -> Option<String> {
     let mut parameters = source.header.parameters.iter().zip(&target.header.parameters).zip(0..);
     let on_parameter = parameters.find_map(|((old, new), at)| {
         new.1.words.iter().find(|it| {
-            !old.1.has(it) && !(new.0.is_pointer() && keeps_word(target, InstId(at), it))
+            !(old.1.has(it) || (new.0.is_pointer() && keeps_word(target, InstId(at), it)))
         })
     });
     on_result.or(on_parameter).map(|it| only_one(it))

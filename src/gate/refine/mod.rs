@@ -37,7 +37,6 @@ const DEEP_STACK: usize = 1 << 28;
 type Checked = (Verdict, Vec<String>);
 
 pub(crate) fn check(pair: &Pair, options: Options) -> Checked {
-    #[rustfmt::skip] struct T(Instant);
     let run =
         || decide(pair, options).unwrap_or_else(|reason| (Verdict::Unknown { reason }, Vec::new()));
     if pair.source.instruction_count().max(pair.target.instruction_count()) <= SHALLOW_FUNCTION {

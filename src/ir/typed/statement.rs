@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
             self.ty(cursor)?
         };
         let (mut alignment, mut space) = (None, 0);
-        while !cursor.is_done() && !(cursor.sees(b',') && cursor.ahead(1).tag == Tag::Metadata) {
+        while !(cursor.is_done() || (cursor.sees(b',') && cursor.ahead(1).tag == Tag::Metadata)) {
             cursor.eat(",");
             match cursor.word() {
                 "align" => alignment = cursor.eat("align").then(|| cursor.integer(64))?,

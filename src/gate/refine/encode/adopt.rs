@@ -7,6 +7,7 @@
 use itertools::Itertools;
 
 use super::encoder::{Adoption, Encoder};
+use super::record::Sample;
 use crate::gate::refine::model::memory::{Change, History, Memory, Place};
 use crate::gate::refine::model::paths::Path;
 use crate::gate::refine::model::value::{Value, any};
@@ -23,7 +24,7 @@ impl Encoder<'_> {
         self.world.paths.distance(&self.world.f, path, self.state.path)
     }
 
-    fn sample_of(&mut self, value: &Value) -> (u64, [u128; 2]) {
+    fn sample_of(&mut self, value: &Value) -> Sample {
         let (last, f) = (value.fields[value.fields.len() - 1].bits, &mut self.world.f);
         let bits = if value.ty.is_pointer() { address_of(f, last) } else { last };
         (value.ty.id, self.world.sample(bits))

@@ -12,7 +12,6 @@ use crate::ir::typed::Action;
 use crate::ir::typed::Statement;
 use crate::semantics::{Domain, Prim};
 use crate::solve::Formula;
-use bstr::ByteSlice;
 use itertools::Itertools;
 
 const DIVISIONS: &str = "udiv sdiv urem srem";

@@ -131,6 +131,9 @@ pub(crate) struct Probe {
     pub(crate) bytes: [Input; 2],
 }
 
+/// The type of a value, and what it is on two inputs.
+pub(super) type Sample = (u64, [u128; 2]);
+
 /// What the source has done, by where the target may look for it. Only in a lockstep proof.
 #[derive(Default)]
 pub(super) struct Landmarks {
@@ -154,7 +157,7 @@ pub(super) struct Landmarks {
     pub(super) bits_to_values: FxHashMap<Vec<Expr>, Vec<(Value, Path)>>,
     /// An instruction before a loop's cut has two.
     pub(super) id_to_values: FxHashMap<InstId, Vec<(Value, Path)>>,
-    pub(super) sample_to_values: FxHashMap<(u64, [u128; 2]), Vec<(Value, Path)>>,
+    pub(super) sample_to_values: FxHashMap<Sample, Vec<(Value, Path)>>,
     /// Where each choice with a name was made, and in which trip.
     pub(super) name_to_choices: FxHashMap<u64, Vec<(Path, Option<usize>)>>,
 }

@@ -23,6 +23,9 @@ use crate::solve::{Effort, Expr, Facts, Formula};
 /// where it is undef.
 pub(super) type Read = (Memory, Place, u32, bool);
 
+/// The number of an unknown function, and its arguments with their variables.
+type Function = (u32, Vec<(Expr, Expr)>);
+
 /// The runs that cannot refute.
 pub(crate) struct Doubt {
     pub(crate) condition: Expr,
@@ -67,8 +70,8 @@ pub(crate) struct World {
     /// The bytes of the initial memory that were read, in an exact check.
     pub(crate) initial_reads: Vec<(Place, Cell)>,
     name_to_symbol: FxHashMap<(u64, u32), Expr>,
-    /// For each function its number, and its arguments with their variables.
-    name_to_function: FxHashMap<(u64, u32, u32), (u32, Vec<(Expr, Expr)>)>,
+    /// By the name, and the widths of the argument and the result.
+    name_to_function: FxHashMap<(u64, u32, u32), Function>,
     call_to_result: FxHashMap<(u32, Expr), Expr>,
     pub(super) variable_to_call: FxHashMap<Expr, (u32, Expr)>,
     /// The variables that stand for a part of what is read.
