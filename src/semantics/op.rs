@@ -93,6 +93,7 @@ macro_rules! operators {
                 match self { $($(Op::$op => Form::$form,)*)* }
             }
 
+            #[inline(always)]
             pub(crate) fn commutes(self) -> bool {
                 match self { $($(Op::$op => $commutes,)*)* }
             }

@@ -1,7 +1,6 @@
 //! Looks for a model by trying likely values.
 
 use fastrand::Rng;
-use itertools::Itertools;
 
 use super::formula::{Expr, Formula, Model};
 use crate::semantics::{Domain, Format, likely_float, likely_value};
@@ -21,8 +20,13 @@ pub(super) fn model(formula: &Formula, goal: Expr, for_all: &[Expr]) -> Option<M
     let constants: Vec<u128> = cone.iter().filter_map(|&expr| formula.as_constant(expr)).collect();
     let (mut rng, has_floats) = (Rng::with_seed(0), !formula.roundings(goal).is_empty());
     let mut values = vec![0; formula.len()];
-    let (operations, unused) =
-        (cone.iter().filter(|it| !variables.contains(it)).collect_vec(), Model::default());
+    let (mut operations, unused) = (Vec::new(), Model::default());
+    for &expr in cone.iter().filter(|it| variables.binary_search(it).is_err()) {
+        match formula.as_constant(expr) {
+            Some(value) => values[expr.index()] = value,
+            None => operations.push(expr),
+        }
+    }
     // The bound values that last made the goal false are the likeliest to do so again.
     let (mut runs_left, mut escape) = (WORK / cone.len(), 0);
     while runs_left > 0 {
@@ -42,7 +46,7 @@ pub(super) fn model(formula: &Formula, goal: Expr, for_all: &[Expr]) -> Option<M
                 .iter()
                 .enumerate()
                 .for_each(|(bit, it)| values[it.index()] = (bound >> bit & 1) as u128);
-            for &&expr in &operations {
+            for &expr in &operations {
                 values[expr.index()] =
                     formula.evaluate_one(expr, &unused, |arg| values[arg.index()]);
             }

@@ -214,6 +214,13 @@ impl Region {
             possible = d.and_not(possible, ub);
             vals.push(val);
         }
+        let holds = self.facts_hold(d, vals);
+        d.and(possible, holds)
+    }
+
+    /// Whether the results of all terms are as the function's context says.
+    pub(crate) fn facts_hold<D: Domain>(&self, d: &mut D, vals: &[Val<D::Bits>]) -> D::Bits {
+        let mut possible = d.truth(true);
         for &(op, sides) in self.notes.iter().flat_map(|note| &note.orders) {
             let (order, _) = apply(d, op, Flags::empty(), 1, &sides.map(|id| vals[id.index()]));
             let holds = d.or(order.bits, order.poison);

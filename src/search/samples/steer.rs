@@ -5,6 +5,7 @@
 //! inputs on which a truth value differs.
 
 use fastrand::Rng;
+use smallvec::SmallVec;
 
 use crate::gate::region::{Point, Region};
 use crate::semantics::term::{Head, TermId};
@@ -25,6 +26,9 @@ pub(super) struct Sampler<'a> {
     decisions: Vec<TermId>,
     point: Point,
     vals: Vec<Val<Int>>,
+    /// These two are by term, as of its last evaluation.
+    has_changed: Vec<bool>,
+    is_undefined: Vec<bool>,
     /// Whether `vals` is older than `point`.
     stale: bool,
     usable: bool,
@@ -48,6 +52,8 @@ impl<'a> Sampler<'a> {
                 .collect(),
             point: vec![0; region.terms.len()],
             vals: Vec::new(),
+            has_changed: vec![false; region.terms.len()],
+            is_undefined: vec![false; region.terms.len()],
             stale: true,
             usable: false,
             steps: 0,
@@ -318,17 +324,38 @@ impl<'a> Sampler<'a> {
         self.vals[id.index()].bits.value
     }
 
+    /// Evaluates the terms that the changed inputs reach.
     fn refresh(&mut self) {
-        if std::mem::take(&mut self.stale) {
-            let (region, point) = (self.region, &self.point);
-            let input = |_: &mut Concrete, id: TermId| Val {
-                bits: Int::new(region.terms[id].width, point[id.index()]),
-                poison: Int::new(1, 0),
-            };
-            let possible = region.run(&mut Concrete::new(), &mut self.vals, input);
-            self.usable =
-                possible.is_true() && !self.vals[region.subject().index()].poison.is_true();
+        if !std::mem::take(&mut self.stale) {
+            return;
         }
+        let (region, d, is_first) = (self.region, &mut Concrete::new(), self.vals.is_empty());
+        let blank = Val { bits: Int::default(), poison: Int::default() };
+        self.vals.resize(region.terms.len(), blank);
+        for (id, term) in region.terms.iter() {
+            let (at, is_input) = (id.index(), matches!(term.head, Head::Input(_)));
+            let is_stale = match is_input {
+                true => self.vals[at].bits.value != self.point[at],
+                false => term.args.iter().any(|arg| self.has_changed[arg.index()]),
+            };
+            self.has_changed[at] = false;
+            if is_stale || is_first {
+                let mut args: SmallVec<[_; 4]> = SmallVec::new();
+                term.args.iter().for_each(|arg| args.push(self.vals[arg.index()]));
+                if is_input {
+                    args.push(Val {
+                        bits: Int::new(term.width, self.point[at]),
+                        poison: Int::new(1, 0),
+                    });
+                }
+                let (val, ub) = region.step(d, (id, term), &args, true);
+                self.has_changed[at] = std::mem::replace(&mut self.vals[at], val) != val;
+                self.is_undefined[at] = ub.is_true();
+            }
+        }
+        self.usable = !self.vals[region.subject().index()].poison.is_true()
+            && !self.is_undefined.contains(&true)
+            && region.facts_hold(d, &self.vals).is_true();
     }
 
     fn snapshot(&self) -> Point {

@@ -8,7 +8,7 @@ use super::bank::{Bank, Parts};
 use super::goal::Part::{self, Const, Entry};
 use super::goal::{Goal, Values, binary, divide_modulo, ones_in, sign_extend, smear_down};
 use super::vocabulary::Vocabulary;
-use crate::semantics::{Concrete, Int, Op, evaluate, value};
+use crate::semantics::{Int, Op, evaluate};
 
 /// What evaluating a whole column counts for, in terms tested.
 pub(super) const COLUMN_WORK: u64 = 20;
@@ -219,13 +219,15 @@ impl<'a> Solver<'a> {
             Entry(entry) => bank.columns[entry][lane],
             Const(_, value) => value,
         };
-        let args = |lane: usize| {
-            [bank.columns[high][lane], bank.columns[low][lane], amount_in(lane)]
-                .map(|it| Int::new(width, it))
+        let shifted = |op: Op, lane: usize| {
+            let [high, low] = [high, low].map(|it| u128::from(bank.columns[it][lane]));
+            let by = (amount_in(lane) % u64::from(width)) as u32;
+            let down = if op == Op::FShl { width - by } else { by };
+            ((high << width | low) >> down) as u64 & u64::MAX >> (64 - width)
         };
         for op in [Op::FShl, Op::FShr] {
             self.tested += 1;
-            if self.goal.is_met(|lane| value(&mut Concrete::new(), op, width, &args(lane)).value) {
+            if self.goal.is_met(|lane| shifted(op, lane)) {
                 return self.emit(op, &[Entry(high), Entry(low), amount]);
             }
         }
