@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 IDENTITIES = Path(__file__).resolve().parent.parent / "tests/verify/identities.ll"
@@ -100,19 +101,42 @@ def verdicts(args: argparse.Namespace) -> None:
     print_table(rows)
 
 
+def judge_changes(args: argparse.Namespace, module: Path) -> Counter[tuple[str, str]]:
+    """By column and verdict: the functions that `opt` changes, and the pairs in its report."""
+    counts: Counter[tuple[str, str]] = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        after, report, pairs = (Path(folder, it) for it in ("after.ll", "report.json", "pair.ll"))
+        optimize = [args.peepsat, "opt", "--cost=ir", module, "-o", after, "--report", report]
+        subprocess.run(optimize, capture_output=True, check=True)
+
+        def judge(column: str, *words: str | Path) -> None:
+            verify = [args.peepsat, "verify", "--json", "--jobs=1", *words]
+            said = subprocess.run(verify, capture_output=True, check=False).stdout
+            counts.update((column, it["verdict"]) for it in json.loads(said)["results"])
+
+        judge("functions", module, after)
+        judge("functions, no undef", "--disable-undef-input", module, after)
+        functions = json.loads(report.read_text())["functions"]
+        for text in {it["pair"] for own in functions for it in own["changes"] if it.get("pair")}:
+            pairs.write_text(text)
+            judge("pairs", pairs)
+    return counts
+
+
 def corpus(args: argparse.Namespace) -> None:
-    """Verdicts on the functions that `peepsat opt` changes in folders of modules."""
-    kinds = ["proved", "refuted", "unknown"]
-    rows = [["set", "changed functions", *kinds]]
-    for folder in args.folders:
-        counts: Counter[str] = Counter()
-        for module in sorted(folder.glob("*.ll")):
-            optimize = [args.peepsat, "opt", "--cost=ir", str(module)]
-            after = subprocess.run(optimize, capture_output=True, check=True).stdout
-            verify = [args.peepsat, "verify", "--json", str(module), "-"]
-            report = subprocess.run(verify, input=after, capture_output=True, check=False).stdout
-            counts.update(result["verdict"] for result in json.loads(report)["results"])
-        rows.append([folder.name, str(counts.total()), *(str(counts[kind]) for kind in kinds)])
+    """What is proved of the functions that `peepsat opt` changes, and of the pairs that it reports."""
+    columns = ["functions", "functions, no undef", "pairs"]
+    groups: dict[str, Counter[tuple[str, str]]] = {}
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for folder in args.folders:
+            modules = sorted(folder.glob("*.ll"))
+            groups[folder.name] = sum(pool.map(judge_changes, repeat(args), modules), Counter())
+    groups["all"] = sum(groups.values(), Counter())
+    rows = [["set", *columns, "refuted"]]
+    for name, counts in groups.items():
+        totals = [sum(n for key, n in counts.items() if key[0] == it) for it in columns]
+        cells = [f"{counts[it, 'proved']} of {total}" for it, total in zip(columns, totals)]
+        rows.append([name, *cells, str(sum(counts[it, "refuted"] for it in columns))])
     print_table(rows)
 
 
