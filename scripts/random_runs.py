@@ -75,7 +75,8 @@ def replay_differs(pair: str, example: dict[str, Any]) -> bool | None:
     it shows. `None` if the inputs do not decide the runs."""
     steps = [step for part in ("inputs", "memory", "source", "target") for step in example[part]]
     texts = "\n".join(step["text"] for step in steps)
-    is_unwritten = "alloca" in texts and "i8 %y, i64 16" not in texts
+    runs = ["\n".join(step["text"] for step in example[it]) for it in ("source", "target")]
+    is_unwritten = any("alloca" in it and "i8 %y, i64 16" not in it for it in runs)
     has_undef = any(value["kind"] == "undef" for step in steps for value in step["values"])
     if is_unwritten or has_undef or UNREPEATABLE.search(texts):
         return None

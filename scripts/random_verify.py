@@ -27,7 +27,7 @@ PASSES = [
 ]
 UNROLL = ["--src-unroll=3", "--tgt-unroll=3"]
 # Alive2's own timeout counts wall time, which a busy machine would use up.
-ALIVE = ["prlimit", "--cpu=5", "--core=0", "alive-tv", "--smt-to=600000", *UNROLL]
+ALIVE = ["prlimit", "--cpu=1", "--core=0", "alive-tv", "--smt-to=600000", *UNROLL]
 
 
 @dataclass(frozen=True)

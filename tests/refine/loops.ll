@@ -279,3 +279,37 @@ b:
 x:
   ret void
 }
+
+; The load has moved across the header's phi.
+; expect: proved
+define i32 @src_walks_a_list(ptr %head) {
+entry:
+  %first = load ptr, ptr %head
+  br label %loop
+loop:
+  %node = phi ptr [ %first, %entry ], [ %next, %body ]
+  %count = phi i32 [ 0, %entry ], [ %more, %body ]
+  %ends = icmp eq ptr %node, null
+  br i1 %ends, label %done, label %body
+body:
+  %more = add i32 %count, 1
+  %next = load ptr, ptr %node
+  br label %loop
+done:
+  ret i32 %count
+}
+define i32 @tgt_walks_a_list(ptr %head) {
+entry:
+  br label %loop
+loop:
+  %link = phi ptr [ %head, %entry ], [ %node, %body ]
+  %count = phi i32 [ 0, %entry ], [ %more, %body ]
+  %node = load ptr, ptr %link
+  %ends = icmp eq ptr %node, null
+  br i1 %ends, label %done, label %body
+body:
+  %more = add i32 %count, 1
+  br label %loop
+done:
+  ret i32 %count
+}

@@ -47,6 +47,11 @@ fn calls_are_decided_by_their_attributes() {
 }
 
 #[test]
+fn a_closed_list_of_arguments_is_a_position() {
+    check(include_str!("lists.ll"));
+}
+
+#[test]
 fn loops_are_proved_by_induction_and_refuted_by_unrolling() {
     check(include_str!("loops.ll"));
 }

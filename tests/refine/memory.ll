@@ -271,3 +271,96 @@ define void @tgt_store_past_lifetime() {
   store i8 0, ptr %a
   ret void
 }
+
+; expect: proved
+define void @src_stores_what_is_there(ptr %p) {
+  %v = load i8, ptr %p
+  store i8 %v, ptr %p
+  ret void
+}
+define void @tgt_stores_what_is_there(ptr %p) {
+  ret void
+}
+
+; expect: proved
+define void @src_sunk_store(ptr %p, i1 %c, i8 %x) {
+  br i1 %c, label %a, label %b
+a:
+  store i8 1, ptr %p
+  br label %join
+b:
+  store i8 %x, ptr %p
+  br label %join
+join:
+  ret void
+}
+define void @tgt_sunk_store(ptr %p, i1 %c, i8 %x) {
+  %v = select i1 %c, i8 1, i8 %x
+  store i8 %v, ptr %p
+  ret void
+}
+
+; expect: proved
+define i8 @src_index_moves_out(ptr %p, i32 %i) {
+  %before = add nsw i32 %i, -1
+  %wide = sext i32 %before to i64
+  %at = getelementptr inbounds i8, ptr %p, i64 %wide
+  %v = load i8, ptr %at
+  ret i8 %v
+}
+define i8 @tgt_index_moves_out(ptr %p, i32 %i) {
+  %wide = sext i32 %i to i64
+  %after = getelementptr i8, ptr %p, i64 %wide
+  %at = getelementptr i8, ptr %after, i64 -1
+  %v = load i8, ptr %at
+  ret i8 %v
+}
+
+; expect: refuted
+define i8 @src_index_may_wrap(ptr %p, i32 %i) {
+  %before = add i32 %i, -1
+  %wide = sext i32 %before to i64
+  %at = getelementptr inbounds i8, ptr %p, i64 %wide
+  %v = load i8, ptr %at
+  ret i8 %v
+}
+define i8 @tgt_index_may_wrap(ptr %p, i32 %i) {
+  %wide = sext i32 %i to i64
+  %after = getelementptr i8, ptr %p, i64 %wide
+  %at = getelementptr i8, ptr %after, i64 -1
+  %v = load i8, ptr %at
+  ret i8 %v
+}
+
+; expect: proved
+define void @src_both_read_twice(ptr %p) {
+  %x = load i8, ptr %p
+  %small = icmp ult i8 %x, 10
+  %digit = add i8 %x, 48
+  %letter = add i8 %x, 87
+  %r = select i1 %small, i8 %digit, i8 %letter
+  store i8 %r, ptr %p
+  ret void
+}
+define void @tgt_both_read_twice(ptr %p) {
+  %x = load i8, ptr %p
+  %small = icmp ult i8 %x, 10
+  %first = select i1 %small, i8 48, i8 87
+  %r = add i8 %x, %first
+  store i8 %r, ptr %p
+  ret void
+}
+
+; expect: proved refuted
+define void @src_gains_a_read(ptr %p) {
+  %x = load i8, ptr %p
+  %r = mul i8 %x, 2
+  store i8 %r, ptr %p
+  ret void
+}
+define void @tgt_gains_a_read(ptr %p) {
+  %x = load i8, ptr %p
+  %r = add i8 %x, %x
+  store i8 %r, ptr %p
+  ret void
+}

@@ -235,3 +235,19 @@ fn a_declaration_means_what_its_keywords_say() {
     );
     run.expect(1, &["@f: refuted"]);
 }
+
+#[test]
+fn a_caller_relies_on_what_its_callee_is_proved_to_promise() {
+    let module = |callee: &str, promise: &str, result: &str| {
+        format!(
+            "define {promise} i8 @callee(i8 %x) {{\n  %r = {callee}\n  ret i8 %r\n}}\n\
+             define i1 @caller(i8 %x) {{\n  %v = call i8 @callee(i8 %x)\n  \
+             %small = icmp ult i8 %v, 4\n  ret i1 {result}\n}}\n"
+        )
+    };
+    let change = |callee| {
+        verify(&[&module(callee, "", "%small"), &module(callee, "range(i8 0, 4)", "true")], &[])
+    };
+    change("and i8 %x, 3").expect(0, &["@caller: proved"]);
+    change("and i8 %x, 7").expect(1, &["@callee: refuted"]);
+}

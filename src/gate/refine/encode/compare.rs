@@ -255,9 +255,13 @@ impl Encoder<'_> {
     }
 
     fn byte_differs(&mut self, place: Place, [old, new]: [Cell; 2]) -> Expr {
-        let [mut was, is] =
+        let [mut was, mut is] =
             [old, new].map(|it| Val { bits: it.bytes.data, poison: it.bytes.poison });
         if let Some(source) = self.source.filter(|_| self.world.is_exact) {
+            if self.world.f.as_constant(new.vague.varies) != Some(0) {
+                let any = self.record.choices.undef(&mut self.world.f, is.bits);
+                is.bits = self.world.f.ite(new.vague.varies, any, is.bits);
+            }
             self.record.observed.push(is);
             self.record.has_shared_undef |=
                 !source.choices.open_in(&self.world.f, &[was]).is_empty();
@@ -274,7 +278,6 @@ impl Encoder<'_> {
         let mut differs = f.or(data_differs, lost);
         differs = f.and_not(differs, is_any);
         if self.world.is_exact {
-            differs = f.or(differs, new.vague.varies);
             differs = f.and_not(differs, old.vague.varies);
             let is_unwritten = f.and(lenient, old.vague.varies);
             was.poison = f.or(was.poison, is_unwritten);
