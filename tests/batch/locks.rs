@@ -36,10 +36,10 @@ fn results_that_another_run_wrote_meanwhile_are_replaced() {
     let folder = corpus(2);
     // This `opt` runs another command on the session when it is asked for its version.
     let other = DISCOVER.replacen("peepsat", &format!("'{PEEPSAT}'"), 1);
-    let other = format!("mkdir once 2>&- && {other} in --session s --budget 0s >&2");
+    let other = format!("mkdir once 2>&- && {other} in --session s --budget 0s &> other.log");
     folder.script("bin/opt", &format!("{other}; exec opt-22 \"$@\""));
-    let run = folder.succeed(&format!("{DISCOVER} in --session s --llvm-bin bin"));
-    assert_has(&run.stderr, " 0 proved rules");
+    folder.succeed(&format!("{DISCOVER} in --session s --llvm-bin bin"));
+    assert_has(&folder.read("other.log"), " 0 proved rules");
     assert_has(&folder.read("s/found.rules"), "usub.sat");
 }
 

@@ -28,6 +28,7 @@ pub(crate) fn has_forms(
                 _ => subtarget.has(op, 16, 16) && operand.inst().is_some_and(is_extended),
             })
         }
+        Kind::Mixed(Op::LegacyMul, flags) => flags.contains(Flags::NSZ),
         // No table has the prices of these generations.
         Kind::Op(Op::Select, _) | Kind::Mixed(Op::Select, _) => {
             for_machines && subtarget.newest < 8 && inst.ty.lane_width() == Some(32)
@@ -46,6 +47,11 @@ pub(crate) fn form(region: &Region, budget: Budget) -> Option<Improvement> {
         // The samples read a signalling NaN as a quiet one.
         Op::Median if root.args[..2].iter().any(is_signal) => {
             ("median-after-signal", vec![root.args[2]])
+        }
+        // A graph's nodes have no flags, so it would offer the sum that mends the sign of a zero.
+        Op::LegacyMul => {
+            let plain = Term { head: Head::Op(Op::FMul, root.flags()), ..root.clone() };
+            ("legacy-mul-either-zero", vec![terms.push(plain)])
         }
         _ => ("median-of-halves", vec![in_halves(region, &mut terms)?]),
     };
