@@ -5,7 +5,7 @@ use crate::gate::refine::code::effects::{READ, WRITE, access_through};
 use crate::gate::refine::model::blocks::{Storage, Targets};
 use crate::gate::refine::model::memory::Place;
 use crate::gate::refine::model::value::Value;
-use crate::ir::typed::{Note, Promises};
+use crate::ir::typed::{Action, Note, Promises};
 use crate::semantics::memory::{address_of, is_aligned, origin_of};
 use crate::semantics::{Domain, Prim, outside};
 use crate::solve::Expr;
@@ -116,17 +116,33 @@ impl Encoder<'_> {
     /// A note that is not modelled may make an access undefined, by its place and by what has been
     /// done there before.
     pub(super) fn noted(&mut self, pointer: Expr, access: u8) {
-        for note in &self.code[self.current].notes {
+        let statement = &self.code[self.current];
+        for note in &statement.notes {
             if let Note::Aliasing(contents) | Note::Other(contents) = note {
                 let place = Place::of(&mut self.world.f, pointer);
                 let memory = self.state.memories[self.world.side_of(place.block)];
-                let past = match access {
-                    READ => self.world.read(memory, place, 1, false).bytes.data,
-                    // The target has no pair of accesses that the source lacks.
-                    _ if matches!(note, Note::Aliasing(_)) => pointer,
-                    _ => self.world.memories.token(&mut self.world.f, memory),
+                let name = (contents, access);
+                let is_broken = match (&statement.action, note) {
+                    // Other stores may go, but this one must be the source's: of the same value, and
+                    // after the same event.
+                    (Action::Store(_), Note::Aliasing(_)) if !self.world.is_exact => {
+                        let (stored, f) =
+                            (self.operand(&statement.arguments[0]).bits(), &mut self.world.f);
+                        let stored = f.extract(stored, 0, f.width(stored).min(u64::BITS));
+                        let deed = f.concat(self.state.last, stored);
+                        let deed = self.world.apply(&"deed", deed, u32::BITS);
+                        let argument = self.world.f.concat(deed, pointer);
+                        self.world.apply(&name, argument, 1)
+                    }
+                    _ if access == READ => {
+                        let past = self.world.read(memory, place, 1, false).bytes.data;
+                        self.world.apply(&(name, past), pointer, 1)
+                    }
+                    _ => {
+                        let past = self.world.memories.token(&mut self.world.f, memory);
+                        self.world.apply(&(name, past), pointer, 1)
+                    }
                 };
-                let is_broken = self.world.apply(&(contents, access, past), pointer, 1);
                 let is_broken = self.world.f.and_not(is_broken, self.world.lenient);
                 self.undefined_if(is_broken);
                 if self.source.is_none() {
