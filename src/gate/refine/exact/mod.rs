@@ -22,10 +22,12 @@ use super::pair::Options;
 use super::report::{Method, UndefNote, Verdict};
 use crate::solve::{Budget, Prover, script};
 
+/// For one query: about numbers, and about all else.
 const DIAGRAM_STEPS: u64 = 1_000_000;
+const MEMORY_STEPS: u64 = 400_000;
 /// Z3's `rlimit` for one query when no timeout is given: about numbers, and about all else.
 const SOLVER_RESOURCES: u32 = 40_000_000;
-const MEMORY_RESOURCES: u32 = 3_000_000;
+const MEMORY_RESOURCES: u32 = 1_500_000;
 /// More than Z3 spends in a millisecond, so that the clock is what ends a timed query.
 const RESOURCES_PER_MILLISECOND: u128 = 10_000;
 /// Repairs and notes are extras, and must not cost much more than the verdict.
@@ -52,8 +54,8 @@ pub(super) fn check(
         .map(|it| (it.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX));
     let solver_resources =
         timed.unwrap_or(if is_numeric && !has_loops { SOLVER_RESOURCES } else { MEMORY_RESOURCES });
-    let budget =
-        Budget { prover: Prover::Auto, diagram_steps: DIAGRAM_STEPS, solver_resources, deadline };
+    let diagram_steps = if is_numeric || timed.is_some() { DIAGRAM_STEPS } else { MEMORY_STEPS };
+    let budget = Budget { prover: Prover::Auto, diagram_steps, solver_resources, deadline };
     let asked = options.source_unroll.max(options.target_unroll).filter(|&it| it > TRIPS[0]);
     let widest = codes
         .iter()

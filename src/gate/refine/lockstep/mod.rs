@@ -22,7 +22,7 @@ use super::report::Difference;
 use crate::solve::Formula;
 
 /// What all queries about one pair may spend, in the units of `Effort`. That is a few seconds.
-const WORK: u64 = 250_000_000;
+const WORK: u64 = 160_000_000;
 /// How often other relations are tried for the values that loops carry.
 const MAX_GUESSES: u32 = 6;
 /// How often the proof starts again with other cuts.
