@@ -71,6 +71,16 @@ fn a_counterexample_shows_blocks_and_the_bytes_that_differ() {
 }
 
 #[test]
+fn a_counterexample_shows_what_was_read_of_a_global() {
+    let text = "@g = global i8 0\n\
+        define i8 @src() {\n  %v = load i8, ptr @g\n  ret i8 %v\n}\n\
+        define i8 @tgt() {\n  %v = load i8, ptr @g\n  %low = and i8 %v, 127\n  ret i8 %low\n}\n";
+    let example = &results(text, "--disable-undef-input")[0]["counterexample"];
+    assert_eq!(example["memory"][1]["text"], "@g + 0");
+    assert_eq!(example["memory"][1]["values"][0], example["source"][0]["values"][0]);
+}
+
+#[test]
 fn unknown_names_the_instruction_and_its_line() {
     let text = "define i8 @src(ptr %p) {\n  %v = atomicrmw or ptr %p, i8 0 monotonic\n  ret i8 %v\n}\n\
         define i8 @tgt(ptr %p) {\n  %v = load atomic i8, ptr %p monotonic, align 1\n  ret i8 %v\n}\n";

@@ -25,10 +25,15 @@ pub(crate) use pair::{Options, Pair};
 use report::{Method, Verdict};
 
 use self::code::function::Code;
+use self::exact::Solver;
 use crate::ir::typed::Reader;
 
 /// An exact check of a longer function may never end, where lockstep takes it piece by piece.
 const LONG_FUNCTION: usize = 24;
+/// What all queries of a lockstep proof may spend, in the units of `Effort`: for a few seconds, and
+/// for a first look.
+const WORK: u64 = 160_000_000;
+const BRIEF_WORK: u64 = 3_000_000;
 /// Reading a memory recurses once for each join, so a longer function gets a stack of its own.
 const SHALLOW_FUNCTION: usize = 400;
 const DEEP_STACK: usize = 1 << 28;
@@ -65,15 +70,23 @@ fn decide(pair: &Pair, options: Options) -> Result<Checked, String> {
         let flag = licence::gained(pair.source, pair.target)?;
         Some(format!("the target may have{} where the source has not", flag.spelled()))
     });
-    let exactly = || exact::check(codes, options, deadline, obstacle.is_none());
-    let in_step = || {
-        let scripts = lockstep::prove(codes, options, deadline)?;
+    let exactly_with = |solver| exact::check(codes, options, deadline, obstacle.is_none(), solver);
+    let in_step_with = |work| {
+        let scripts = lockstep::prove(codes, options, deadline, work)?;
         Ok((Verdict::Proved { method: Method::Lockstep, undef_note: None }, scripts))
     };
+    let work = if options.timeout.is_some() { u64::MAX } else { WORK };
+    let (exactly, in_step) = (|| exactly_with(Solver::Asked), || in_step_with(work));
     let is_short = codes.iter().all(|it| it.is_numeric() && !it.has_loops())
         && pair.source.instruction_count() <= LONG_FUNCTION;
     match &obstacle {
         Some(obstacle) => exactly().map_err(|_| obstacle.clone()),
+        // Undef needs a quantifier, with which Z3 may take minutes over a change that lockstep
+        // finds plain.
+        None if is_short && options.undef => exactly_with(Solver::Spared)
+            .or_else(|_| in_step_with(BRIEF_WORK))
+            .or_else(|_: String| exactly())
+            .or_else(|reason| in_step().map_err(|_: String| reason)),
         None if is_short => exactly().or_else(|reason| in_step().map_err(|_: String| reason)),
         None => in_step().or_else(|failure: String| {
             exactly().map_err(|reason| {

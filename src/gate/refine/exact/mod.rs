@@ -39,6 +39,13 @@ const TRIPS: [u32; 2] = [2, 6];
 /// Diagrams are the only method that gets through a trip for each bit, so they get this much more.
 const LONG_LOOP_FACTOR: u64 = 8;
 
+/// Whether Z3 gets what the other methods leave open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Solver {
+    Asked,
+    Spared,
+}
+
 /// The verdict, and its script if the options keep that. It is "proved" only if `may_prove`. An
 /// error says why there is none.
 pub(super) fn check(
@@ -46,6 +53,7 @@ pub(super) fn check(
     options: Options,
     deadline: Option<Instant>,
     may_prove: bool,
+    solver: Solver,
 ) -> Result<(Verdict, Vec<String>), String> {
     let (is_numeric, has_loops) =
         (codes.iter().all(|it| it.is_numeric()), codes.iter().any(|it| it.has_loops()));
@@ -54,6 +62,7 @@ pub(super) fn check(
         .map(|it| (it.as_millis() * RESOURCES_PER_MILLISECOND).try_into().unwrap_or(u32::MAX));
     let solver_resources =
         timed.unwrap_or(if is_numeric && !has_loops { SOLVER_RESOURCES } else { MEMORY_RESOURCES });
+    let solver_resources = if solver == Solver::Asked { solver_resources } else { 0 };
     let diagram_steps = if is_numeric || timed.is_some() { DIAGRAM_STEPS } else { MEMORY_STEPS };
     let budget = Budget { prover: Prover::Auto, diagram_steps, solver_resources, deadline };
     let asked = options.source_unroll.max(options.target_unroll).filter(|&it| it > TRIPS[0]);

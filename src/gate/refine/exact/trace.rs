@@ -194,11 +194,27 @@ impl Replay<'_> {
                 .collect();
             let is_vector = step.value.as_ref().is_some_and(|it| it.ty.lanes().is_some());
             steps.push(Step { text, values, stops, is_vector });
+            self.name_globals(side, step.id);
             if stops.is_some() {
                 break;
             }
         }
         steps
+    }
+
+    /// What an instruction reads of a global is part of the input too.
+    fn name_globals(&mut self, side: usize, id: InstId) {
+        let problem = self.problem;
+        for argument in &problem.setting.codes[side][id].arguments {
+            argument.for_each_global(&mut |name, ty| {
+                let width = ty.fields[0].bits();
+                if let Some(&pointer) =
+                    problem.world.blocks.name_to_pointer.get(&(name.into(), width))
+                {
+                    self.name((self.of(pointer) >> width & mask(BLOCK_BITS)) as u32);
+                }
+            });
+        }
     }
 
     /// The block and the offset of a place.

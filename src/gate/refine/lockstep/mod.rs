@@ -21,8 +21,6 @@ use super::pair::Options;
 use super::report::Difference;
 use crate::solve::Formula;
 
-/// What all queries about one pair may spend, in the units of `Effort`. That is a few seconds.
-const WORK: u64 = 160_000_000;
 /// How often other relations are tried for the values that loops carry.
 const MAX_GUESSES: u32 = 6;
 /// How often the proof starts again with other cuts.
@@ -33,9 +31,9 @@ pub(super) fn prove(
     codes: [&Code; 2],
     options: Options,
     deadline: Option<Instant>,
+    mut work: u64,
 ) -> Result<Vec<String>, String> {
     let (mut partners, mut alone) = pair_loops(codes);
-    let mut work = if options.timeout.is_some() { u64::MAX } else { WORK };
     let mut furthest: Option<Failure> = None;
     for _ in 0..MAX_ATTEMPTS {
         let mut world = World::new(Formula::tidy(), options, false);

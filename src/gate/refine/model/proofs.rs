@@ -68,7 +68,8 @@ impl World {
             _ => self.facts.index(&self.f),
         }
         let (keeps_script, work) = (self.options.keep_scripts, effort.work.min(self.work_left));
-        let may_ask = effort == THOROUGH && self.solver_failures < SOLVER_FAILURES;
+        let may_ask =
+            effort == THOROUGH && work == effort.work && self.solver_failures < SOLVER_FAILURES;
         let mut search = Search::new(self);
         let finding = search.run(claim, context, Effort { work, ..effort });
         let (spent, mut is_proved) = (search.work(), matches!(finding, Finding::Impossible));
