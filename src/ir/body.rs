@@ -98,6 +98,8 @@ fn read_function<'a>(
         insts: body.insts,
         use_list_orders: body.use_list_orders,
         vectors: Default::default(),
+        pointers: None,
+        promised: Vec::new(),
         changed: false,
         revision: 0,
         first_serial: None,

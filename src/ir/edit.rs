@@ -4,10 +4,14 @@
 
 mod attachments;
 mod inherit;
+mod meet;
+mod stage;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::ByteSlice;
+
+pub(crate) use stage::Mark;
 
 use super::cursor::Type;
 use super::function::{FRESH_PREFIX, Function, Inst, InstId, Kind, Name, Operand, State, Value};
@@ -96,7 +100,7 @@ impl Function<'_> {
         self.touch();
     }
 
-    /// Deletes `id` if it is unused and pure or a phi, and then likewise its operands.
+    /// Deletes `id` if it is unused and idle, and then likewise its operands.
     pub(crate) fn delete_if_dead(&mut self, id: InstId) {
         self.reap(id);
     }
@@ -105,8 +109,7 @@ impl Function<'_> {
     fn reap(&mut self, id: InstId) -> Vec<InstId> {
         let (mut work, mut dead) = (vec![id], Vec::new());
         while let Some(id) = work.pop() {
-            let has_effect = !self[id].is_pure() && self[id].kind != Kind::Phi;
-            if self[id].use_count() > 0 || self[id].is_deleted() || has_effect {
+            if self[id].use_count() > 0 || self[id].is_deleted() || !self[id].is_idle() {
                 continue;
             }
             self[id].state.deleted = true;

@@ -30,15 +30,19 @@ impl Function<'_> {
     /// code. Under `-ffast-math` it is how a program looks at a NaN, which `llc` then lets a float
     /// compare get wrong.
     pub(super) fn keep_bits_apart(&mut self) {
-        let promises = ["no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"];
-        let is_lax = promises.iter().any(|name| self.attribute(name) == Some(b"true"));
-        if is_lax || self.attribute("noimplicitfloat").is_some() {
+        if self.keeps_bits_apart() {
             let is_float = |ty: &Type| matches!(ty.element(), Type::Float(_));
             for inst in self.insts.iter_mut().filter(|it| it.opcode == "bitcast") {
                 inst.attributes.unmodelled |=
                     is_float(&inst.ty) || inst.operands.iter().any(|it| is_float(&it.ty));
             }
         }
+    }
+
+    pub(crate) fn keeps_bits_apart(&self) -> bool {
+        let promises = ["no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"];
+        promises.iter().any(|name| self.attribute(name) == Some(b"true"))
+            || self.attribute("noimplicitfloat").is_some()
     }
 }
 

@@ -28,7 +28,7 @@ impl Function<'_> {
             }
             Kind::Br | Kind::Switch => self.spell_flow(id, names, " "),
             Kind::Unreachable => "unreachable".to_string(),
-            _ if self[id].is_pure() => self.display(id),
+            _ if self[id].can_be_printed() => self.display(id),
             _ => self.text(id),
         }
     }

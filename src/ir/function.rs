@@ -12,6 +12,7 @@ use super::dialect::Dialect;
 use super::ids::VectorId;
 pub(crate) use super::ids::{BlockId, InstId};
 use super::lexer::Span;
+use super::memory::{Constant, Object, Pointers, Promised};
 use super::module::Module;
 pub(crate) use super::value::{Kind, Operand, Value};
 
@@ -71,6 +72,8 @@ pub(super) struct State {
     pub(super) is_fresh: bool,
     /// For a new `Kind::Call`.
     pub(super) call: Option<Box<CallText>>,
+    /// For a new `Kind::Constant`.
+    pub(super) text: Option<Box<str>>,
 }
 
 /// What a `Kind::Call` does not keep, as text.
@@ -122,7 +125,51 @@ impl<'a> Inst<'a> {
                 | Kind::Checked(_)
                 | Kind::ExtractValue(_)
                 | Kind::InsertValue(_)
+                | Kind::Pointer(_)
         )
+    }
+
+    /// Whether it is known only by its text, and does nothing but compute its result.
+    pub(crate) fn is_opaque_operator(&self) -> bool {
+        self.kind == Kind::Opaque
+            && matches!(
+                self.opcode,
+                "getelementptr"
+                    | "bitcast"
+                    | "addrspacecast"
+                    | "ptrtoint"
+                    | "inttoptr"
+                    | "select"
+                    | "icmp"
+            )
+    }
+
+    /// Whether it may go once it is unused.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.is_pure()
+            || self.is_opaque_operator()
+            || matches!(self.kind, Kind::Phi | Kind::Load(_) | Kind::Alloca(_))
+    }
+
+    pub(crate) fn is_constant(&self) -> bool {
+        matches!(self.kind, Kind::Constant(_))
+    }
+
+    /// The `alloca` or the global that it is.
+    pub(crate) fn object(&self) -> Option<Object> {
+        match self.kind {
+            Kind::Alloca(object) | Kind::Constant(Constant::Global(object)) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Whether its fields say all that its text does, attributes apart.
+    pub(super) fn can_be_printed(&self) -> bool {
+        match self.kind {
+            Kind::ExtractValue(_) | Kind::InsertValue(_) => self.operands[0].ty.is_spellable(),
+            Kind::Load(_) | Kind::Store(_) => true,
+            _ => self.is_pure(),
+        }
     }
 
     pub(crate) fn is_deleted(&self) -> bool {
@@ -156,12 +203,12 @@ pub(crate) struct Block {
 }
 
 /// The type of the elements, and for each lane a number, poison or undef.
-type Constant = (Type, Box<[Value]>);
+type Lanes = (Type, Box<[Value]>);
 
 #[derive(Clone, Default)]
 pub(super) struct Vectors {
-    pub(super) constants: Vec<Constant>,
-    pub(super) constant_to_id: FxHashMap<Constant, VectorId>,
+    pub(super) constants: Vec<Lanes>,
+    pub(super) constant_to_id: FxHashMap<Lanes, VectorId>,
     /// Of the LLVM that reads the output.
     pub(super) dialect: Dialect,
 }
@@ -176,6 +223,10 @@ pub(crate) struct Function<'a> {
     pub(super) insts: Vec<Inst<'a>>,
     pub(super) use_list_orders: Vec<Span>,
     pub(super) vectors: Vectors,
+    /// `None` unless memory has been read.
+    pub(super) pointers: Option<Pointers>,
+    /// One for each parameter, once memory has been read.
+    pub(super) promised: Vec<Promised>,
     pub(super) changed: bool,
     pub(super) revision: u64,
     /// The number in the name of the first new instruction, once it is known.
@@ -186,9 +237,28 @@ impl<'a> Function<'a> {
     /// The instructions of `block` as it now stands.
     pub(crate) fn instructions(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
         let anchors = self.blocks[block.index()].insts.clone().map(InstId);
-        anchors
-            .flat_map(|anchor| self[anchor].state.inserted.iter().copied().chain([anchor]))
-            .filter(|&id| !self[id].is_deleted())
+        anchors.flat_map(|anchor| self.at_anchor(anchor)).filter(|&id| !self[id].is_deleted())
+    }
+
+    /// The instructions of `id`'s block before it, nearest first.
+    pub(crate) fn before(&self, id: InstId) -> impl Iterator<Item = InstId> {
+        let (anchor, index) = self.position(id);
+        let earlier = (self.blocks[self[id].block.index()].insts.start..anchor.0).map(InstId);
+        let own = self[anchor].state.inserted[..index].iter().copied();
+        let all = earlier.flat_map(|it| self.at_anchor(it)).chain(own);
+        all.rev().filter(|&it| !self[it].is_deleted())
+    }
+
+    /// The instructions of `id`'s block after it.
+    pub(crate) fn after(&self, id: InstId) -> impl Iterator<Item = InstId> {
+        let (anchor, index) = self.position(id);
+        let anchors = (anchor.0..self.blocks[self[id].block.index()].insts.end).map(InstId);
+        let all = anchors.flat_map(|it| self.at_anchor(it)).skip(index + 1);
+        all.filter(|&it| !self[it].is_deleted())
+    }
+
+    fn at_anchor(&self, anchor: InstId) -> impl DoubleEndedIterator<Item = InstId> {
+        self[anchor].state.inserted.iter().copied().chain([anchor])
     }
 
     pub(crate) fn terminator(&self, block: BlockId) -> &Inst<'a> {
@@ -225,7 +295,8 @@ impl<'a> Function<'a> {
     /// The number of instructions, debug records and debug calls apart.
     pub(crate) fn instruction_count(&self) -> usize {
         let counts = |inst: &&Inst| {
-            !inst.is_deleted() && !matches!(inst.kind, Kind::Parameter | Kind::Debug)
+            !inst.is_deleted()
+                && !matches!(inst.kind, Kind::Parameter | Kind::Constant(_) | Kind::Debug)
         };
         self.insts.iter().filter(counts).count()
     }
@@ -237,7 +308,9 @@ impl<'a> Function<'a> {
     /// Whether `earlier` is executed before `later` on every path to it.
     pub(crate) fn dominates(&self, earlier: InstId, later: InstId) -> bool {
         let (from, to) = (self[earlier].block, self[later].block);
-        if from == to {
+        if self[earlier].is_constant() {
+            true
+        } else if from == to {
             self.position(earlier) < self.position(later)
         } else {
             self.cfg.dominates(from, to)

@@ -8,7 +8,7 @@ use crate::error::Fault;
 use crate::files::input::MAX_MODULE_BYTES;
 
 /// A stretch of the module's text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Span {
     pub(crate) start: u32,
     pub(crate) end: u32,

@@ -17,18 +17,23 @@ mod flow_text;
 mod function;
 mod gpu;
 mod ids;
+mod initializer;
 mod instruction;
 mod interface;
 mod intrinsics;
 mod lexer;
 pub(crate) mod listing;
+mod memory;
 mod module;
 mod opaque;
 mod operator;
 mod outline;
 mod parts;
 mod print;
+mod print_memory;
+mod read_constants;
 mod read_crossing;
+mod read_memory;
 #[cfg(test)]
 mod reading_tests;
 mod relink;
@@ -46,10 +51,12 @@ pub(crate) use comparison::Comparison;
 pub(crate) use crossing::Cross;
 pub(crate) use cursor::Type;
 pub(crate) use dialect::Dialect;
+pub(crate) use edit::Mark;
 pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value};
 pub(crate) use gpu::Processor;
 pub(crate) use interface::Interface;
 pub(crate) use intrinsics::{gpu_overloads, gpu_types_fit, intrinsic_named, stem};
+pub(crate) use memory::{Access, Address, Constant, Object, Pointer, Pointers, Promised, Stride};
 pub(crate) use module::{Definition, Module};
 pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range as Indices;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,7 +55,12 @@ pub(crate) struct Module<'a> {
     pub(super) node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
     /// The functions that a `blockaddress` names.
     addressed: OnceLock<FxHashSet<String>>,
+    /// The initializers that have been read.
+    pub(super) name_to_bytes: Mutex<FxHashMap<Vec<u8>, Option<Bytes>>>,
 }
+
+/// `None` for a byte that is no plain number.
+pub(crate) type Bytes = Arc<[Option<u8>]>;
 
 impl<'a> Module<'a> {
     pub(crate) fn parse(file: &'a str, text: &'a [u8]) -> Result<Module<'a>, Error> {
@@ -76,6 +81,7 @@ impl<'a> Module<'a> {
             assembly: Vec::new(),
             node_to_tokens: FxHashMap::default(),
             addressed: OnceLock::new(),
+            name_to_bytes: Mutex::default(),
         };
         module.read_entities(&tokens).map_err(|fault| fault.located(file, text))?;
         module.tokens = tokens;
@@ -91,6 +97,14 @@ impl<'a> Module<'a> {
             addresses.map(|it| it[2].name(self.text).to_str_lossy().into_owned()).collect()
         });
         addressed.contains(function)
+    }
+
+    /// Whether the loader may replace what the module defines.
+    pub(super) fn allows_interposition(&self) -> bool {
+        let flags = self.tuple(b"!llvm.module.flags").into_iter().flat_map(|it| it.tokens);
+        let mut words =
+            flags.filter_map(|it| self.tuple(it.span.of(self.text))).flat_map(|it| it.tokens);
+        words.any(|it| it.span.of(self.text) == b"\"SemanticInterposition\"")
     }
 
     pub(crate) fn declares(&self, global: &str) -> bool {

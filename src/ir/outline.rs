@@ -50,13 +50,17 @@ impl<'a> Function<'a> {
 
     /// An instruction of the text, on one line and without attachments.
     pub(crate) fn text(&self, id: InstId) -> String {
+        let span = Span { end: self.attachments_span(id).start, ..self[id].span };
+        bstr::join(" ", span.of(self.module.text).fields()).to_str_lossy().into_owned()
+    }
+
+    /// From the end of the last operand of an instruction of the text to its own end.
+    pub(super) fn attachments_span(&self, id: InstId) -> Span {
         let mut cursor = self.module.spanned(self[id].span);
         while !cursor.is_done() && !sees_attachment(&cursor) {
             cursor.skip();
         }
-        let span = self[id].span;
-        let text = Span { end: cursor.previous().span.end, ..span }.of(self.module.text);
-        bstr::join(" ", text.fields()).to_str_lossy().into_owned()
+        Span { start: cursor.previous().span.end, ..self[id].span }
     }
 
     pub(crate) fn outline(&self, id: InstId) -> Outline<'a> {
@@ -128,6 +132,29 @@ impl<'a> Function<'a> {
         cursor.next();
         cursor.skip();
         read_function_attributes(&mut cursor, Some(self.module))
+    }
+
+    /// Those of a direct call of the text and of its callee. `None` if it has operand bundles.
+    pub(crate) fn all_call_attributes(&self, id: InstId) -> Option<Vec<FunctionAttribute<'a>>> {
+        let (module, Kind::Call { callee, .. }) = (self.module, &self[id].kind) else {
+            return None;
+        };
+        let after_arguments = |mut cursor: Cursor<'a>| {
+            while !cursor.is_done() && cursor.peek().tag != Tag::Global {
+                cursor.skip();
+            }
+            cursor.next();
+            cursor.group(b'(').ok()?;
+            let attributes = read_function_attributes(&mut cursor, Some(module));
+            (!cursor.sees(b'[')).then_some(attributes)
+        };
+        let mut all = after_arguments(module.spanned(self[id].span))?;
+        let header = module.global_to_tokens.get(callee.as_bytes());
+        let header = header.filter(|it| module.tokens[it.start - 1].tag != Tag::Punct(b'='));
+        all.extend(
+            header.and_then(|it| after_arguments(module.cursor(it.clone()))).into_iter().flatten(),
+        );
+        Some(all)
     }
 
     /// The integers of a constant structure in order, each a number, poison or undef.

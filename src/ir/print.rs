@@ -128,6 +128,7 @@ impl Function<'_> {
         match self[id].name {
             Name::Spelled(span) => span.of(self.module.text).to_str_lossy().into_owned(),
             Name::Numbered(number, _) => format!("%{number}"),
+            _ if let Some(text) = &self[id].state.text => text.to_string(),
             Name::Fresh | Name::None => format!("%{FRESH_PREFIX}{}", self[id].state.serial),
         }
     }
@@ -169,6 +170,7 @@ impl Function<'_> {
             Kind::InsertValue(path) => {
                 format!("insertvalue {}, {}", typed(), path.iter().join(", "))
             }
+            Kind::Pointer(_) | Kind::Load(_) | Kind::Store(_) => self.spell_memory(id, &args),
             Kind::Call { callee, .. } if let Some(text) = self.call_text(id) => {
                 let argument = |(at, ty): (usize, &String)| match inst.operands.get(at) {
                     Some(it) if it.value == Value::Other => {

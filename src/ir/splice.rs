@@ -145,6 +145,9 @@ impl Splicer<'_> {
         }
         if keeps_text {
             self.update_names(anchor, all);
+            if inst.state.attachments.is_some() {
+                all.push((function.attachments_span(anchor), function.spell_attachments(anchor)));
+            }
         }
     }
 
@@ -237,7 +240,7 @@ impl Splicer<'_> {
         let gap = format!("{}  ", newline_of(function.module.text));
         let line = self.spelled(|names| {
             let right = match function[id].kind {
-                Kind::Call { .. } if !function[id].has_result() => {
+                Kind::Call { .. } | Kind::Store(_) if !function[id].has_result() => {
                     return function.spell(id, names.value);
                 }
                 _ if !function[id].has_result() => return function.spell_flow(id, names, &gap),

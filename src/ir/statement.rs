@@ -10,7 +10,7 @@ use super::function::{BlockId, CallText, Function, InstId, Name, Operand};
 use super::lexer::{Span, Tag};
 
 /// A `load` or an `atomicrmw`.
-pub(crate) struct Access<'f> {
+pub(crate) struct AccessText<'f> {
     /// Those between the opcode and the first type, such as `volatile`.
     pub(crate) words: Vec<&'f str>,
     pub(crate) address_space: u32,
@@ -87,7 +87,7 @@ impl Function<'_> {
         Some(CallText { types, attributes, is_new_callee: false })
     }
 
-    pub(crate) fn access(&self, id: InstId) -> Option<Access<'_>> {
+    pub(crate) fn access(&self, id: InstId) -> Option<AccessText<'_>> {
         let (inst, mut cursor) = (&self[id], self.statement(id));
         if !cursor.eat("load") && !cursor.eat("atomicrmw") {
             return None;
@@ -112,7 +112,7 @@ impl Function<'_> {
         };
         let value = items.get(1).filter(|_| inst.opcode == "atomicrmw").and_then(operand);
         let address = operand(&pointer).and_then(|at| inst.operands[at].inst());
-        Some(Access { words, address_space, address, value })
+        Some(AccessText { words, address_space, address, value })
     }
 
     /// For each block, the nearest one that every path from it to an exit passes.
@@ -139,7 +139,7 @@ impl Function<'_> {
     }
 
     /// The tokens of `id` from its opcode on.
-    fn statement(&self, id: InstId) -> Cursor<'_> {
+    pub(super) fn statement(&self, id: InstId) -> Cursor<'_> {
         let index = |at: u32| self.module.tokens.partition_point(|it| it.span.start < at);
         let mut cursor = self.module.cursor(index(self[id].span.start)..index(self[id].span.end));
         cursor.at = if cursor.peek().tag == Tag::Local { 2 } else { 0 };

@@ -5,12 +5,13 @@ use super::crossing::Cross;
 use super::cursor::Type;
 use super::ids::{InstId, VectorId};
 use super::lexer::Span;
+use super::memory::{Access, Constant, Object, Pointer};
 use crate::semantics::{Flags, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Inst(InstId),
-    /// An integer, the bits of a float, or null in a modelled compare of pointers.
+    /// An integer, the bits of a float, or null.
     Int(u128),
     /// A constant vector, whose lanes `Function::lane` gives.
     Vector(VectorId),
@@ -39,7 +40,7 @@ impl Operand {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Parameter,
     /// A modelled operator on integers. "Greater" compares have their operands swapped.
@@ -55,6 +56,13 @@ pub(crate) enum Kind {
     Checked(Op),
     ExtractValue(Vec<u32>),
     InsertValue(Vec<u32>),
+    /// These five exist only after `Function::read_memory`.
+    Pointer(Pointer),
+    Load(Access),
+    /// The value comes before the address.
+    Store(Access),
+    Alloca(Object),
+    Constant(Constant),
     /// The operands pair with the labels.
     Phi,
     /// With a condition, the first label is for true.

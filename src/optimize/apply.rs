@@ -51,6 +51,6 @@ pub(super) fn apply_edit(
         cost_after: in_instructions(improvement.cost_after),
         verdict: "proved",
         proved_by: method,
-        pair: Some(pair.after(function, &added, value)),
+        pair: pair.after(function, &added, value),
     })
 }

@@ -19,12 +19,15 @@ use crate::target::Model;
 const MAX_ROUNDS: usize = 8;
 
 pub(super) fn optimize_function<'a>(
-    function: Function<'a>,
+    mut function: Function<'a>,
     engine: &Engine,
     model: Model,
     dialect: Dialect,
     gpu: Option<Gpu>,
 ) -> (Function<'a>, Counts, Vec<Change>) {
+    if gpu.is_none() {
+        function.read_memory();
+    }
     let mut counts =
         Counts { instructions_before: function.instruction_count(), ..Counts::default() };
     for name in reachable(&function).into_iter().filter_map(|id| unmodelled(&function, id)) {

@@ -75,7 +75,8 @@ impl<'a> Reader<'a> {
         while !cursor.is_done() && !cursor.sees(b'(') {
             cursor.next();
         }
-        Some(Argument { ty, term: Term::Other(words(between(start, *cursor))), promises: None })
+        let term = Term::Other(words(between(start, *cursor)));
+        Some(Argument { ty, term, promises: None, span: start.peek().span })
     }
 
     fn passed(&mut self, mut cursor: Cursor<'a>) -> Option<Argument<'a>> {
@@ -84,7 +85,7 @@ impl<'a> Reader<'a> {
         if word == "metadata" {
             matches!(cursor.peek().tag, Tag::Metadata | Tag::Punct(b'!')).then_some(())?;
             let term = Term::Other(self.hash(cursor)?.to_le_bytes().into());
-            return Some(Argument { ty, term, promises: None });
+            return Some(Argument { ty, term, promises: None, span: cursor.peek().span });
         }
         let is_last = |it: &Cursor| {
             let mut after = *it;

@@ -6,7 +6,7 @@ use super::reader::{Reader, between, words};
 use super::syntax::{Action, Argument, Cast, Statement, Term};
 use super::types::{Shape, Ty};
 use crate::ir::cursor::{Cursor, Type};
-use crate::ir::lexer::{Tag, Token};
+use crate::ir::lexer::{Span, Tag, Token};
 use crate::ir::opaque::starts_constant_expression;
 use crate::semantics::memory::Wrapping;
 use crate::semantics::{Flags, Op};
@@ -18,6 +18,19 @@ impl<'a> Reader<'a> {
         self.untyped(cursor, ty)
     }
 
+    /// The integer or the plain pointer at `span`.
+    pub(in crate::ir) fn constant(&mut self, ty: &Type, span: Span) -> Option<Argument<'a>> {
+        let ty = match ty {
+            Type::Pointer => self.make(Shape::Pointer(0)),
+            _ => self.integer(ty.width()?),
+        };
+        self.untyped(&mut self.module.spanned(span), ty)
+    }
+
+    pub(in crate::ir) fn type_at(&mut self, span: Span) -> Option<Ty> {
+        self.ty(&mut self.module.spanned(span))
+    }
+
     pub(super) fn untyped(&mut self, cursor: &mut Cursor<'a>, ty: Ty) -> Option<Argument<'a>> {
         let start = *cursor;
         let term = self.nested(|this| this.term(cursor, &ty)).or_else(|| {
@@ -27,10 +40,11 @@ impl<'a> Reader<'a> {
             let is_loose = |it: &Token| it.span.of(text.text) == b"undef";
             (!text.is_done() && !text.tokens.iter().any(is_loose)).then(|| Term::Other(words(text)))
         })?;
+        let span = start.peek().span.to(cursor.previous().span);
         if cursor.ahead(1).tag != Tag::Metadata {
             cursor.eat(",");
         }
-        Some(Argument { ty, term, promises: None })
+        Some(Argument { ty, term, promises: None, span })
     }
 
     fn term(&mut self, cursor: &mut Cursor<'a>, ty: &Ty) -> Option<Term<'a>> {

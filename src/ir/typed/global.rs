@@ -16,6 +16,9 @@ pub(crate) struct Global<'a> {
     pub(crate) is_constant: bool,
     /// It may share its address with another constant.
     pub(crate) may_merge: bool,
+    /// The linker may put another in its place.
+    pub(crate) may_be_replaced: bool,
+    pub(crate) is_function: bool,
     /// Of a constant, if nothing can replace it.
     pub(crate) contents: Option<Argument<'a>>,
 }
@@ -34,6 +37,8 @@ impl<'a> Reader<'a> {
             space: 0,
             is_constant: true,
             may_merge: false,
+            may_be_replaced: false,
+            is_function,
             contents: None,
         };
         while !cursor.is_done() && !matches!(cursor.word(), "global" | "constant") {
@@ -47,13 +52,16 @@ impl<'a> Reader<'a> {
         let has = |names: &str| names.split(' ').any(|it| words.contains(&it));
         (!has("alias ifunc extern_weak thread_local")).then_some(())?;
         global.may_merge = has("unnamed_addr");
+        let is_local = has("dso_local private internal hidden protected linkonce_odr weak_odr");
+        global.may_be_replaced = has("weak linkonce common appending")
+            || (!is_local && self.module.allows_interposition());
         if is_function {
             return Some(global);
         }
         global.is_constant = cursor.word() == "constant";
         cursor.next();
         let ty = self.ty(&mut cursor)?;
-        let is_final = !has("external weak linkonce common appending");
+        let is_final = !has("external") && !global.may_be_replaced;
         let mut initializer = item(&mut cursor);
         if with_contents && is_final && global.is_constant && !has("externally_initialized") {
             global.contents = self.untyped(&mut initializer, ty.clone());

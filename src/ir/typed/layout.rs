@@ -58,6 +58,11 @@ impl Layout {
         self.pointer(space).first().copied().unwrap_or(64)
     }
 
+    /// The width of an address of space zero, if that is all there is to a pointer.
+    pub(in crate::ir) fn plain_width(&self) -> Option<u32> {
+        Some(self.pointer_bits(0)).filter(|&it| self.is_plain(0) && it >= 16)
+    }
+
     /// Whether a pointer is an address of whole bytes, and offsets are as wide.
     pub(super) fn is_plain(&self, space: u32) -> bool {
         let bits = self.pointer_bits(space);

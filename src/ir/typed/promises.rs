@@ -37,9 +37,9 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn header_of(&mut self, function: &Function) -> Option<Header<'a>> {
         let (module, body) = (self.module, function.terminator(BlockId::default()).span);
-        let definition =
-            module.definitions.iter().rfind(|it| module.tokens[it.header.start].span < body);
-        self.read_header(definition?.header.clone())
+        let later =
+            module.definitions.partition_point(|it| module.tokens[it.header.start].span < body);
+        self.read_header(module.definitions[later - 1].header.clone())
     }
 
     fn read_header(&mut self, tokens: std::ops::Range<usize>) -> Option<Header<'a>> {

@@ -53,7 +53,11 @@ impl<'a> Reader<'a> {
         ids().zip(known).map(finish).collect()
     }
 
-    fn statement(&mut self, inst: &Inst<'a>, is_arithmetic: bool) -> Option<Statement<'a>> {
+    pub(in crate::ir) fn statement(
+        &mut self,
+        inst: &Inst<'a>,
+        is_arithmetic: bool,
+    ) -> Option<Statement<'a>> {
         let void = self.simple(&Type::Void)?;
         if inst.kind == Kind::Debug {
             return Some(Statement::new(Action::Other(Vec::new()), void, Vec::new()));
@@ -135,7 +139,7 @@ impl<'a> Reader<'a> {
                 Value::Int(number) if !ty.is_pointer() => Term::Number(number),
                 _ => self.untyped(&mut self.module.spanned(operand.span), ty.clone())?.term,
             };
-            Some(Argument { ty, term, promises })
+            Some(Argument { ty, term, promises, span: operand.span })
         };
         inst.operands.iter().map(read).collect()
     }

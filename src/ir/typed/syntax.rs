@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::types::Ty;
 use crate::ir::attributes::{Attributes, FunctionAttribute};
 use crate::ir::function::InstId;
+use crate::ir::lexer::Span;
 use crate::semantics::memory::Wrapping;
 use crate::semantics::{Flags, Op};
 
@@ -69,6 +70,8 @@ pub(crate) struct Argument<'a> {
     pub(crate) ty: Ty,
     pub(crate) term: Term<'a>,
     pub(crate) promises: Option<Box<Promises>>,
+    /// The text of the value.
+    pub(in crate::ir) span: Span,
 }
 
 #[derive(Debug)]

@@ -53,7 +53,13 @@ impl Pair {
     }
 
     /// The module, once `added` are in `function`. `result` is what the root's users now read.
-    pub(super) fn after(self, function: &Function, added: &[InstId], result: Value) -> String {
+    /// `None` if it reads a global, which a parameter cannot stand for.
+    pub(super) fn after(
+        self,
+        function: &Function,
+        added: &[InstId],
+        result: Value,
+    ) -> Option<String> {
         let now = self.id_to_line.keys().chain(added).filter(|&&id| !function[id].is_deleted());
         let now = now.map(|&id| (id, Line::of(function, id))).collect();
         let target = cone(&now, if let Value::Inst(id) = result { vec![id] } else { Vec::new() });
@@ -61,6 +67,7 @@ impl Pair {
         let known = self.conditions.iter().flat_map(Condition::reads).copied();
         let source = cone(&self.id_to_line, known.chain(reused).chain([self.root]).collect());
         let inputs = source.iter().filter(|id| !self.id_to_line.contains_key(id)).sorted();
+        inputs.clone().all(|&id| !function[id].is_constant()).then_some(())?;
         let parameter = |&id: &InstId| {
             let note = self.id_to_note.get(&id).cloned().unwrap_or_else(|| own_note(function, id));
             let (ty, name) = (&function[id].ty, function.display_name(id));
@@ -79,10 +86,10 @@ impl Pair {
         let (ty, root) = (&function[self.root].ty, function.display_name(self.root));
         let (source, target) = (body(&source, &self.id_to_line), body(&target, &now));
         let spelled = function.display_value(ty, result);
-        without_numbered_names(&format!(
+        Some(without_numbered_names(&format!(
             "define {ty} @src({parameters}) {{\n{source}{assumptions}  ret {ty} {root}\n}}\n\n\
              define {ty} @tgt({parameters}) {{\n{target}  ret {ty} {spelled}\n}}\n"
-        ))
+        )))
     }
 }
 

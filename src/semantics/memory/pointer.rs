@@ -19,7 +19,7 @@ pub(crate) struct Bounds<B> {
 }
 
 /// The flags of a `getelementptr`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Wrapping {
     pub(crate) in_bounds: bool,
     /// `nusw`, which `inbounds` implies.
