@@ -6,6 +6,7 @@ pub(crate) mod flow;
 pub(crate) mod gpu;
 pub(crate) mod judge;
 pub(crate) mod lanes;
+pub(crate) mod memory;
 pub(crate) mod refine;
 pub(crate) mod region;
 

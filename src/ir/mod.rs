@@ -56,7 +56,7 @@ pub(crate) use function::{BlockId, Function, Inst, InstId, Kind, Operand, Value}
 pub(crate) use gpu::Processor;
 pub(crate) use interface::Interface;
 pub(crate) use intrinsics::{gpu_overloads, gpu_types_fit, intrinsic_named, stem};
-pub(crate) use memory::{Access, Address, Constant, Object, Pointer, Pointers, Promised, Stride};
+pub(crate) use memory::{Access, Address, Constant, Pointer, Pointers, Stride};
 pub(crate) use module::{Definition, Module};
 pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,

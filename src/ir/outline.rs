@@ -157,6 +157,32 @@ impl<'a> Function<'a> {
         Some(all)
     }
 
+    /// Whether the call `id` is of the C library's function `name`, and may be taken as such.
+    pub(crate) fn calls_builtin(&self, id: InstId, name: &str) -> bool {
+        let forbids = |it: &FunctionAttribute| {
+            let own = it.name.strip_prefix(b"no-builtin");
+            own.is_some_and(|it| it == b"s" || it.strip_prefix(b"-") == Some(name.as_bytes()))
+                || it.name == b"nobuiltin"
+                || it.name.starts_with(b"sanitize_")
+        };
+        !self.module.defines_function(name.as_bytes())
+            && self.call_text(id).is_some()
+            && self
+                .all_call_attributes(id)
+                .is_some_and(|it| !it.iter().chain(&self.attributes).any(forbids))
+    }
+
+    /// What the `align` on the first argument of the call `id` says.
+    pub(crate) fn first_alignment(&self, id: InstId) -> u32 {
+        let mut cursor = self.module.spanned(self[id].span);
+        while !cursor.is_done() && cursor.next().tag != Tag::Global {}
+        let mut arguments = cursor.skip();
+        while !arguments.is_done() && !arguments.sees(b',') && !arguments.eat("align") {
+            arguments.skip();
+        }
+        arguments.integer(32).map(|it| it as u32).filter(|it| it.is_power_of_two()).unwrap_or(1)
+    }
+
     /// The integers of a constant structure in order, each a number, poison or undef.
     pub(crate) fn constant_fields(&self, operand: &Operand) -> Option<Vec<Value>> {
         let mut fields = Vec::new();

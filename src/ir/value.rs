@@ -31,12 +31,20 @@ pub(crate) struct Operand {
     pub(crate) span: Span,
 }
 
+impl Value {
+    pub(crate) fn inst(self) -> Option<InstId> {
+        if let Value::Inst(id) = self { Some(id) } else { None }
+    }
+}
+
 impl Operand {
+    /// One that has no text.
+    pub(crate) fn new(ty: Type, value: Value) -> Operand {
+        Operand { value, ty, attributes: None, span: Span::default() }
+    }
+
     pub(crate) fn inst(&self) -> Option<InstId> {
-        match self.value {
-            Value::Inst(id) => Some(id),
-            _ => None,
-        }
+        self.value.inst()
     }
 }
 

@@ -1,12 +1,13 @@
 //! What all functions of a run share: the rules, the budgets and the searches already made.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Options;
 use crate::error::Error;
-use crate::gate::region::Region;
+use crate::gate::region::{Region, Replacement};
 use crate::ir::Dialect;
 use crate::rules::{Rule, RuleSet};
 use crate::search::egraph::Book;
@@ -67,6 +68,23 @@ impl Engine {
         if key_to_outcome.len() > MAX_CARRIED_OVER {
             key_to_outcome.clear();
         }
+    }
+
+    /// A form of `region` with fewer IR instructions, and the rules that lead there. A function
+    /// pays for the search once, and gets none when its `work` is spent.
+    pub(super) fn find_shorter(
+        &self,
+        region: Region,
+        dialect: Dialect,
+        (work, paid): (&mut u64, &mut FxHashSet<u64>),
+    ) -> Option<(Replacement, Vec<String>)> {
+        let hash = FxBuildHasher.hash_one(&region);
+        (*work < self.plan.function_work).then_some(())?;
+        self.with_outcome(&(region, Model::ir(), dialect, self.effort), |outcome| {
+            *work += if paid.insert(hash) { outcome.work } else { 0 };
+            let found = outcome.improvement.as_ref()?;
+            Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
+        })
     }
 
     /// Calls `read` with the outcome of searching `region`, which is searched only once.

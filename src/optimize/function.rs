@@ -48,10 +48,11 @@ pub(super) fn optimize_function<'a>(
         paid: FxHashSet::default(),
         work: 0,
         flow_revision: None,
+        memory_revision: None,
         freezes: Freezes::Deferred,
     };
     for _ in 0..MAX_ROUNDS {
-        if !(pass.round() | pass.simplify_flow()) && !pass.regroup() {
+        if !(pass.simplify_memory() | pass.round() | pass.simplify_flow()) && !pass.regroup() {
             break;
         }
     }

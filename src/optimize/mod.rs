@@ -15,6 +15,7 @@ mod gpu;
 mod group;
 mod lanewise;
 mod measure;
+mod memory;
 mod options;
 mod pair;
 mod pass;

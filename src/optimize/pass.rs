@@ -37,6 +37,8 @@ pub(super) struct Pass<'p, 'a> {
     pub(super) work: u64,
     /// The revision of the function whose control flow was last looked at.
     pub(super) flow_revision: Option<u64>,
+    /// The same for its memory.
+    pub(super) memory_revision: Option<u64>,
     pub(super) freezes: Freezes,
 }
 

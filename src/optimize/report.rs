@@ -141,6 +141,9 @@ pub enum Origin {
     Amdgpu,
     /// The cheapest instructions for the lanes that are read, in code that crosses lanes.
     Lanes,
+    /// A fold of addresses, loads or stores, or a value that was computed before. The change's
+    /// first rule names it.
+    Memory,
 }
 
 impl Change {
@@ -227,7 +230,7 @@ impl fmt::Display for Change {
             Origin::Rules if self.rules.is_empty() => {
                 writeln!(f, "  rules:   none; an earlier instruction is the same")?
             }
-            Origin::Rules | Origin::Flow | Origin::Amdgpu => {
+            Origin::Rules | Origin::Flow | Origin::Amdgpu | Origin::Memory => {
                 writeln!(f, "  rules:   {}", self.rules.join(" -> "))?
             }
             Origin::Synthesis => writeln!(f, "  rules:   none; found by synthesis")?,

@@ -14,6 +14,7 @@ pub(crate) mod gpu;
 pub(crate) mod lanes;
 #[cfg(test)]
 mod lie_tests;
+pub(crate) mod memory;
 mod repair;
 pub(crate) mod samples;
 pub(crate) mod several_roots;

@@ -1,5 +1,6 @@
 //! What programs cost.
 
+mod addressing;
 mod calibrate;
 mod catalog;
 mod constant;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+pub(crate) use self::addressing::Offset;
 pub(crate) use self::calibrate::{Calibration, Probe, Work, calibrate};
 use self::catalog::Machine;
 pub(crate) use self::catalog::Variant;

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::catalog::{Machine, Variant};
+use super::addressing::{self, Offset};
+use super::catalog::{Machine, Variant, architecture};
 use super::dag::{Dag, NodeId};
 use super::gpu;
 use super::table::Row;
@@ -113,6 +114,18 @@ impl Model {
             each_own_tile(&dag, |tile| total += machine.table.tile_size(tile));
         }
         Some(price(total, dag.operations().count(), in_ir))
+    }
+
+    /// The price of a `getelementptr`. `size` is that of the accesses that are its only users.
+    pub(crate) fn address(&self, offset: &Offset, size: Option<u32>) -> Cost {
+        let Some(machine) = &self.machine else { return INSTRUCTION };
+        INSTRUCTION * addressing::instructions(architecture(machine.triple()), offset, size)
+    }
+
+    pub(crate) fn allows_misalignment(&self) -> bool {
+        self.machine
+            .as_ref()
+            .is_none_or(|it| addressing::allows_misalignment(architecture(it.triple())))
     }
 
     /// The price of moving bits between the lanes of a `vector`.

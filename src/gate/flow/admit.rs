@@ -112,6 +112,11 @@ impl Gate<'_> {
         made
     }
 
+    /// Proves that the two of each pair are the same value.
+    pub(in crate::gate) fn prove_alike(&self, pairs: Vec<[Value; 2]>) -> Option<Method> {
+        self.checker().alike(pairs)
+    }
+
     fn checker(&self) -> Checker<'_> {
         Checker { function: &self.function, context: &self.context }
     }

@@ -21,6 +21,7 @@ mod x86;
 use std::time::Instant;
 
 use bstr::ByteSlice;
+pub(crate) use code::effects::{Effects, READ, WRITE};
 pub(crate) use pair::{Options, Pair};
 use report::{Method, Verdict};
 

@@ -28,6 +28,11 @@ impl Kind {
         bare
     }
 
+    /// Whether it has two operands that may change places.
+    pub(crate) fn commutes(&self) -> bool {
+        matches!(self, Kind::Op(op, _) | Kind::Mixed(op, _) | Kind::Lanewise(op, _) | Kind::Checked(op) if op.commutes())
+    }
+
     fn flags_mut(&mut self) -> Option<&mut Flags> {
         match self {
             Kind::Op(_, flags) | Kind::Mixed(_, flags) | Kind::Lanewise(_, flags) => Some(flags),

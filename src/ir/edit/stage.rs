@@ -64,6 +64,11 @@ impl Function<'_> {
         phi
     }
 
+    /// Whether no edge comes from a block that is never reached.
+    pub(crate) fn reaches_all_blocks(&self) -> bool {
+        self.blocks.iter().filter(|it| !it.is_gone).count() == self.cfg.order().len()
+    }
+
     /// Takes back all that was staged since `mark`.
     pub(crate) fn unstage(&mut self, mark: Mark) {
         while self.insts.len() > mark.count {

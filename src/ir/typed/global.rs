@@ -72,6 +72,7 @@ impl<'a> Reader<'a> {
         global.likely_alignment = ty.preferred_alignment;
         while cursor.eat(",") {
             let mut option = item(&mut cursor);
+            (!option.eat("!absolute_symbol")).then_some(())?;
             if option.eat("align") {
                 global.alignment = option.integer(64)? as u64;
                 global.likely_alignment = global.alignment;
