@@ -25,7 +25,7 @@ def pairs(folder: Path) -> list[tuple[Path, str]]:
     found = []
     for output in sorted(folder.glob("*.out.ll")):
         before, after = (folder / output.name.replace(".out", "")).read_text(), output.read_text()
-        head = before[: before.index("define ")]
+        head = FUNCTION.sub("", after)
         for old, new in zip(FUNCTION.findall(before), FUNCTION.findall(after), strict=True):
             if old != new:
                 old, new = re.sub(r"@f\d+\(", "@src(", old), re.sub(r"@f\d+\(", "@tgt(", new)

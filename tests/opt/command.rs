@@ -192,7 +192,8 @@ fn two_jobs_give_the_bytes_of_one() {
     let mut rng = fastrand::Rng::with_seed(7);
     let mut text = crate::generate::DECLARATIONS.to_string();
     for (n, family) in (0..40).zip(crate::generate::FAMILIES.into_iter().cycle()) {
-        text += &crate::generate::function(&format!("f{n}"), family, &mut rng).text;
+        text +=
+            &crate::generate::function(&format!("f{n}"), family, Default::default(), &mut rng).text;
     }
     let folder = Folder::with(&[("in.ll", &text)]);
     let [one, two] = [1, 2].map(|jobs| {

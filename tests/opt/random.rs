@@ -1,7 +1,7 @@
 //! Optimizes random programs for every target, and compares them with the originals.
 //!
 //! `PEEPSAT_SEEDS=100..200 cargo test --test opt random -- --nocapture` tries other seeds, and
-//! `PEEPSAT_FAMILY` keeps those of one family. The modules stay in `target/tmp/random`.
+//! `PEEPSAT_FAMILY` keeps those of the families whose names start with it. The modules stay in `target/tmp/random`.
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,8 +9,9 @@ use std::path::Path;
 use fastrand::Rng;
 
 use crate::generate::{self, DECLARATIONS, FAMILIES, Family, Generated};
-use crate::interpret::{Choices, End, Function, Type, Value};
-use crate::refines::{self, Pair, Tally};
+use crate::inputs::inputs;
+use crate::interpret::{Choices, Effect, End, Function, Held, Lane, Module, Side, Type};
+use crate::refines::{Pair, Tally};
 use crate::support::{Folder, in_project};
 
 const FUNCTIONS: usize = 50;
@@ -42,7 +43,7 @@ struct Totals {
 fn optimized_programs_refine_their_originals() {
     let (wanted, mut faults) = (std::env::var("PEEPSAT_FAMILY").ok(), Vec::new());
     for (place, family) in (0..).zip(FAMILIES) {
-        if wanted.as_ref().is_some_and(|name| name != family.name) {
+        if wanted.as_ref().is_some_and(|name| !family.name.starts_with(name)) {
             continue;
         }
         let mut totals = Totals::default();
@@ -69,8 +70,8 @@ fn wrong_changes_are_seen_and_free_choices_are_not() {
         let [old, new] = [old, new].map(|body| {
             format!("define {ty} @f({ty} %x) {{\nentry:\n%r = {body}\nret {ty} %r\n}}")
         });
-        let (old, new) = (Function::read(&old), Function::read(&new));
-        let pair = Pair { old, new, is_big_endian: false, must_hang: true };
+        let [old, new] = [&old, &new].map(|text| Function::read(text, &Module::default()));
+        let pair = Pair { old, new, must_hang: true };
         pair.fault(&mut Rng::with_seed(0), &mut Tally::default()).is_none()
     };
     let shuffle =
@@ -78,6 +79,7 @@ fn wrong_changes_are_seen_and_free_choices_are_not() {
     for (ty, loose, strict) in [
         ("i8", "add nsw i8 %x, 1", "add i8 %x, 1"),
         ("i2", "add i2 %x, 0", "freeze i2 %x"),
+        ("i8", "or i8 %x, undef", "or i8 %x, 1"),
         ("half", "fmul half %x, 1.0", "bitcast half %x to half"),
         ("float", "fadd nsz float %x, 0.0", "fadd float %x, -0.0"),
         ("double", "fneg ninf double %x", "fneg double %x"),
@@ -87,8 +89,31 @@ fn wrong_changes_are_seen_and_free_choices_are_not() {
     }
 }
 
+/// An objection to one of these passes would be a fault of the interpreter.
+#[test]
+fn changes_of_memory_by_llvm_are_accepted() {
+    const PASSES: &str = "early-cse<memssa>,mldst-motion,dse,gvn-hoist,sroa,gvn,adce";
+    let mut totals = Totals::default();
+    for seed in seeds().filter(|seed| FAMILIES[*seed as usize % FAMILIES.len()].memory) {
+        let mut rng = Rng::with_seed(seed);
+        let (original, mut functions) = module(FAMILIES[seed as usize % FAMILIES.len()], &mut rng);
+        let folder = Folder::with(&[("in.ll", &original)]);
+        let optimized = folder.succeed(&format!("opt-22 -S -passes={PASSES} in.ll")).stdout;
+        // LLVM drops a store that only an endless loop exposes.
+        functions.iter_mut().for_each(|it| it.runs_long = true);
+        let faults = compare([&original, &optimized], &functions, &mut rng, &mut totals);
+        // It also drops a round trip through an integer, and overlooks that `ptrmask` moves.
+        let is_new = |fault: &&String| !fault.contains("inttoptr") && !fault.contains("ptrmask");
+        totals
+            .faults
+            .extend(faults.iter().filter(is_new).map(|fault| format!("seed {seed}: {fault}")));
+    }
+    assert!(totals.faults.is_empty(), "{}", totals.faults.join("\n\n"));
+    assert!(totals.runs.matched > totals.runs.undecided + totals.runs.undefined / 4);
+}
+
 fn seeds() -> Range<u64> {
-    let seeds = std::env::var("PEEPSAT_SEEDS").unwrap_or_else(|_| "0..12".to_string());
+    let seeds = std::env::var("PEEPSAT_SEEDS").unwrap_or_else(|_| "0..16".to_string());
     let (start, end) = seeds.split_once("..").expect("PEEPSAT_SEEDS is START..END");
     start.parse().unwrap()..end.parse().unwrap()
 }
@@ -108,18 +133,54 @@ fn flags(rng: &mut Rng) -> String {
     flags
 }
 
+/// One module in eight is big-endian. With memory, one in three is, and some have short pointers.
+fn module(family: Family, rng: &mut Rng) -> (String, Vec<Generated>) {
+    let is_big_endian = rng.u8(..if family.memory { 3 } else { 8 }) == 0;
+    let mut head = match (family.memory, if is_big_endian { 'E' } else { 'e' }) {
+        (false, 'e') => String::new(),
+        (false, _) => "target datalayout = \"E\"\n".to_string(),
+        (true, order) => {
+            let sizes = rng.choice(["i64:64-n8:16:32:64", "i64:64-n32:64", "p:32:32-i64:64-n32"]);
+            format!("target datalayout = \"{order}-{}\"\n", sizes.unwrap())
+        }
+    };
+    let layout = Module::read(&head).layout;
+    let function = |at| generate::function(&format!("f{at}"), family, layout, rng);
+    let functions: Vec<Generated> = (0..FUNCTIONS).map(function).collect();
+    head += DECLARATIONS;
+    (functions.iter().fold(head, |all, it| all + &it.text), functions)
+}
+
+/// The faults of the functions that differ between two modules.
+fn compare(
+    modules: [&str; 2],
+    functions: &[Generated],
+    rng: &mut Rng,
+    totals: &mut Totals,
+) -> Vec<String> {
+    let ([old, new], mut faults) = (modules.map(Module::read), Vec::new());
+    assert_eq!(new.definitions.len(), functions.len());
+    for ((before, after), function) in old.definitions.iter().zip(&new.definitions).zip(functions) {
+        totals.functions += 1;
+        if before != after {
+            totals.changed += 1;
+            let must_hang = !function.runs_long && !before.contains("mustprogress");
+            let (old, new) = (Function::read(before, &old), Function::read(after, &new));
+            let fault = Pair { old, new, must_hang }.fault(rng, &mut totals.runs);
+            faults.extend(fault.map(|fault| format!("{fault}\n{}{after}\n", function.text)));
+        }
+    }
+    faults
+}
+
 fn check(seed: u64, family: Family, totals: &mut Totals) {
     let mut rng = Rng::with_seed(seed);
-    let (flags, is_big_endian) = (flags(&mut rng), rng.u8(..8) == 0);
-    let functions: Vec<Generated> =
-        (0..FUNCTIONS).map(|at| generate::function(&format!("f{at}"), family, &mut rng)).collect();
-    let layout = if is_big_endian { "target datalayout = \"E\"\n" } else { "" };
-    let head = format!("; peepsat opt {flags}\n{layout}{DECLARATIONS}");
-    let original = functions.iter().fold(head, |all, it| all + &it.text);
+    let (flags, (original, functions)) = (flags(&mut rng), module(family, &mut rng));
+    let original = format!("; peepsat opt {flags}\n{original}");
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
     std::fs::create_dir_all(&kept).unwrap();
     std::fs::write(kept.join(format!("{seed}.ll")), &original).unwrap();
-    let mut fail = |fault: String| {
+    let fail = |totals: &mut Totals, fault: String| {
         println!("seed {seed}, {flags}: {fault}");
         totals.faults.push(format!("seed {seed}: {fault}"));
     };
@@ -127,35 +188,27 @@ fn check(seed: u64, family: Family, totals: &mut Totals) {
     let folder = Folder::with(&[("in.ll", &original)]);
     let run = folder.run(&format!("peepsat opt in.ll -o out.ll --report r.json {flags}"));
     if run.status != Some(0) {
-        return fail(run.stderr);
+        return fail(totals, run.stderr);
     }
-    let (optimized, report) = (folder.read("out.ll"), folder.json("r.json"));
+    let optimized = folder.read("out.ll");
     std::fs::write(kept.join(format!("{seed}.out.ll")), &optimized).unwrap();
     let verifier = folder.run("llvm-as-22 out.ll -o out.bc");
     if verifier.status != Some(0) {
-        return fail(verifier.stderr);
+        return fail(totals, verifier.stderr);
     }
-    totals.functions += FUNCTIONS;
+    for fault in compare([&original, &optimized], &functions, &mut rng, totals) {
+        fail(totals, fault);
+    }
 
-    let texts = optimized
-        .match_indices("define ")
-        .map(|(start, _)| &optimized[start..start + optimized[start..].find("\n}\n").unwrap() + 3]);
-    let mut checks = Checks::default();
+    let (module, mut checks) = (Module::read(&original), Checks::default());
+    let is_portable = !module.layout.is_big_endian && !optimized.contains("@llvm.amdgcn.");
     // The first seeds and a sample of the others, since `lli` takes longer than all the rest.
-    let uses_lli = !is_big_endian && !optimized.contains("@llvm.amdgcn.") && seed % 97 < 12;
-    for (at, (function, text)) in functions.iter().zip(texts).enumerate() {
-        totals.changed += usize::from(report["functions"][at]["counts"]["changes"] != 0);
-        let (old, new) = (Function::read(&function.text), Function::read(text));
+    let uses_lli = is_portable && !family.memory && seed % 97 < 16;
+    for (at, text) in module.definitions.iter().enumerate() {
         // These flags let `lli` compute other numbers.
-        if uses_lli && !["fast", "arcp"].iter().any(|flag| function.text.contains(flag)) {
+        if uses_lli && !["fast", "arcp"].iter().any(|flag| text.contains(flag)) {
+            let old = Function::read(text, &module);
             (0..INPUTS_FOR_LLI).for_each(|_| checks.add(&format!("f{at}"), &old, &mut rng));
-        }
-        let must_hang = !function.runs_long && !text.contains("mustprogress");
-        let pair = Pair { old, new, is_big_endian, must_hang };
-        if text != function.text
-            && let Some(fault) = pair.fault(&mut rng, &mut totals.runs)
-        {
-            fail(format!("{fault}\n{}{text}", function.text));
         }
     }
     for (module, which) in [(&original, "original"), (&optimized, "optimized")] {
@@ -170,7 +223,7 @@ fn check(seed: u64, family: Family, totals: &mut Totals) {
             if run.status.is_none() && which == "original" {
                 return println!("seed {seed}: lli dies on the original");
             } else if run.status != Some(0) || !run.stdout.is_empty() {
-                fail(format!("the {which} under lli:\n{}{}", run.stdout, run.stderr));
+                fail(totals, format!("the {which} under lli:\n{}{}", run.stdout, run.stderr));
             }
         }
     }
@@ -187,18 +240,22 @@ struct Checks {
 
 impl Checks {
     fn add(&mut self, name: &str, function: &Function, rng: &mut Rng) {
-        let (inputs, mut choices) = (refines::inputs(function, rng), Choices::default());
-        let (trace, ty) = (function.run(&inputs, false, &mut choices), function.result());
-        if trace.end != End::Returned || choices.runs() > 1 || choices.is_unportable {
+        let (inputs, mut choices) = (inputs(function, function, rng), Choices::default());
+        let (trace, ty) = (function.run(Side::Old, &inputs, &mut choices), function.result());
+        let is_open = choices.runs() > 1 || trace.is_widened || choices.is_unportable;
+        if trace.end != End::Returned || is_open || !inputs.arguments.iter().all(Held::is_plain) {
             return;
         }
-        let result = &trace.effects[trace.effects.len() - ty.count() as usize..];
-        if result.contains(&None) {
-            return;
-        }
-        let argument = |(ty, input): (Type, &Value)| format!("{ty} {}", ty.spell(input));
-        let args: Vec<String> = function.parameters().zip(&inputs).map(argument).collect();
-        let (call, result) = (format!("@{name}({})", args.join(", ")), ty.spell(result));
+        let number = |effect: &Effect| match *effect {
+            Effect::Number(lane, 0) => lane.map(Some),
+            _ => None,
+        };
+        let lanes = &trace.effects[trace.effects.len() - ty.count() as usize..];
+        let Some(result) = lanes.iter().map(number).collect::<Option<Vec<Lane>>>() else { return };
+        let argument = |(ty, input): (Type, &Held)| format!("{ty} {}", ty.spell(&input.lanes));
+        let args: Vec<String> =
+            function.parameters().zip(&inputs.arguments).map(argument).collect();
+        let (call, result) = (format!("@{name}({})", args.join(", ")), ty.spell(&result));
         let (message, id, bits) = (format!("{call} is not {result}"), self.count, ty.bits());
         self.messages +=
             &format!("@m{id} = constant [{} x i8] c\"{message}\\00\"\n", message.len() + 1);

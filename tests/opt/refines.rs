@@ -4,10 +4,12 @@
 
 use fastrand::Rng;
 
-use crate::generate::number;
-use crate::interpret::{Choices, End, Function, Lane, Trace, Value};
+use crate::inputs::{inputs, tighten, varied};
+use crate::interpret::{Choices, End, Function, Inputs, Side, Trace};
 
 const INPUTS: usize = 300;
+/// These take longer, and more of them are defined.
+const INPUTS_WITH_MEMORY: usize = 150;
 /// Of instructions for one pair of functions, so that long loops get fewer inputs.
 const STEPS: usize = 60_000;
 const RUNS_OF_A_WALK: usize = 300;
@@ -15,7 +17,6 @@ const RUNS_OF_A_WALK: usize = 300;
 pub struct Pair<'a> {
     pub old: Function<'a>,
     pub new: Function<'a>,
-    pub is_big_endian: bool,
     /// Whether an old function that is out of fuel will never end, and must not.
     pub must_hang: bool,
 }
@@ -27,21 +28,24 @@ pub struct Tally {
     pub matched: usize,
     /// The old function has undefined behavior.
     pub undefined: usize,
-    /// The old function ran too long, or had too many choices.
+    /// The old function ran too long, had too many choices, or may be undefined through undef.
     pub undecided: usize,
 }
 
-impl Pair<'_> {
+impl<'a> Pair<'a> {
     /// Describes an input on which the new function does what the old one cannot.
     pub fn fault(&self, rng: &mut Rng, tally: &mut Tally) -> Option<String> {
-        let mut steps = 0;
-        for _ in 0..INPUTS {
-            let inputs = inputs(&self.old, rng);
+        let (mut steps, mut defined) = (0, Vec::new());
+        for _ in 0..if self.old.has_memory() { INPUTS_WITH_MEMORY } else { INPUTS } {
+            let Some(inputs) = self.inputs(&mut defined, rng) else {
+                tally.undefined += 1;
+                continue;
+            };
             for mut choices in [Choices::default(), Choices::random(rng)] {
-                let new = self.new.run(&inputs, self.is_big_endian, &mut choices);
+                let new = self.new.run(Side::New, &inputs, &mut choices);
                 steps += new.steps;
-                if let Some(old) = self.contradict(&inputs, &new, &choices, tally, &mut steps) {
-                    return Some(format!("on {inputs:x?}\nold: {old:x?}\nnew: {new:x?}"));
+                if let Some(fault) = self.contradict(&inputs, &new, &choices, tally, &mut steps) {
+                    return Some(format!("{fault}\non {inputs:x?}"));
                 } else if steps > STEPS {
                     return None;
                 } else if choices.runs() == 1 {
@@ -52,56 +56,65 @@ impl Pair<'_> {
         None
     }
 
-    /// A run of the old function, if none of them allows `new`.
+    /// Most inputs with memory are undefined, so one that is not gives rise to others like it.
+    fn inputs(&self, defined: &mut Vec<Inputs<'a>>, rng: &mut Rng) -> Option<Inputs<'a>> {
+        let mut inputs = match rng.choice(&*defined).filter(|_| rng.u8(..3) > 0) {
+            Some(parent) => varied(&self.old, parent, rng),
+            None => inputs(&self.old, &self.new, rng),
+        };
+        if !inputs.blocks.is_empty() {
+            let mut run = self.old.run(Side::Old, &inputs, &mut Choices::default());
+            if run.end == End::Undefined {
+                return None;
+            }
+            defined.push(inputs.clone());
+            if rng.u8(..3) == 0 {
+                tighten(&mut inputs, &run);
+                run = self.old.run(Side::Old, &inputs, &mut Choices::default());
+            }
+            inputs.limits = run.used;
+        }
+        Some(inputs)
+    }
+
+    /// What a run of the old function objects to, if none of them allows `new`.
     fn contradict(
         &self,
-        inputs: &[Value],
+        inputs: &Inputs<'a>,
         new: &Trace,
         taken: &Choices,
         tally: &mut Tally,
         steps: &mut usize,
-    ) -> Option<Trace> {
+    ) -> Option<String> {
         let (mut guess, mut walk) = (taken.again(), Choices::default());
         for run in 0..RUNS_OF_A_WALK {
             let choices = if run == 0 { &mut guess } else { &mut walk };
-            let old = self.old.run(inputs, self.is_big_endian, choices);
+            let old = self.old.run(Side::Old, inputs, choices);
             *steps += old.steps;
-            let allows = |(old, new): (&Lane, &Lane)| old.is_none() || old == new;
-            if old.end == End::Undefined {
+            if old.end == End::Undefined && !old.is_widened {
                 tally.undefined += 1;
                 return None;
-            } else if old.end == End::OutOfFuel {
-                if !self.must_hang || matches!(new.end, End::OutOfFuel | End::Undefined) {
-                    break;
-                }
-            } else if (old.end, old.effects.len()) == (new.end, new.effects.len())
-                && old.effects.iter().zip(&new.effects).all(allows)
+            }
+            let is_open = match new.end {
+                End::OutOfFuel => !old.is_idle || !new.is_idle,
+                end => end == End::Undefined,
+            };
+            if old.end == End::Undefined
+                || old.end == End::OutOfFuel && (is_open || !self.must_hang)
             {
+                break;
+            }
+            let Some(objection) = old.objection(new) else {
                 tally.matched += 1;
                 return None;
-            }
+            };
             if run > 0 && (walk.runs() > RUNS_OF_A_WALK || walk.is_partial) {
                 break;
             } else if run > 0 && !walk.advance() {
-                return Some(old);
+                return Some(objection);
             }
         }
         tally.undecided += 1;
         None
     }
-}
-
-pub fn inputs(function: &Function, rng: &mut Rng) -> Vec<Value> {
-    let mut known = function.constants();
-    let poison_odds = rng.choice([8, 1000, 1000, 1000]).unwrap();
-    let mut inputs = Vec::new();
-    for ty in function.parameters() {
-        let mut lanes = Value::new();
-        for _ in 0..ty.count() {
-            known.push((ty.element(), number(rng, ty, &known)));
-            lanes.push(known.last().map(|it| it.1).filter(|_| rng.u32(..poison_odds) > 0));
-        }
-        inputs.push(lanes);
-    }
-    inputs
 }

@@ -53,6 +53,8 @@ impl Builder<'_> {
         let pointers = self.scope.iter().filter(|it| it.0 == Type::POINTER).map(|it| it.1.clone());
         let mut pointers: Vec<String> = pointers.chain(["null".to_string()]).collect();
         match self.rng.u8(..10) {
+            3..=5 if self.family.memory => self.value(Type::BOOL, 0),
+            0..=5 if self.family.memory && !self.one_in(3) => self.value(Type::BOOL, 1),
             0..=5 if pointers.len() > 1 => {
                 self.rng.shuffle(&mut pointers);
                 self.compare(Type::POINTER, &[pointers[0].clone(), pointers[1].clone()])

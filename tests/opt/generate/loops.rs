@@ -6,8 +6,8 @@ use super::integers::{PREDICATES, WRAPS};
 use crate::interpret::Type;
 
 /// A phi whose value from the back edge is not yet known.
-struct Carried {
-    name: String,
+pub struct Carried {
+    pub name: String,
     line: usize,
 }
 
@@ -177,19 +177,19 @@ impl Builder<'_> {
     }
 
     /// Starts a loop. Returns the labels of the block before it, its head and its exit.
-    fn enter(&mut self) -> (String, String, String) {
+    pub(super) fn enter(&mut self) -> (String, String, String) {
         let labels = (self.block.clone(), self.label("head"), self.label("exit"));
         self.lines.push(format!("br label %{}", labels.1));
         self.start(&labels.1);
         labels
     }
 
-    fn carry(&mut self, ty: Type, first: &str, from: &str) -> Carried {
+    pub(super) fn carry(&mut self, ty: Type, first: &str, from: &str) -> Carried {
         let line = self.lines.len();
         Carried { name: self.define(ty, format!("phi {ty} [ {first}, %{from} ]")), line }
     }
 
-    fn close(&mut self, phi: &Carried, next: &str) {
+    pub(super) fn close(&mut self, phi: &Carried, next: &str) {
         self.lines[phi.line] += &format!(", [ {next}, %{} ]", self.block);
     }
 

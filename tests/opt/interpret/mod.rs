@@ -1,89 +1,105 @@
-//! Runs generated functions with poison, undefined behavior and free choices, which `lli` cannot
-//! see.
+//! Runs generated functions with poison, undef, provenance, undefined behavior and free choices,
+//! which `lli` cannot see.
 //!
-//! It shares no code with peepsat, and `lli` checks the numbers that it returns.
+//! It shares no code with peepsat. `lli` checks the numbers that it returns, and LLVM's passes
+//! check that it objects to no right change of memory.
 
+mod accesses;
 mod amdgpu;
+mod bytes;
+mod callees;
 mod choices;
 pub mod floats;
 mod integers;
+mod machine;
+mod memory;
+mod module;
+mod operators;
+mod pointers;
 mod read;
+mod shapes;
+mod trace;
 mod types;
+mod undef;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+pub use bytes::{Byte, split};
 pub use choices::Choices;
+use machine::{Machine, scalar};
+pub use memory::Block;
+use memory::Memory;
+pub use module::{Module, Object, Storage};
 pub use read::Function;
-use read::{Instruction, Operand, Promise, Source};
-pub use types::{Lane, Type, Value, mask};
+use read::{Instruction, Operand, Source};
+pub use shapes::Layout;
+pub use trace::{Effect, Inputs, Trace};
+pub use types::{End, Held, Lane, Pointer, Side, Type, Value, mask};
 
 /// Enough blocks for a loop over all values of 8 bits.
 const FUEL: usize = 800;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
-    Returned,
-    /// By `@stop`, a call that may not return.
-    Stopped,
-    Undefined,
-    OutOfFuel,
-}
-
-#[derive(Debug)]
-pub struct Trace {
-    /// The lanes that `@use` saw, then the returned ones.
-    pub effects: Vec<Lane>,
-    pub end: End,
-    pub steps: usize,
-}
-
-struct Machine<'a> {
-    slots: Vec<Value>,
-    choices: &'a mut Choices,
-    is_big_endian: bool,
-    trace: Trace,
-}
-
-impl Function<'_> {
-    pub fn run(&self, inputs: &[Value], is_big_endian: bool, choices: &mut Choices) -> Trace {
-        let trace = Trace { effects: Vec::new(), end: End::Returned, steps: 0 };
-        let slots = vec![Value::new(); self.slots];
-        let mut machine = Machine { slots, choices, is_big_endian, trace };
-        machine.trace.end = machine.run(self, inputs).err().unwrap_or(End::Returned);
-        machine.trace
+impl<'a> Function<'a> {
+    pub fn run(&self, side: Side, inputs: &Inputs<'a>, choices: &mut Choices) -> Trace<'a> {
+        let is_open = |it: &Block| matches!(it.storage, Storage::Heap | Storage::Global);
+        let mut machine = Machine {
+            side,
+            layout: self.layout,
+            inputs,
+            choices,
+            slots: vec![Held::default(); self.slots],
+            memory: Memory::new(&inputs.blocks, side),
+            effects: Vec::new(),
+            kept: inputs.blocks.iter().map(|it| is_open(it).into()).collect(),
+            last_kept: scalar(0),
+            used: Vec::new(),
+            events: 0,
+            stores: 0,
+            steps: 0,
+            is_widened: false,
+        };
+        let mut half_way = 0;
+        let end = machine.run(self, &mut half_way).err().unwrap_or(End::Returned);
+        let is_idle = end == End::OutOfFuel && half_way == machine.activity();
+        let Machine { effects, steps, memory, used, is_widened, .. } = machine;
+        Trace { effects, end, steps, memory, used, is_widened, is_idle }
     }
 }
 
-impl Machine<'_> {
-    fn run(&mut self, function: &Function, inputs: &[Value]) -> Result<(), End> {
+impl<'a> Machine<'a, '_> {
+    /// Notes in `half_way` the activity when half of the fuel is gone.
+    fn run(&mut self, function: &Function<'a>, half_way: &mut u64) -> Result<(), End> {
         let header = &function.header;
-        for (parameter, input) in header.operands.iter().zip(inputs) {
-            let Source::Slot(slot) = parameter.source else { panic!("a parameter has no name") };
-            self.slots[slot] = promised(&parameter.promise, parameter.ty, input.clone())?;
-        }
+        self.enter(header)?;
         let (mut from, mut block) = (0, 0);
-        for _ in 0..FUEL {
+        for fuel in 0..FUEL {
+            if fuel == FUEL / 2 {
+                *half_way = self.activity();
+            }
             let (last, all) = function.blocks[block].split_last().unwrap();
             let (phis, others) = all.split_at(all.iter().take_while(|it| it.op == "phi").count());
-            self.trace.steps += all.len() + 1;
-            let incoming: Vec<Value> = phis.iter().map(|phi| self.incoming(phi, from)).collect();
+            self.steps += all.len() + 1;
+            let incoming = phis.iter().map(|phi| self.incoming(phi, from));
+            let incoming: Vec<Held> = incoming.collect::<Result<_, _>>()?;
             phis.iter().zip(incoming).for_each(|(phi, value)| self.slots[phi.slot] = value);
             for it in others {
-                let value = self.execute(it)?;
-                self.slots[it.slot] = promised(&it.promise, it.ty, value)?;
+                self.slots[it.slot] = self.step(it)?;
             }
-            let args: Vec<Value> = last.operands.iter().map(|it| self.read(it)).collect();
+            let args = self.arguments(last)?;
             let taken = match (last.op, &args[..]) {
+                ("ret", []) => return Ok(()),
                 ("ret", [value]) => {
-                    self.trace.effects.extend(promised(&header.promise, header.ty, value.clone())?);
+                    let value = self.promised(&header.promise, header.ty, value.clone())?;
+                    self.show(header.ty, &value);
                     return Ok(());
                 }
                 ("br", []) => 0,
-                ("br", [condition]) => 1 - condition[0].ok_or(End::Undefined)? as usize,
-                ("switch", [value, cases @ ..]) if value[0].is_some() => {
-                    cases.iter().position(|case| case == value).map_or(0, |at| at + 1)
+                ("br", [condition]) => 1 - condition.scalar()? as usize,
+                ("switch", [value, cases @ ..]) => {
+                    let value = value.scalar()?;
+                    cases.iter().position(|case| case.is(value)).map_or(0, |at| at + 1)
                 }
-                ("switch" | "unreachable", _) => return Err(End::Undefined),
+                ("unreachable", _) => return Err(End::Undefined),
                 (other, _) => panic!("a block ends in {other}"),
             };
             (from, block) = (block, last.labels[taken]);
@@ -91,128 +107,85 @@ impl Machine<'_> {
         Err(End::OutOfFuel)
     }
 
-    fn read(&mut self, operand: &Operand) -> Value {
-        match &operand.source {
-            &Source::Slot(slot) => self.slots[slot].clone(),
-            Source::Constant(value, 0) => value.clone(),
-            Source::Constant(value, undef) => {
-                // What is computed from undef may differ at each use, which is not followed.
-                self.choices.is_partial = true;
-                let mut any = || Some(self.choices.any(operand.ty.width));
-                let lanes = value.iter().enumerate();
-                lanes.map(|(at, &lane)| if undef >> at & 1 == 1 { any() } else { lane }).collect()
-            }
-        }
+    fn activity(&self) -> u64 {
+        self.stores + self.effects.len() as u64
     }
 
-    fn incoming(&mut self, phi: &Instruction, from: usize) -> Value {
-        let value = self.read(&phi.operands[phi.labels.iter().position(|&it| it == from).unwrap()]);
-        value.into_iter().map(|lane| self.passed(phi, phi.ty, lane)).collect()
-    }
-
-    /// A lane that a `phi` or a `select` hands on.
-    fn passed(&mut self, it: &Instruction, ty: Type, lane: Lane) -> Lane {
-        if ty.is_float() { floats::flagged(it, ty.width, lane?, self.choices) } else { lane }
-    }
-
-    fn execute(&mut self, it: &Instruction) -> Result<Value, End> {
-        let args: SmallVec<[Value; 3]> = it.operands.iter().map(|it| self.read(it)).collect();
-        let (ty, count) = (it.operands[0].ty, it.operands[0].ty.count() as usize);
-        // A scalar operand serves every lane.
-        let lane = |arg: &Value, at: usize| arg[at.min(arg.len() - 1)];
-        let index = |index: Lane| index.filter(|&at| at < count as u128).map(|at| at as usize);
-        Ok(match (it.op, &args[..]) {
-            ("use", [value]) => {
-                self.trace.effects.extend(value.clone());
-                Value::new()
-            }
-            ("stop", [condition]) if condition[0].ok_or(End::Undefined)? == 1 => {
-                return Err(End::Stopped);
-            }
-            ("assume", [fact]) if fact[0] != Some(1) => return Err(End::Undefined),
-            ("stop" | "assume", _) => Value::new(),
-            ("freeze", [value]) => {
-                value.iter().map(|it| it.or_else(|| Some(self.choices.any(ty.width)))).collect()
-            }
-            ("select", [condition, yes, no]) => (0..yes.len())
-                .map(|at| {
-                    let arm = if lane(condition, at)? == 1 { yes } else { no };
-                    self.passed(it, it.operands[1].ty, arm[at])
-                })
-                .collect(),
-            ("extractvalue", [pairs, field]) => {
-                pairs.iter().skip(field[0].unwrap() as usize).step_by(2).copied().collect()
-            }
-            (op, [a, b]) if op.ends_with("overflow") => {
-                let pair = |(&a, &b): (&Lane, &Lane)| {
-                    a.zip(b).map_or([None; 2], |(a, b)| integers::call(op, ty.width, &[a, b]))
-                };
-                a.iter().zip(b).flat_map(pair).collect()
-            }
-            ("extractelement", [vector, at]) => smallvec![index(at[0]).and_then(|at| vector[at])],
-            ("insertelement", [vector, scalar, place]) => (0..count)
-                .map(|at| if index(place[0])? == at { scalar[0] } else { vector[at] })
-                .collect(),
-            ("shufflevector", [a, b, lanes]) => {
-                lanes.iter().map(|&at| *a.iter().chain(b).nth(at? as usize).unwrap()).collect()
-            }
-            ("bitcast", [value]) => self.bitcast(value, ty.width, it.ty),
-            (op, _) if op.starts_with("vector.reduce.") => {
-                let op = match &op["vector.reduce.".len()..] {
-                    "fmin" => "minnum",
-                    "fmax" => "maxnum",
-                    "fminimum" => "minimum",
-                    "fmaximum" => "maximum",
-                    op => op,
-                };
-                let lanes = args.iter().flatten().copied();
-                smallvec![lanes.reduce(|a, b| self.operate(it, op, ty, &[a?, b?])).flatten()]
-            }
-            (op, [a, b])
-                if (0..count).any(|at| integers::traps(op, ty.width, a[at], lane(b, at))) =>
+    /// Binds the parameters. Callees keep out of the block of a `noalias` one until they get it.
+    fn enter(&mut self, header: &Instruction) -> Result<(), End> {
+        let mut origin = 0;
+        for (parameter, argument) in header.operands.iter().zip(&self.inputs.arguments) {
+            let Source::Slot(slot) = parameter.source else { panic!("a parameter has no name") };
+            self.slots[slot] = self.promised(&parameter.promise, parameter.ty, argument.clone())?;
+            if parameter.promise.noalias
+                && let Ok(pointer) = argument.scalar().map(Pointer::of)
             {
-                return Err(End::Undefined);
+                origin += 1;
+                self.memory.has_noalias = true;
+                pointer.index().into_iter().for_each(|block| self.kept[block] = 0);
+                let lane = &mut self.slots[slot].lanes[0];
+                *lane = lane.map(|_| Pointer { origin, ..pointer }.bits());
             }
-            (op, _) => (0..count)
-                .map(|at| {
-                    let numbers: Option<SmallVec<[u128; 3]>> =
-                        args.iter().map(|arg| lane(arg, at)).collect();
-                    self.operate(it, op, ty, &numbers?)
-                })
-                .collect(),
-        })
-    }
-
-    fn operate(&mut self, it: &Instruction, op: &str, from: Type, args: &[u128]) -> Lane {
-        match op {
-            "sitofp" | "uitofp" => floats::from_integer(it, from.width, args[0]),
-            _ if op.starts_with("amdgcn.") => {
-                Some(amdgpu::operate(&op["amdgcn.".len()..], from.width, args, self.choices))
-            }
-            _ if from.is_float() => floats::operate(it, op, from.width, args, self.choices),
-            _ => integers::operate(it, op, from.width, args),
         }
+        Ok(())
     }
 
-    /// A lane is poison if any of its bits was.
-    fn bitcast(&self, value: &Value, from: u32, to: Type) -> Value {
-        let place = |at: u32, width: u32| if self.is_big_endian { width - 1 - at } else { at };
-        let bit = |at: u32| Some(value[(at / from) as usize]? >> place(at % from, from) & 1);
-        let lane = |lane: u32| {
-            (0..to.width).map(|at| Some(bit(lane * to.width + at)? << place(at, to.width))).sum()
+    fn read(&mut self, operand: &Operand<'a>) -> Result<Held, End> {
+        let value = match &operand.source {
+            &Source::Slot(slot) => self.slots[slot].clone(),
+            Source::Constant(value) => value.clone(),
+            Source::Global(name) => scalar(self.memory.start_of(name).bits()),
+            Source::Expression(it) => self.step(it)?,
         };
-        if from == to.width { value.clone() } else { (0..to.count()).map(lane).collect() }
+        self.promised(&operand.promise, operand.ty, value)
+    }
+
+    fn arguments(&mut self, it: &Instruction<'a>) -> Result<SmallVec<[Held; 3]>, End> {
+        it.operands.iter().map(|operand| self.read(operand)).collect()
+    }
+
+    fn incoming(&mut self, phi: &Instruction<'a>, from: usize) -> Result<Held, End> {
+        let value =
+            self.read(&phi.operands[phi.labels.iter().position(|&it| it == from).unwrap()])?;
+        let lane = |(at, &lane): (usize, &Lane)| match value.undef(at) {
+            0 => (self.passed(phi, phi.ty, lane), 0),
+            // A flag may make poison of it.
+            _ if self.side == Side::Old && !phi.words.is_empty() => (None, 0),
+            undef => (lane, undef),
+        };
+        Ok(value.lanes.iter().enumerate().map(lane).collect())
+    }
+
+    fn step(&mut self, it: &Instruction<'a>) -> Result<Held, End> {
+        let args = self.arguments(it)?;
+        let value = if let Some(value) = self.access(it, &args)? {
+            value
+        } else if let Some(value) = self.call(it, &args)? {
+            value
+        } else if it.op == "assume" {
+            return assume(it, &args).map(|()| Held::default());
+        } else if it.op == "freeze" {
+            self.freeze(self.layout.width(it.ty), &args[0])
+        } else if args.iter().all(Held::is_plain) {
+            let args: SmallVec<[Value; 3]> = args.into_iter().map(|it| it.lanes).collect();
+            Held::of(self.execute(it, &args)?)
+        } else {
+            self.with_undef(it, &args)?
+        };
+        self.promised(&it.promise, it.ty, value)
     }
 }
 
-fn promised(promise: &Promise, ty: Type, mut value: Value) -> Result<Value, End> {
-    for lane in &mut value {
-        if let Some((start, end)) = promise.range {
-            let offset = |it: u128| it.wrapping_sub(start) & mask(ty.width);
-            *lane = lane.filter(|&it| offset(it) < offset(end));
-        } else if promise.classes != 0 {
-            *lane = lane.filter(|&it| floats::class(ty.width, it) & promise.classes == 0);
+/// `llvm.assume`, with at most one bundle.
+fn assume(it: &Instruction, args: &[Held]) -> Result<(), End> {
+    let address = |pointer: &Held| pointer.scalar().map(|it| u128::from(it as u64));
+    let holds = match &args[1..] {
+        [] => true,
+        [pointer] if it.has("\"nonnull\"") => address(pointer)? != 0,
+        [pointer, bytes] if it.has("\"align\"") => {
+            address(pointer)?.is_multiple_of(bytes.scalar()?)
         }
-    }
-    if promise.noundef && value.contains(&None) { Err(End::Undefined) } else { Ok(value) }
+        _ => panic!("cannot run the bundle in {:?}", it.words),
+    };
+    if holds && args[0].is(1) { Ok(()) } else { Err(End::Undefined) }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use self::generate::Elements;
 use crate::generate::DECLARATIONS;
-use crate::interpret::Function;
+use crate::interpret::{Function, Module};
 use crate::refines::{Pair, Tally};
 use crate::support::Folder;
 
@@ -78,6 +78,6 @@ fn functions(module: &str) -> Vec<String> {
 }
 
 fn fault(old: &str, new: &str, rng: &mut Rng) -> Option<String> {
-    let (old, new) = (Function::read(old), Function::read(new));
-    Pair { old, new, is_big_endian: false, must_hang: true }.fault(rng, &mut Tally::default())
+    let [old, new] = [old, new].map(|text| Function::read(text, &Module::default()));
+    Pair { old, new, must_hang: true }.fault(rng, &mut Tally::default())
 }
