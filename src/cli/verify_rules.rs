@@ -71,6 +71,7 @@ struct Answer<'a> {
 enum Claim {
     Refinement,
     Identity,
+    Reals,
 }
 
 /// An identity of values is never called proved, since that would mean right in LLVM.
@@ -78,6 +79,7 @@ enum Claim {
 #[serde(rename_all = "kebab-case")]
 enum Finding {
     Identity,
+    ProvedOverReals,
     #[serde(untagged)]
     Other(Outcome),
 }
@@ -136,12 +138,16 @@ pub(super) fn run(
     } else {
         format!(
             "{}{}{} rules: {} proved, {} proved but for some widths above 8, {unknown} unknown, \
-             {refuted} refuted, {dead} never fire{}{}",
+             {refuted} refuted, {dead} never fire{}{}{}",
             answers.iter().map(Answer::text).join(""),
             gpu_text(&atomics, axioms),
             answers.len(),
             count(Outcome::Proved),
             count(Outcome::PartlyProved),
+            match found(Finding::ProvedOverReals) {
+                0 => String::new(),
+                count => format!(", {count} proved over the reals"),
+            },
             match found(Finding::Identity) {
                 0 => String::new(),
                 count => format!(
@@ -191,11 +197,13 @@ impl Algebra {
 
 impl<'a> Answer<'a> {
     fn new(rule: &'a Rule, review: Review) -> Answer<'a> {
-        let claim = if rule.is_identity { Claim::Identity } else { Claim::Refinement };
-        let outcome = match rule.is_identity && review.verdict.holds() {
-            true => Finding::Identity,
-            false => Finding::Other(review.verdict.outcome()),
+        let outcome = Finding::Other(review.verdict.outcome());
+        let (claim, if_it_holds) = match rule.is_identity {
+            _ if rule.is_over_reals() => (Claim::Reals, Finding::ProvedOverReals),
+            true => (Claim::Identity, Finding::Identity),
+            false => (Claim::Refinement, outcome),
         };
+        let outcome = if review.verdict.holds() { if_it_holds } else { outcome };
         let (file, line) = rule.location();
         Answer { name: &rule.name, file, line, text: &rule.text, claim, outcome, review }
     }
@@ -213,6 +221,13 @@ impl<'a> Answer<'a> {
             });
             let hint = "  It holds as an identity of values: if only the e-graph is to use it, \
                         write `identity` for `rule`.\n";
+            let hint = match self.claim {
+                Claim::Reals => {
+                    "  Its sides also differ over the reals, or its flags do not allow it.\n"
+                }
+                _ if review.holds_as_identity => hint,
+                _ => "",
+            };
             return format!(
                 "{file}:{line}: {name}: refuted at {}: {example}\n  {text}\n  left:\n    {}\n  \
                  right:\n    {}\n{}{}",
@@ -220,11 +235,12 @@ impl<'a> Answer<'a> {
                 example.left.iter().join("\n    "),
                 example.right.iter().join("\n    "),
                 repairs.format(""),
-                if review.holds_as_identity { hint } else { "" },
+                hint,
             );
         }
         let widths = match self.claim {
             Claim::Refinement => widths(&review.verdict, "proved"),
+            Claim::Reals => widths(&review.verdict, "proved over the reals") + "; not bit-exact",
             Claim::Identity => {
                 widths(&review.verdict, "an identity of values") + "; not checked as a refinement"
             }

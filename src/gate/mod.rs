@@ -7,6 +7,7 @@ pub(crate) mod gpu;
 pub(crate) mod judge;
 pub(crate) mod lanes;
 pub(crate) mod memory;
+pub(crate) mod reals;
 pub(crate) mod refine;
 pub(crate) mod region;
 

@@ -66,7 +66,7 @@ impl Dialect {
         self.version
             >= match op {
                 Op::IsFPClass => 15,
-                Op::ReduceFMinimum | Op::ReduceFMaximum => 17,
+                Op::ReduceFMinimum | Op::ReduceFMaximum | Op::Ldexp => 17,
                 Op::SCmp | Op::UCmp => 19,
                 Op::MinimumNum | Op::MaximumNum => 20,
                 _ => 0,

@@ -149,6 +149,7 @@ impl<'a> Inst<'a> {
         self.is_pure()
             || self.is_opaque_operator()
             || matches!(self.kind, Kind::Phi | Kind::Load(_) | Kind::Alloca(_))
+            || matches!(&self.kind, Kind::Call { callee, .. } if callee.starts_with("llvm.frexp."))
     }
 
     pub(crate) fn is_constant(&self) -> bool {

@@ -55,6 +55,10 @@ pub(super) fn signature(op: Op, from: &Type, result: &Type) -> (Type, String, Ve
     let (mut returned, mut overloads) = (result.clone(), vec![from.clone()]);
     match op {
         Op::IsFPClass => parameters[1] = Type::Int(32),
+        Op::Ldexp => {
+            parameters[1] = Type::Int(32).with_lanes(from.lanes());
+            overloads.push(parameters[1].clone());
+        }
         Op::SCmp | Op::UCmp => overloads.insert(0, result.clone()),
         Op::Abs | Op::Ctlz | Op::Cttz => parameters.push(Type::Int(1)),
         _ if op.form() == Form::Overflow => {

@@ -175,6 +175,9 @@ impl Reader<'_> {
             (_, ty) => ty.element().scalar().unwrap_or((Sort::Pointer, 0)),
         };
         let fits = match op.shape() {
+            _ if op == Op::Ldexp => {
+                return operands == [(sort, width), (Sort::Integer, 32)] && sort == Sort::Float;
+            }
             Shape::Select => first == 1 && width == last,
             Shape::Unary | Shape::Binary | Shape::Ternary => width == last,
             Shape::Test => width == 1,

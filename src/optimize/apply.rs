@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::pair::Pair;
-use super::report::{Change, Origin};
+use super::report::{Change, OVER_REALS, Origin};
 use crate::gate::region::Site;
 use crate::gate::{Admitted, Edit, Gate};
 use crate::ir::{InstId, Kind};
@@ -49,7 +49,7 @@ pub(super) fn apply_edit(
         rules: improvement.rules.clone().unwrap_or_default(),
         cost_before: in_instructions(improvement.cost_before),
         cost_after: in_instructions(improvement.cost_after),
-        verdict: "proved",
+        verdict: if proof.is_over_reals { OVER_REALS } else { "proved" },
         proved_by: method,
         pair: pair.after(function, &added, value),
     })

@@ -102,13 +102,9 @@ impl Engine {
         // An operand may not grow, and the rules for machines only make programs longer.
         let goal = if region.root_use == Use::Operand { Goal::Ir } else { model.goal() };
         read(slot.get_or_init(|| {
-            search(
-                region,
-                model,
-                *dialect,
-                self.book(goal),
-                &Plan::new(*effort, self.options.prover),
-            )
+            let mut plan = Plan::new(*effort, self.options.prover);
+            plan.over_reals = !self.options.bit_exact;
+            search(region, model, *dialect, self.book(goal), &plan)
         }))
     }
 }

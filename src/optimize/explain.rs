@@ -8,6 +8,7 @@ use crate::ir::{Function, InstId, Kind, Value};
 use crate::optimize::report::FunctionReport;
 use crate::optimize::{Engine, reachable};
 use crate::search::egraph::{Graph, Progress};
+use crate::search::reals::loose_terms;
 use crate::target::Goal;
 
 /// A function as it was before it was optimized, and what became of it.
@@ -108,7 +109,10 @@ impl Explainer<'_> {
             Some((region, Site { root, ..site }))
         });
         for (region, site) in plain.chain(through_phis) {
-            if let Some(mut graph) = Graph::of(&region, false) {
+            let loose = loose_terms(&region);
+            let has_reals = !loose.is_empty() && !self.engine.options.bit_exact;
+            let over_reals = has_reals.then(|| Graph::over_reals(&region, &loose, false));
+            for mut graph in Graph::of(&region, false).into_iter().chain(over_reals) {
                 graph.saturate(self.engine.book(self.goal), self.engine.plan.graph);
                 visit(&graph, &region, &site);
             }

@@ -150,6 +150,8 @@ impl<'a> Job<'a> {
                 changes.extend(combined);
             }
             counts.axioms = changes.iter().filter(|it| !it.is_proved()).count();
+            counts.over_reals =
+                changes.iter().filter(|it| it.verdict == report::OVER_REALS).count();
             counts.changes = changes.len() - counts.axioms;
             counts.instructions_after = function.instruction_count();
             progress.inc(definition.size() as u64);

@@ -43,6 +43,9 @@ pub struct Options {
     /// What may prove a change
     #[arg(long, value_enum, default_value_t)]
     pub prover: Prover,
+    /// Leave out the folds of fast-math arithmetic that are proved only over the reals
+    #[arg(long)]
+    pub bit_exact: bool,
     /// Leave out the AMDGPU folds that rest on an axiom
     #[arg(long)]
     pub proved_only: bool,

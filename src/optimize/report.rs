@@ -11,6 +11,8 @@ use crate::search::Effort;
 use crate::solve::Method;
 
 pub(crate) const REPORT_VERSION: u32 = 1;
+/// The verdict of a change that is not bit-exact.
+pub(super) const OVER_REALS: &str = "proved-over-reals";
 
 /// The changes to one module, with their evidence.
 #[derive(Clone, Debug, Serialize)]
@@ -88,6 +90,8 @@ pub struct Counts {
     pub out_of_budget: usize,
     /// Changes that were proved and made.
     pub changes: usize,
+    /// Those of `changes` that are proved only over the real numbers, as their flags allow.
+    pub over_reals: usize,
     /// Changes that were made on the strength of an axiom, and are not proved.
     pub axioms: usize,
     /// By opcode or intrinsic: the computations that are not modelled.
@@ -118,7 +122,8 @@ pub struct Change {
     pub cost_before: f64,
     /// In the same unit.
     pub cost_after: f64,
-    /// `proved`, or `axiom` for an AMDGPU fold whose only rule names an [`Axiom`].
+    /// `proved`; `proved-over-reals` for fast-math arithmetic that is not bit-exact; or `axiom` for
+    /// an AMDGPU fold whose only rule names an [`Axiom`].
     pub verdict: &'static str,
     /// What proved it.
     pub proved_by: Method,
@@ -165,6 +170,7 @@ impl Counts {
         self.refuted += other.refuted;
         self.out_of_budget += other.out_of_budget;
         self.changes += other.changes;
+        self.over_reals += other.over_reals;
         self.axioms += other.axioms;
         for (name, count) in &other.unmodelled {
             *self.unmodelled.entry(name.clone()).or_default() += count;
@@ -181,6 +187,9 @@ impl fmt::Display for Counts {
             0 => write!(f, "no proved change")?,
             1 => write!(f, "1 proved change")?,
             count => write!(f, "{count} proved changes")?,
+        }
+        if self.over_reals > 0 {
+            write!(f, " ({} only over the reals)", self.over_reals)?;
         }
         if self.axioms > 0 {
             write!(f, ", {} by axiom", self.axioms)?;
@@ -246,6 +255,11 @@ impl fmt::Display for Change {
                 return self.axiom().iter().try_for_each(|axiom| writeln!(f, "{axiom}"));
             }
         };
-        writeln!(f, "  verdict: {} by {method}", self.verdict)
+        match self.verdict {
+            OVER_REALS => {
+                writeln!(f, "  verdict: proved over the reals by {method}; not bit-exact")
+            }
+            verdict => writeln!(f, "  verdict: {verdict} by {method}"),
+        }
     }
 }

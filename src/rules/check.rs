@@ -7,6 +7,7 @@ mod enumerate;
 mod flaws;
 mod lanes;
 mod policy;
+mod reals;
 mod repair;
 #[cfg(test)]
 mod tests;
@@ -83,6 +84,9 @@ impl Review {
 pub(crate) fn queries(rule: &Rule, policy: Policy) -> String {
     let queries = |(mix, instance): (Mix, Instance)| {
         let title = format!("; {} at {}", rule.name.escape_debug(), spell_widths(&[mix]));
+        if let Some(script) = rule.is_over_reals().then(|| reals::script(&instance)).flatten() {
+            return format!("{title}, over the reals\n{script}(reset)\n");
+        }
         let query = |case: Option<cases::Case>| {
             let Some(case) = case else {
                 return format!("{title}: a case that is too large to write, or not modelled\n");

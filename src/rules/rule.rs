@@ -201,6 +201,17 @@ impl Rule {
         self.first_lanes < self.classes.len() || self.nodes.iter().any(sees_wave)
     }
 
+    /// The flags that any of its operators has.
+    pub(crate) fn flags(&self) -> Flags {
+        let of = |it: &Node| if let NodeKind::Op(_, flags) = it.kind { Some(flags) } else { None };
+        self.nodes.iter().filter_map(of).collect()
+    }
+
+    /// Whether it has `reassoc`, `arcp` or `contract`, and so claims equality as real numbers.
+    pub(crate) fn is_over_reals(&self) -> bool {
+        self.flags().intersects(Flags::REWRITE)
+    }
+
     /// Whether it has only LLVM's operators on scalar integers.
     pub(crate) fn is_on_integers(&self) -> bool {
         let is_other =

@@ -56,12 +56,10 @@ fn with_math_flags(
         .filter(|it| it.op().is_some_and(Op::is_float) || it.flags().intersects(Flags::MATH))
         .collect();
     let any = floats.iter().fold(Flags::empty(), |all, it| all | it.flags()) & Flags::MATH;
-    let common = |is_counted: fn(Op) -> bool| {
-        let counted = floats.iter().filter(|it| it.op().is_some_and(is_counted));
-        counted.map(|it| it.flags()).reduce(|a, b| a & b).unwrap_or_default() & Flags::MATH
-    };
-    let (rewrite, exact) = (common(Op::is_float_math) & Flags::REWRITE, any - Flags::REWRITE);
-    let sets = [exact, exact - Flags::NSZ, common(|_| true) - Flags::REWRITE, Flags::empty()];
+    let common = floats.iter().fold(any, |all, it| all & it.flags());
+    let (rewrite, exact) =
+        (region.licence(&draft.terms, proved.term) & Flags::REWRITE, any - Flags::REWRITE);
+    let sets = [exact, exact - Flags::NSZ, common - Flags::REWRITE, Flags::empty()];
     let terms =
         sets.into_iter().dedup().map(|it| with_flags(draft, samples, proved.term, it | rewrite));
     let terms = terms.take_while(|&term| term != proved.term).collect_vec();

@@ -15,6 +15,7 @@ pub(crate) mod lanes;
 #[cfg(test)]
 mod lie_tests;
 pub(crate) mod memory;
+pub(crate) mod reals;
 mod repair;
 pub(crate) mod samples;
 pub(crate) mod several_roots;
@@ -72,6 +73,8 @@ pub(crate) struct Plan {
     narrow_factor: u32,
     /// The work that the regions of one function may take together.
     pub(crate) function_work: u64,
+    /// Whether a change may hold only over the reals, where flags allow that.
+    pub(crate) over_reals: bool,
 }
 
 impl Plan {
@@ -111,6 +114,7 @@ impl Plan {
                 },
                 narrow_factor: 1,
                 function_work: 1_000_000_000,
+                over_reals: false,
             },
             Effort::Max => Plan {
                 graph: Limits { nodes: 600, iterations: 10, conjectures: true },
@@ -131,6 +135,7 @@ impl Plan {
                 },
                 narrow_factor: 8,
                 function_work: 4_000_000_000,
+                over_reals: false,
             },
         }
     }
@@ -183,7 +188,35 @@ pub(crate) fn search(
     }
     let mut searcher = Searcher::new(draft, book, plan);
     while searcher.attempt() == Break(Stop::Learned) {}
-    searcher.finish()
+    let exact = searcher.finish();
+    let loose = if plan.over_reals { reals::loose_terms(region) } else { Vec::new() };
+    if loose.is_empty() {
+        return exact;
+    }
+    search_over_reals(exact, Draft::new(region, model, dialect), &loose, book, plan)
+}
+
+/// `outcome`, unless something that is equal only over the reals is cheaper still.
+fn search_over_reals(
+    mut outcome: Outcome,
+    mut draft: Draft,
+    loose: &[TermId],
+    book: &Book,
+    plan: &Plan,
+) -> Outcome {
+    let Plan { graph, extraction_steps, proof, .. } = *plan;
+    let effort =
+        reals::Effort { graph, extraction_steps, synthesizes: plan.reach.is_some(), proof };
+    let (cost_before, tried) = (draft.original_cost(), outcome.tally.candidates);
+    let limit = outcome.improvement.as_ref().map_or(cost_before, |it| it.cost_after);
+    draft.may_grow = draft.model.goal() != Goal::Ir;
+    if let Some(reals::Found { proof, cost, rules }) =
+        reals::search((&mut draft, loose), book, &effort, limit, &mut outcome.tally)
+    {
+        outcome.improvement = Some(Improvement { proof, cost_before, cost_after: cost, rules });
+    }
+    outcome.work += REGION_WORK + CANDIDATE_WORK * u64::from(outcome.tally.candidates - tried);
+    outcome
 }
 
 /// Proves the one term that `build` makes, with repairs, whatever it costs.

@@ -26,7 +26,7 @@ bitflags! {
 }
 
 impl Flags {
-    /// These allow later passes to change results, and license nothing here.
+    /// These allow rewrites that change results. They are in no formula.
     pub(crate) const REWRITE: Flags =
         Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
     /// All fast-math flags.

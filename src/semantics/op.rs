@@ -194,6 +194,7 @@ operators! {
     Maximum    "maximum"            Binary   Intrinsic   true      [MATH];
     MinimumNum "minimumnum"         Binary   Intrinsic   true      [MATH];
     MaximumNum "maximumnum"         Binary   Intrinsic   true      [MATH];
+    Ldexp      "ldexp"              Typed("TTi") Intrinsic false   [MATH];
     FPExt      "fpext"              Widen    Instruction false     [MATH];
     FPTrunc    "fptrunc"            Narrow   Instruction false     [MATH];
   }

@@ -57,7 +57,7 @@ impl Op {
             (Op::Extract, 0) | (Op::Insert | Op::Shuffle, 0 | 1) => result,
             _ if self.family() == Family::Crossing && self.reduced().is_some() => result,
             (Op::SIToFP | Op::UIToFP | Op::FromBits, _) => Sort::Integer,
-            (Op::IsFPClass | Op::Class, 1) => Sort::Integer,
+            (Op::IsFPClass | Op::Class | Op::Ldexp, 1) => Sort::Integer,
             (Op::PackHalves | Op::FCmp, 0 | 1) => Sort::Float,
             (Op::ReadFirstLane | Op::ReadLane | Op::Permute64, 0) => result,
             (Op::UpdateDpp | Op::Permute16 | Op::PermuteX16, 0 | 1) => result,

@@ -8,7 +8,7 @@ use super::lazy::{Effort, Finding, Search};
 use super::query::{Answer, Budget, Method, Prover, Query};
 use super::solver::{self, Limit};
 use super::weaken::{nonlinear, weakened};
-use super::{cases, climb, enumerate, exhaust, floats, guess, memo, ring};
+use super::{cases, clauses, climb, enumerate, exhaust, floats, guess, laws, memo, ring};
 use crate::semantics::{Domain, Prim, Rounded};
 
 /// Diagram steps for a first try, which settles most queries in well under a millisecond.
@@ -49,6 +49,21 @@ pub(crate) fn decide(formula: &Formula, query: &Query, budget: Budget) -> Answer
         assert!(holds, "a solver and the evaluator disagree");
     }
     answer
+}
+
+/// `decide`, for floats. Their compares are often easier as clauses than as diagrams.
+pub(crate) fn decide_floats(formula: &Formula, query: &Query, budget: Budget) -> Answer {
+    let is_plain = budget.prover != Prover::Z3
+        && !formula.is_tidy()
+        && query.for_all.is_empty()
+        && formula.roundings(query.goal).is_empty();
+    if is_plain && budget.diagram_steps > QUICK_STEPS {
+        let work = budget.diagram_steps * CLAUSES_PER_STEP / 4;
+        if let Some(None) = clauses::solve(formula, query.goal, work) {
+            return Answer::Impossible(Method::Exhaustive);
+        }
+    }
+    decide(formula, query, budget)
 }
 
 struct Attempts<'a> {
@@ -140,7 +155,7 @@ impl Attempts<'_> {
             .or_else(|| self.over_bits(self.query, resources))
     }
 
-    /// Most folds of floats move signs and selects around, and hold whatever rounding does.
+    /// Most folds of floats hold whatever rounding does, or by its `laws`.
     fn with_floats(&mut self, roundings: &[(Expr, Rounded)]) -> Option<Answer> {
         if !self.query.for_all.is_empty() {
             return None;
@@ -149,15 +164,31 @@ impl Attempts<'_> {
             return Some(Answer::Possible(model));
         }
         let Budget { diagram_steps, solver_resources, .. } = self.budget;
-        let tries = [(false, diagram_steps, 0), (true, diagram_steps / 4, solver_resources / 4)];
-        for (congruent, diagram_steps, solver_resources) in tries {
-            let goal = self.formula.without_rounding(self.query.goal, congruent);
+        let is_impossible = |formula: &Formula, goal: Expr, diagram_steps, solver_resources| {
             let budget = Budget { diagram_steps, solver_resources, ..self.budget };
-            if let answer @ Answer::Impossible(_) =
-                decide(self.formula, &Query { goal, ..Query::default() }, budget)
-            {
-                return Some(answer);
+            let answer = decide(formula, &Query { goal, ..Query::default() }, budget);
+            matches!(answer, Answer::Impossible(_)).then_some(answer)
+        };
+        let bare = self.formula.without_rounding(self.query.goal, false);
+        if let Some(answer) = is_impossible(self.formula, bare, diagram_steps.min(QUICK_STEPS), 0) {
+            return Some(answer);
+        }
+        if std::env::var("XL").unwrap_or_default().contains('b') && let Some(None) = clauses::solve(self.formula, bare, diagram_steps * CLAUSES_PER_STEP / 4) { return self.exhausted(None); } //DBG
+        let laws = laws::laws(self.formula, self.query.goal);
+        let lawful = self.formula.and(self.query.goal, laws);
+        let lawful = self.formula.without_rounding(lawful, true);
+        let answer = match clauses::solve(self.formula, lawful, diagram_steps * CLAUSES_PER_STEP) {
+            Some(Some(model)) => {
+                let is_real = self.formula.evaluate(&model)[self.query.goal.index()] == 1;
+                is_real.then_some(Answer::Possible(model))
             }
+            Some(None) if self.budget.prover != Prover::Z3 => self.exhausted(None),
+            Some(None) => is_impossible(self.formula, lawful, 0, solver_resources),
+            None => is_impossible(self.formula, bare, diagram_steps, 0)
+                .or_else(|| is_impossible(self.formula, lawful, 0, solver_resources / 4)),
+        };
+        if answer.is_some() {
+            return answer;
         }
         let resources = solver_resources.saturating_mul(FLOAT_RESOURCE_FACTOR);
         let circuits = roundings

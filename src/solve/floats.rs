@@ -10,7 +10,7 @@ use super::formula::{Expr, Formula, Kind};
 use crate::semantics::{Domain, Format, Prim, Rounded};
 
 /// The pairs of operations for which equal operands are said to give equal results.
-const MAX_PAIRS: usize = 24;
+const MAX_PAIRS: usize = 48;
 
 impl Formula {
     /// The rounded operations under `goal`.
@@ -90,6 +90,7 @@ pub(super) fn circuit_resources(formula: &Formula, expr: Expr, prim: Rounded) ->
         Rounded::Rem => return None,
         Rounded::Add => return Some(10_000 * width),
         Rounded::Mul if by_constant => 200,
+        Rounded::Scale => 200,
         Rounded::Mul => 400,
         Rounded::Div | Rounded::Sqrt | Rounded::Fma => 900,
         _ => return Some(4_000 * width),

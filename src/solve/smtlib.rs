@@ -132,6 +132,14 @@ fn float_constraint(formula: &Formula, expr: Expr, prim: Rounded) -> String {
             Direction::TiesToEven => "fp.roundToIntegral RNE",
         }),
         Rounded::Convert => call(&format!("(_ to_fp {} RNE", cast(width))),
+        // With a wider exponent the product is exact.
+        Rounded::Scale => {
+            let zeros = format!("(_ bv0 {})", Format::of(width).fraction);
+            let wide =
+                format!("((_ to_fp 16 {}) RNE {})", Format::of(width).fraction + 1, float(args[0]));
+            let power = format!("(fp #b0 (bvadd {} #x7fff) {zeros})", name(args[1]));
+            format!("((_ to_fp {} RNE (fp.mul RNE {wide} {power}))", cast(width))
+        }
         Rounded::FromUnsigned => {
             format!("((_ to_fp_unsigned {} RNE {})", cast(width), bit_vector(formula, args[0]))
         }

@@ -68,6 +68,14 @@ pub(super) fn impossible_over_integers(
     })
 }
 
+/// Whether assertions about polynomials over the real numbers can all hold, if Z3 can tell.
+pub(super) fn has_real_model(script: &str, limit: Limit) -> Option<bool> {
+    match in_new_context(|| check(&Tactic::new("qfnra-nlsat").solver(), script, limit)) {
+        SatResult::Unknown => None,
+        answer => Some(answer == SatResult::Sat),
+    }
+}
+
 fn check(solver: &Solver, script: &str, limit: Limit) -> SatResult {
     let mut params = Params::new();
     // Z3 would take Ctrl-C for itself and answer "unknown", and the run would go on without a proof.

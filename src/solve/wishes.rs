@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::decide::decide;
+use super::decide::{decide, decide_floats};
 use super::formula::{Expr, Formula, Model};
 use super::query::{Answer, Budget, Prover, Query};
 use crate::semantics::{Domain, Format, Prim, convert_nan};
@@ -36,7 +36,7 @@ pub(crate) fn decide_wishes(
     for _ in 0..ROUNDS {
         let instance = formula.substitute(query.goal, &wishes.iter().copied().zip(terms).collect());
         instances = formula.and(instances, instance);
-        let answer = decide(formula, &Query { goal: instances, ..query.clone() }, budget);
+        let answer = decide_floats(formula, &Query { goal: instances, ..query.clone() }, budget);
         let Answer::Possible(mut model) = answer else { return answer };
         if let Some(picks) = escape(formula, query.goal, &mut model, &wishes, &options) {
             terms = picks.iter().zip(&options).map(|(&pick, options)| options[pick]).collect();

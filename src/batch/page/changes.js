@@ -22,7 +22,7 @@ const entries = modules.flatMap((module, moduleIndex) => {
     name: owner.name,
     source: change.source ?? "",
     rules: change.rules.join(" \u2192 ") || `(${change.found_by})`,
-    evidence: change.verdict === "proved" && change.proved_by ? `proved: ${change.proved_by}` : change.verdict,
+    evidence: change.verdict.startsWith("proved") && change.proved_by ? `${change.verdict}: ${change.proved_by}` : change.verdict,
     gain: gain(change),
   })));
 });

@@ -14,7 +14,7 @@ use super::refine::{any_value, any_wish, mismatch, target_step};
 use super::sides::{Candidate, Sides};
 use crate::semantics::term::TermId;
 use crate::semantics::{Domain, Op, Val};
-use crate::solve::{Answer, Budget, Expr, Formula, Method, Query, decide};
+use crate::solve::{Answer, Budget, Expr, Formula, Method, Query, decide, decide_floats};
 
 /// Both sides are expanded into trees, of at most this many terms together.
 const MAX_TREE: usize = 200;
@@ -102,15 +102,40 @@ fn prove_pair(
     }
 }
 
+/// Whether the candidate is right where the source reads each input as the candidate does, in turn.
+/// That needs no quantifier, which no proof about rounding can have.
+pub(super) fn holds_read_by_read(
+    sides: &Sides,
+    candidate: &Candidate,
+    repeated: &[TermId],
+    budget: Budget,
+) -> bool {
+    let (pair, inputs) = ((sides.region.root, candidate.term), sides.region.inputs().collect_vec());
+    query(sides, candidate, pair, (&inputs, repeated), true).is_some_and(|(formula, query)| {
+        matches!(decide_floats(&formula, &query, budget), Answer::Impossible(_))
+    })
+}
+
 /// `None` if the trees are too large.
 fn decide_over(
     sides: &Sides,
     candidate: &Candidate,
-    (old, new): (TermId, TermId),
+    pair: (TermId, TermId),
     leaves: &[TermId],
     repeated: &[TermId],
     budget: Budget,
 ) -> Option<Answer> {
+    let (formula, query) = query(sides, candidate, pair, (leaves, repeated), false)?;
+    (query.for_all.len() <= MAX_CHOICES).then(|| decide(&formula, &query, budget))
+}
+
+fn query(
+    sides: &Sides,
+    candidate: &Candidate,
+    (old, new): (TermId, TermId),
+    (leaves, repeated): (&[TermId], &[TermId]),
+    takes_turns: bool,
+) -> Option<(Formula, Query)> {
     let mut formula = Formula::default();
     let never = formula.truth(false);
     let mut trees = Trees {
@@ -122,6 +147,7 @@ fn decide_over(
         leaf_to_picks: FxHashMap::default(),
         frozen_to_val: FxHashMap::default(),
         choices: Vec::new(),
+        leaf_to_reads: takes_turns.then(FxHashMap::default),
         aim: None,
         size: 0,
     };
@@ -135,7 +161,7 @@ fn decide_over(
     let wrong = mismatch(formula, expected.poison, expected, actual, target_ub);
     let query =
         Query { goal: formula.and(care, wrong), for_all: trees.choices, ..Query::default() };
-    (query.for_all.len() <= MAX_CHOICES).then(|| decide(formula, &query, budget))
+    Some((trees.formula, query))
 }
 
 struct Trees<'a> {
@@ -148,6 +174,8 @@ struct Trees<'a> {
     frozen_to_val: FxHashMap<TermId, Val<Expr>>,
     /// Which pick each read of the source takes.
     choices: Vec<Expr>,
+    /// Where the source takes the picks in turn and does not choose, how many it has taken.
+    leaf_to_reads: Option<FxHashMap<TermId, usize>>,
     /// The candidate's value, which the source's float operators wish for.
     aim: Option<Expr>,
     size: usize,
@@ -176,6 +204,10 @@ impl Trees<'_> {
         self.size = Some(self.size + 1).filter(|&size| size < MAX_TREE)?;
         if self.leaves.contains(&id) {
             let count = if self.sides.ties_reads { 1 } else { usize::MAX };
+            if let Some(reads) = self.leaf_to_reads.as_mut().map(|it| it.entry(id).or_default()) {
+                let turn = std::mem::replace(reads, *reads + 1);
+                return self.picks(id, false).iter().take(count).take(turn + 1).next_back().copied();
+            }
             return self.picks(id, false).to_vec().into_iter().take(count).reduce(|a, b| {
                 let choice = self.formula.variable(1);
                 self.choices.push(choice);

@@ -5,6 +5,7 @@ mod lanes;
 mod local;
 mod lower;
 mod proof;
+mod reals;
 mod refine;
 mod scalar;
 mod sides;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::scalar::{Objection, Refuter, ScalarJudge};
 use super::sides::{Candidate, Sides};
-use super::{lanes, wave};
+use super::{lanes, reals, wave};
 use crate::gate::region::{Region, Replacement};
 use crate::semantics::Flags;
 use crate::semantics::term::{Head, Term, TermId, Terms};
@@ -23,6 +23,8 @@ pub(crate) struct Proved {
     pub(crate) region: Region,
     pub(crate) replacement: Replacement,
     pub(crate) method: Method,
+    /// Whether it holds only of real numbers, which the flags of the region allow.
+    pub(crate) is_over_reals: bool,
 }
 
 impl Deref for Proof {
@@ -63,7 +65,7 @@ impl<'r> Judge<'r> {
         candidate: &Candidate,
         refute: Refuter,
     ) -> Result<Proof, Objection> {
-        let (sides, replacement) = self.read(terms, candidate).ok_or(Objection::Unfit)?;
+        let (sides, replacement) = self.read_exact(terms, candidate).ok_or(Objection::Unfit)?;
         let known = self.latest.as_ref().filter(|it| mean_the_same(&it.replacement, &replacement));
         let method = match (known, &mut self.scalar) {
             (Some(proof), _) => proof.method,
@@ -78,14 +80,38 @@ impl<'r> Judge<'r> {
 
     /// `examine` with a small budget, in a region of scalars.
     pub(crate) fn glance(&mut self, terms: &Terms, candidate: &Candidate) -> Option<Proof> {
-        let (sides, replacement) = self.read(terms, candidate)?;
+        let (sides, replacement) = self.read_exact(terms, candidate)?;
         let method = self.scalar.as_mut()?.glance(&sides, candidate)?;
         Some(self.seal(replacement, method))
+    }
+
+    /// Whether `candidate` equals the root as a real number, and the flags allow the difference.
+    pub(crate) fn examine_over_reals(
+        &self,
+        terms: &Terms,
+        candidate: &Candidate,
+    ) -> Result<Proof, Objection> {
+        let (sides, replacement) = self.read(terms, candidate).ok_or(Objection::Unfit)?;
+        let (region, method) =
+            (self.region.clone(), reals::examine(&sides, candidate, self.budget)?);
+        Ok(Proof(Arc::new(Proved { region, replacement, method, is_over_reals: true })))
     }
 
     /// How many quick checks settled nothing.
     pub(crate) fn hard_checks(&self) -> u32 {
         self.scalar.as_ref().map_or(0, |scalar| scalar.hard_checks)
+    }
+
+    /// `read`, for a proof that sees through what the candidate keeps.
+    fn read_exact<'t>(
+        &self,
+        terms: &'t Terms,
+        candidate: &Candidate,
+    ) -> Option<(Sides<'t>, Replacement)>
+    where
+        'r: 't,
+    {
+        self.read(terms, candidate).filter(|_| self.region.licenses_kept(terms, candidate.term))
     }
 
     /// `None` if `candidate` could not be written into a function.
@@ -108,7 +134,8 @@ impl<'r> Judge<'r> {
     }
 
     fn seal(&mut self, replacement: Replacement, method: Method) -> Proof {
-        let proof = Proof(Arc::new(Proved { region: self.region.clone(), replacement, method }));
+        let region = self.region.clone();
+        let proof = Proof(Arc::new(Proved { region, replacement, method, is_over_reals: false }));
         self.latest.insert(proof).clone()
     }
 }

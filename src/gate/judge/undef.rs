@@ -30,8 +30,10 @@ pub(super) fn hazard(sides: &Sides, candidate: &Candidate, budget: Budget) -> Op
             .map(|(id, _)| id)
             .collect_vec()
     };
-    repeated(candidate.term, &region.inputs().collect_vec()).first()?;
+    let inputs = repeated(candidate.term, &region.inputs().collect_vec());
+    inputs.first()?;
     if reads_alike(sides, [region.root, candidate.term], &mut { MAX_COMPARED })
+        || (region.has_floats() && local::holds_read_by_read(sides, candidate, &inputs, budget))
         || local::prove(sides, candidate, repeated, budget).is_some()
     {
         return None;
@@ -71,7 +73,7 @@ fn reads_alike(sides: &Sides, [old, new]: [TermId; 2], fuel: &mut u32) -> bool {
     follows(&mut after.args.iter()) || (op.commutes() && follows(&mut after.args.iter().rev()))
 }
 
-fn may_be_undef(sides: &Sides, id: TermId) -> bool {
+pub(super) fn may_be_undef(sides: &Sides, id: TermId) -> bool {
     unfrozen_input(sides, id).is_some()
 }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::crossing::{crossing_operation, is_near};
 use super::operations::{
-    checked_call, checked_operator, has_ranged_argument, lane_operation, mixed_operation, operation,
+    checked_call, checked_operator, frexp_part, has_ranged_argument, lane_operation, mixed_operation, operation,
 };
 use super::site::{Lane, Spread, View};
 use super::window::Note;
@@ -62,7 +62,9 @@ impl<'f> Carver<'f> {
                 Some((op, Flags::empty(), &function[id].operands))
             }
             View::Integers | View::Part(_) => operation(function, id),
-            View::Mixed => operation(function, id).or_else(|| mixed_operation(function, id)),
+            View::Mixed => operation(function, id)
+                .or_else(|| mixed_operation(function, id))
+                .or_else(|| frexp_part(function, id, id == self.root)),
             View::Lane(_) | View::Lanes => lane_operation(function, id)
                 .filter(|_| function[id].ty.lanes() == function[self.root].ty.lanes()),
             View::Crossing => crossing_operation(function, id),
@@ -91,18 +93,21 @@ impl<'f> Carver<'f> {
     fn could_die(&self, id: InstId) -> bool {
         self.operation(id).is_some_and(|(op, ..)| op != Op::Freeze)
             && !has_ranged_argument(self.function, id)
-            && self.has_same_licence(id)
+            && self.has_fitting_licence(id)
     }
 
-    /// Whether later passes may rewrite `id` just as they may the arithmetic that dies. A proof
-    /// ignores those flags, so it could put an approximate result in the place of an exact one.
-    fn has_same_licence(&self, id: InstId) -> bool {
+    /// Whether `id` is worth rewriting with the arithmetic that dies, given what their flags
+    /// license. A replacement gets only what they have in common.
+    fn has_fitting_licence(&self, id: InstId) -> bool {
         let licence = |id: InstId| {
             let (op, flags) = self.arithmetic(id)?;
             op.is_float_math().then_some(flags & Flags::REWRITE)
         };
-        licence(id)
-            .is_none_or(|own| self.dying.iter().filter_map(|&it| licence(it)).all(|it| it == own))
+        let Some(own) = licence(id) else { return true };
+        match self.dying.first().and_then(|&it| licence(it)).filter(|_| !self.view.is_wide()) {
+            Some(root) => root.contains(own) || (root & own).contains(Flags::REASSOC),
+            None => self.dying.iter().filter_map(|&it| licence(it)).all(|it| it == own),
+        }
     }
 
     pub(super) fn find_dying(&mut self, doomed: &[InstId], limit: usize) {

@@ -14,6 +14,7 @@ mod facts;
 mod graft;
 mod guess;
 mod hull;
+mod licence;
 mod operations;
 mod placed;
 mod site;

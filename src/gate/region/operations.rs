@@ -2,7 +2,7 @@
 
 use super::window::Use;
 use crate::gate::lanes;
-use crate::ir::{Function, InstId, Kind, Operand, Value};
+use crate::ir::{Function, InstId, Kind, Operand, Type, Value};
 use crate::semantics::{Flags, Form, Op};
 
 /// Whether `id` computes an integer by a modelled operator.
@@ -47,6 +47,31 @@ pub(crate) fn mixed_operation<'f>(
         && inst.operands.iter().all(|arg| arg.value != Value::Other)
         && (op.form() == Form::Predicate || function.has_default_floats());
     is_modelled.then_some((op, flags, &inst.operands))
+}
+
+/// What `id` takes from a call of `llvm.frexp`, if nothing else reads that part. The exponent of an
+/// infinity or a NaN may be any number, so it is modelled, as zero, only where `id` is replaced.
+pub(super) fn frexp_part<'f>(
+    function: &'f Function,
+    id: InstId,
+    is_replaced: bool,
+) -> Option<(Op, Flags, &'f [Operand])> {
+    let takes = |user: InstId, part: u32| matches!(&function[user].kind, Kind::ExtractValue(path) if path == &[part]);
+    let part = (0..2).find(|&part| takes(id, part))?;
+    let op = if part == 0 { Op::Mantissa } else { Op::Exponent };
+    let call = function[id].operands[0].inst()?;
+    let (Kind::Call { callee, .. }, [float, ..]) = (&function[call].kind, &function[call].operands[..]) else { return None };
+    let is_other = |user: InstId| user != id && !takes(user, 1 - part) && function[user].kind != Kind::Debug;
+    let is_modelled = matches!(float.ty, Type::Float(_))
+        && **callee == format!("llvm.frexp.{}.i32", float.ty.mangled())
+        && function[id].ty == if op == Op::Mantissa { float.ty.clone() } else { Type::Int(32) }
+        && float.value != Value::Other
+        && function.has_default_floats()
+        && !function[call].attributes.unmodelled
+        && !has_ranged_argument(function, call)
+        && !function.users(call).any(is_other)
+&& (op == Op::Mantissa || is_replaced);
+    is_modelled.then(|| (op, Flags::empty(), &function[call].operands[..1]))
 }
 
 /// What `id` computes in each lane.

@@ -25,11 +25,6 @@ impl Region {
     /// Whether `root` can be written in the place of the root. `terms` starts with the region's.
     pub(crate) fn fits(&self, terms: &Terms, root: TermId) -> bool {
         let is_wide = self.is_wide();
-        // Later passes may change such a result, so all the arithmetic that goes must allow that.
-        let is_math =
-            |term: &Term| term.op().is_some_and(|op| op.reduced().unwrap_or(op).is_float_math());
-        let dying = self.terms.iter().filter(|(id, term)| self.dies(*id) && is_math(term));
-        let licence = dying.map(|it| it.1.flags()).reduce(|a, b| a & b).unwrap_or_default();
         let exists = |id: TermId| {
             let term = &terms[id];
             let args: SmallVec<[Size; 4]> =
@@ -43,7 +38,6 @@ impl Region {
                             if op == Op::Select { Flags::MATH } else { op.allowed_flags() };
                         op.accepts(term.size(), &args)
                             && allowed.contains(flags)
-                            && (!is_math(term) || licence.contains(flags & Flags::REWRITE))
                             && (op != Op::Vector || terms.literals(id).is_some())
                             && (op != Op::Shuffle || terms.shuffle_mask(id).is_some())
                     }
@@ -52,6 +46,7 @@ impl Region {
         let is_right = |id: TermId| if self.contains(id) { id != self.root } else { exists(id) };
         terms[root].size() == self.terms[self.root].size()
             && terms.cone(&[root]).into_iter().all(is_right)
+            && self.licenses_new(terms, root)
             && self.sorts(root, |id| &terms[id]).is_some()
     }
 

@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::cases::{Case, cases};
 use super::claim::{Claim, Selections};
 use super::counterexample::Counterexample;
-use super::enumerate;
 use super::policy::{GLANCE, Policy, Reach, SAMPLES_ONLY};
 use super::widths::{Mix, is_narrow, is_standard, mixes, size};
+use super::{enumerate, reals};
 use crate::rules::rule::Rule;
-use crate::solve::{Answer, Budget};
+use crate::solve::{Answer, Budget, Equality};
 
 /// What is known of a rule. Each mix holds the widths of the classes that the rule leaves free.
 #[derive(Debug, Default, Serialize)]
@@ -38,6 +38,14 @@ pub(crate) enum Outcome {
 pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
     let (mut verdict, mut selections) = (Verdict::default(), Selections::default());
     for (mix, instance) in mixes(rule, policy) {
+        // One that fails over the reals must hold bit for bit, and else gets such a counterexample.
+        if let Some(equality) = rule.is_over_reals().then(|| reals::decide(&instance, policy))
+            && equality != Equality::Fails
+        {
+            if equality == Equality::Unknown { &mut verdict.open } else { &mut verdict.proved }
+                .push(mix);
+            continue;
+        }
         // What is too hard at one width is too hard at greater ones, but may yet be refuted.
         let rules_out = |open: &Mix| {
             open.iter().zip(&mix).all(|(a, b)| a <= b) && (is_standard(open) || !is_standard(&mix))

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::state::{Lowering, PROMISES, Part, Place, Reads, clash};
 use crate::error::Fault;
+use crate::gate::reals::is_arithmetic;
 use crate::ir::MAX_LANES;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
 use crate::rules::scope::Scope;
@@ -193,8 +194,9 @@ impl Lowering {
             let what = if long_form { "predicate" } else { "operator" };
             return fault(format!("unknown {what} `{head}`"));
         };
-        let allowed =
-            if op == Op::Select { Flags::MATH } else { op.allowed_flags() } - Flags::REWRITE;
+        let licences =
+            if is_arithmetic(op) && place.part == Part::Left { Flags::AFN } else { Flags::REWRITE };
+        let allowed = if op == Op::Select { Flags::MATH } else { op.allowed_flags() } - licences;
         if !allowed.contains(flags) {
             return fault(format!("`{head}` takes no flag{}", (flags - allowed).spelled()));
         } else if rest.len() != op.arity() {

@@ -22,6 +22,16 @@ pub(crate) struct Book {
     root_to_needs: Vec<Vec<[u8; 3]>>,
 }
 
+/// The rules that a graph gets.
+#[derive(Clone, Copy)]
+pub(super) enum Shelf {
+    Scalars,
+    /// Those that cross lanes. The others have the region of a lane.
+    Vectors,
+    /// Those that hold only over the real numbers.
+    Reals,
+}
+
 pub(super) struct Page {
     pub(super) rule: Arc<Rule>,
     widths_to_instance: RwLock<FxHashMap<Widths, Option<Arc<Instance>>>>,
@@ -30,15 +40,15 @@ pub(super) struct Page {
 impl Book {
     pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
         let mut root_to_pages: Vec<Vec<Page>> =
-            (0..2 * Op::ALL.len()).map(|_| Vec::new()).collect();
+            (0..3 * Op::ALL.len()).map(|_| Vec::new()).collect();
         let mut root_to_needs = vec![Vec::new(); root_to_pages.len()];
         for rule in rules {
             let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
             let needs = |position: usize| {
                 (args.get(position).map_or(0, need) | ANYTHING).trailing_zeros() as u8
             };
-            root_to_needs[shelf(*root, rule.crosses_lanes())].push(std::array::from_fn(needs));
-            root_to_pages[shelf(*root, rule.crosses_lanes())]
+            root_to_needs[shelf(*root, Shelf::of(&rule))].push(std::array::from_fn(needs));
+            root_to_pages[shelf(*root, Shelf::of(&rule))]
                 .push(Page { widths_to_instance: RwLock::default(), rule: rule.clone() });
         }
         Book { root_to_pages, root_to_needs }
@@ -52,7 +62,7 @@ impl Book {
     pub(super) fn with_root(
         &self,
         op: Op,
-        is_wide: bool,
+        kind: Shelf,
         held: [u128; 3],
     ) -> impl Iterator<Item = &Page> {
         let [a, b, c] = held.map(|it| it | ANYTHING);
@@ -62,9 +72,8 @@ impl Book {
                 & 1
                 == 1
         };
-        let pages = self.root_to_needs[shelf(op, is_wide)]
-            .iter()
-            .zip(&self.root_to_pages[shelf(op, is_wide)]);
+        let pages =
+            self.root_to_needs[shelf(op, kind)].iter().zip(&self.root_to_pages[shelf(op, kind)]);
         pages.filter(move |(needs, _)| fits(needs)).map(|(_, page)| page)
     }
 }
@@ -81,9 +90,18 @@ impl Page {
     }
 }
 
-/// A graph of vectors gets only the rules that cross lanes. The others have the region of a lane.
-fn shelf(root: Op, crosses_lanes: bool) -> usize {
-    2 * root as usize + usize::from(crosses_lanes)
+impl Shelf {
+    fn of(rule: &Rule) -> Shelf {
+        match rule.crosses_lanes() {
+            true => Shelf::Vectors,
+            false if rule.is_over_reals() => Shelf::Reals,
+            false => Shelf::Scalars,
+        }
+    }
+}
+
+fn shelf(root: Op, kind: Shelf) -> usize {
+    3 * root as usize + kind as usize
 }
 
 pub(super) fn need(pattern: &Pattern) -> u128 {

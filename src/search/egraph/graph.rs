@@ -1,13 +1,14 @@
 //! The graph of a region, and its saturation.
 //!
 //! Invariant: a graph lives no longer than its region's assumptions, and only proposes. Its
-//! classes agree on all samples, which does not make them equal. A graph of vectors has no samples.
+//! classes agree on all samples, which does not make them equal. A graph of vectors has no samples,
+//! nor has one over the reals.
 
 use egg::{Id, Language};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::book::{Book, Page};
+use super::book::{Book, Page, Shelf};
 use super::guard::Binding;
 use super::known::Known;
 use super::matcher::{Match, contents, matches};
@@ -17,7 +18,7 @@ use crate::rules::Instance;
 use crate::search::candidates::Draft;
 use crate::search::extract::{Choice, Classes};
 use crate::search::samples::Samples;
-use crate::semantics::term::{Head, TermId};
+use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Flags, Op, Size};
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +36,8 @@ pub(crate) struct Graph<'a> {
     pub(super) term_to_id: Vec<Id>,
     /// The flags whose poison must reach the root.
     assumed: Vec<(Node, Flags)>,
+    /// In a graph over the reals, the operations that it sees. All else is an unknown number.
+    loose: Option<&'a [TermId]>,
     /// Matches that were looked at.
     pub(crate) work: u64,
 }
@@ -42,23 +45,29 @@ pub(crate) struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// The region alone. Only a graph that `explains` can name the rules behind an equality.
     pub(crate) fn new(region: &'a Region, samples: &mut Samples, explains: bool) -> Graph<'a> {
-        Graph::sampled_by(region, Some(samples), explains)
+        Graph::sampled_by(region, Some(samples), None, explains)
+    }
+
+    /// The `loose` operations alone, for the rules that the flags of the root license.
+    pub(crate) fn over_reals(region: &'a Region, loose: &'a [TermId], explains: bool) -> Graph<'a> {
+        Graph::sampled_by(region, None, Some(loose), explains)
     }
 
     /// `new` for any region. `None` if it needs samples, and none are found.
     pub(crate) fn of(region: &'a Region, explains: bool) -> Option<Graph<'a>> {
         let mut samples = (!region.is_wide()).then(|| Samples::new(region));
         let is_empty = samples.as_ref().is_some_and(Samples::is_empty);
-        (!is_empty).then(|| Graph::sampled_by(region, samples.as_mut(), explains))
+        (!is_empty).then(|| Graph::sampled_by(region, samples.as_mut(), None, explains))
     }
 
     fn sampled_by(
         region: &'a Region,
         mut samples: Option<&mut Samples>,
+        loose: Option<&'a [TermId]>,
         explains: bool,
     ) -> Graph<'a> {
         let mut inputs = vec![None; region.terms.len()];
-        for id in region.inputs() {
+        for id in region.terms.iter().map(|it| it.0).filter(|&id| is_unknown(region, loose, id)) {
             let width = region.terms[id].width;
             let ranges =
                 region.notes[id.index()].ranges.iter().map(|ranges| Known::within(width, ranges));
@@ -74,19 +83,17 @@ impl<'a> Graph<'a> {
         let egraph = Egraph::new(Inputs { classes: inputs, is_wide: samples.is_none() });
         let egraph = if explains { egraph.with_explanations_enabled() } else { egraph };
         let mut graph =
-            Graph { region, egraph, term_to_id: Vec::new(), assumed: Vec::new(), work: 0 };
+            Graph { region, egraph, term_to_id: Vec::new(), assumed: Vec::new(), loose, work: 0 };
         let is_strict = poison_reaches_root(region);
         for (id, term) in region.terms.iter() {
-            let args: SmallVec<[Id; 3]> =
-                term.args.iter().map(|arg| graph.term_to_id[arg.index()]).collect();
-            let node = Node::new(term.head, term.size(), &args);
+            let node = graph.node(id, term, |arg| graph.term_to_id[arg.index()]);
             graph.assumed.extend(
                 (is_strict[id.index()] && !term.flags().is_empty())
                     .then(|| (node.clone(), term.flags())),
             );
             graph.term_to_id.push(graph.egraph.add_uncanonical(node));
         }
-        for &(id, value) in &region.facts {
+        for &(id, value) in region.facts.iter().filter(|_| loose.is_none()) {
             let constant = graph.egraph.add_uncanonical(Node::new(
                 Head::Const(value),
                 region.terms[id].size(),
@@ -101,6 +108,15 @@ impl<'a> Graph<'a> {
         }
         graph.egraph.rebuild();
         graph
+    }
+
+    /// The node of `term`, which need not be one of the region.
+    pub(super) fn node(&self, id: TermId, term: &Term, class_of: impl Fn(TermId) -> Id) -> Node {
+        if is_unknown(self.region, self.loose, id) {
+            return Node::new(Head::Input(id.0), term.size(), &[]);
+        }
+        let args: SmallVec<[Id; 3]> = term.args.iter().map(|&arg| class_of(arg)).collect();
+        Node::new(term.head, term.size(), &args)
     }
 
     pub(crate) fn saturate(&mut self, book: &Book, limits: Limits) {
@@ -145,7 +161,8 @@ impl<'a> Graph<'a> {
             };
             classes.choices.push(class.nodes.iter().filter_map(choice).collect());
         }
-        for (term, _) in self.region.terms.iter().filter(|&(term, _)| !self.region.dies(term)) {
+        let is_ready = |id| !self.region.dies(id) || is_unknown(self.region, self.loose, id);
+        for (term, _) in self.region.terms.iter().filter(|it| is_ready(it.0)) {
             if let Some(index) = index_of(self.term_to_id[term.index()]) {
                 classes.ready[index].get_or_insert(term);
             }
@@ -173,7 +190,13 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn search<'b>(&self, book: &'b Book) -> Vec<(&'b Page, Id, Match)> {
-        let mut found = Vec::new();
+        let (mut found, flags) = (Vec::new(), self.region.terms[self.region.root].flags());
+        let shelf = match self.loose {
+            Some(_) => Shelf::Reals,
+            None if self.egraph.analysis.is_wide => Shelf::Vectors,
+            None => Shelf::Scalars,
+        };
+        let is_licensed = |it: &&Page| self.loose.is_none() || flags.contains(it.rule.flags());
         for id in self.reachable().into_iter().filter(|&id| !self.egraph[id].data.is_constant()) {
             for (node, op) in
                 self.egraph[id].nodes.iter().filter_map(|node| Some((node, node.op()?)))
@@ -181,7 +204,7 @@ impl<'a> Graph<'a> {
                 let held = std::array::from_fn(|at| {
                     node.children().get(at).map_or(0, |&arg| contents(&self.egraph, arg))
                 });
-                for page in book.with_root(op, self.egraph.analysis.is_wide, held) {
+                for page in book.with_root(op, shelf, held).filter(is_licensed) {
                     found.extend(
                         matches(&self.egraph, page, node).into_iter().map(|it| (page, id, it)),
                     );
@@ -238,6 +261,12 @@ impl<'a> Graph<'a> {
         };
         self.egraph.add_uncanonical(node)
     }
+}
+
+fn is_unknown(region: &Region, loose: Option<&[TermId]>, id: TermId) -> bool {
+    let is_hidden = |term: &Term| term.op().is_some() && loose.is_some_and(|it| !it.contains(&id));
+    region.contains(id)
+        && (matches!(region.terms[id].head, Head::Input(_)) || is_hidden(&region.terms[id]))
 }
 
 /// For each term, whether the root is poison whenever it is.

@@ -104,7 +104,11 @@ impl<'a> Binding<'a> {
             None => self.known(guard).constant() == Some(1),
         };
         let broken = |id: TermId| {
-            let op = terms[id].op().filter(|_| !terms[id].flags().is_empty())?;
+            // A graph over the reals gets only the rules that the flags of its root license.
+            let flags = terms[id].flags();
+            let op = terms[id]
+                .op()
+                .filter(|_| !flags.is_empty() && !flags.intersects(Flags::REWRITE))?;
             (!self.is_settled(id, assumed)).then_some(Objection::Flag(op, terms[id].flags()))
         };
         let failed = guards.iter().position(|&guard| !holds(guard)).map(Objection::Guard);

@@ -3,7 +3,6 @@
 use egg::{Id, TreeTerm};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::book::{Book, Page};
 use super::graph::Graph;
@@ -27,12 +26,8 @@ impl Graph<'_> {
     pub(crate) fn chain(&mut self, terms: &Terms, term: TermId) -> Option<Vec<String>> {
         let mut term_to_id: FxHashMap<TermId, Id> = FxHashMap::default();
         for part in terms.cone(&[term]) {
-            let args: SmallVec<[Id; 3]> =
-                terms[part].args.iter().map(|arg| term_to_id[arg]).collect();
-            term_to_id.insert(
-                part,
-                self.egraph.add_uncanonical(Node::new(terms[part].head, terms[part].size(), &args)),
-            );
+            let node = self.node(part, &terms[part], |arg| term_to_id[&arg]);
+            term_to_id.insert(part, self.egraph.add_uncanonical(node));
         }
         self.egraph.rebuild();
         let (from, to) = (self.term_to_id[self.region.subject().index()], term_to_id[&term]);

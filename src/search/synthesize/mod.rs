@@ -19,7 +19,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-pub(crate) use floats::synthesize_floats;
+pub(crate) use floats::{collect_terms, synthesize_floats};
 
 use crate::search::best::{Stop, Trial};
 use crate::semantics::Op;

@@ -41,6 +41,7 @@ pub(in crate::semantics) fn value<D: Domain>(
             let float = d.rounded(Rounded::FromUnsigned, width, &[size]);
             with_sign(d, float, negative)
         }
+        Op::Ldexp => scaled(d, a, b),
         _ => {
             let numbers: [D::Bits; 3] =
                 std::array::from_fn(|at| d.number(args[at.min(args.len() - 1)]));
@@ -72,7 +73,11 @@ pub(in crate::semantics) fn creates_poison<D: Domain>(
         return poison;
     }
     // The flags of a `select` speak only of the arm that it takes.
-    let operands = if op == Op::Select { &[] } else { args };
+    let operands = match op {
+        Op::Select => &[],
+        Op::Ldexp => &args[..1],
+        _ => args,
+    };
     let result = (op.result_sort() != Some(Sort::Integer)).then(|| result(d));
     for float in operands.iter().copied().chain(result) {
         for (flag, test) in
@@ -126,6 +131,21 @@ fn arithmetic<D: Domain>(d: &mut D, op: Op, width: u32, [a, b, c]: [D::Bits; 3])
         _ => return extremum(d, op, a, b),
     };
     d.ite(unordered, nan, result)
+}
+
+fn scaled<D: Domain>(d: &mut D, a: D::Bits, exponent: D::Bits) -> D::Bits {
+    let (width, a) = (d.width(a), d.number(a));
+    let [least, most] =
+        [-Rounded::MAX_SCALE, Rounded::MAX_SCALE].map(|it| d.constant(32, it as u128));
+    let (is_low, is_high) =
+        (d.binary(Prim::Slt, exponent, least), d.binary(Prim::Slt, most, exponent));
+    let capped = d.ite(is_high, most, exponent);
+    let clamped = d.ite(is_low, least, capped);
+    let (args, negative) = ([absolute(d, a), d.extract(clamped, 0, 16)], d.is_negative(a));
+    let size = d.rounded(Rounded::Scale, width, &args);
+    let (result, preferred) =
+        (with_sign(d, size, negative), d.constant(width, Format::of(width).nan()));
+    d.or_nan(result, preferred)
 }
 
 /// A zero product needs no rounding, and an addend of +0 leaves only that of the product.

@@ -3,9 +3,9 @@
 //! A choice is a wish for a result. Invariant: `vary` gives an allowed result for every wish, and
 //! grants each wish that is allowed.
 
-use super::class::{is_nan, is_signalling, is_zero, magnitude, with_sign};
+use super::class::{is_nan, is_signalling, is_zero, with_sign};
 use super::{Format, Rounded, value};
-use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Sort, sign_bit};
+use crate::semantics::{Concrete, Domain, Flags, Int, Op, Prim, Sort};
 
 /// Whether the operator may have several results on the same operands.
 pub(crate) fn can_vary(op: Op, flags: Flags) -> bool {
@@ -99,18 +99,15 @@ pub(crate) fn convert_nan<D: Domain>(d: &mut D, a: D::Bits, width: u32) -> D::Bi
 
 /// Whether `wish` has the payload of an operand that is a NaN, quieted or as it is.
 fn is_allowed_nan<D: Domain>(d: &mut D, op: Op, args: &[D::Bits], wish: D::Bits) -> D::Bits {
-    let format = Format::of(d.width(wish));
-    let (wished, mut allowed) = (magnitude(d, wish), d.truth(false));
-    for &arg in args {
-        let (nan, converted) = (is_nan(d, arg), convert_nan(d, arg, format.width));
-        let unchanged = magnitude(d, converted);
-        let quieted = d.with(Prim::Or, unchanged, sign_bit(format.fraction));
-        let mut matches = d.binary(Prim::Eq, wished, quieted);
-        if op != Op::Canonicalize {
-            let same = d.binary(Prim::Eq, wished, unchanged);
-            matches = d.or(matches, same);
-        }
-        let here = d.and(nan, matches);
+    let Format { width, fraction } = Format::of(d.width(wish));
+    let parts = |d: &mut D, nan| [d.extract(nan, fraction - 1, 1), d.extract(nan, 0, fraction - 1)];
+    let ([is_quieted, wished], mut allowed) = (parts(d, wish), d.truth(false));
+    for &arg in if op == Op::Ldexp { &args[..1] } else { args } {
+        let (nan, converted) = (is_nan(d, arg), convert_nan(d, arg, width));
+        let ([is_quiet, payload], may_signal) = (parts(d, converted), d.truth(op != Op::Canonicalize));
+        let (stays, matches) = (d.and_not(may_signal, is_quiet), d.binary(Prim::Eq, wished, payload));
+        let (fits, here) = (d.or(is_quieted, stays), d.and(nan, matches));
+        let here = d.and(here, fits);
         allowed = d.or(allowed, here);
     }
     let wished_nan = is_nan(d, wish);

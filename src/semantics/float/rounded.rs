@@ -27,6 +27,8 @@ pub(crate) enum Rounded {
     Fma,
     Sqrt,
     Integral(Direction),
+    /// Times two to a signed power of 16 bits, which is within `Rounded::MAX_SCALE` of zero.
+    Scale,
     /// To another format.
     Convert,
     FromUnsigned,
@@ -54,9 +56,12 @@ macro_rules! in_format {
 }
 
 impl Rounded {
+    /// Any larger power takes every float but zero out of range.
+    pub(crate) const MAX_SCALE: i32 = 4096;
+
     pub(crate) fn arity(self) -> usize {
         match self {
-            Rounded::Add | Rounded::Mul | Rounded::Div | Rounded::Rem => 2,
+            Rounded::Add | Rounded::Mul | Rounded::Div | Rounded::Rem | Rounded::Scale => 2,
             Rounded::Fma => 3,
             _ => 1,
         }
@@ -73,10 +78,32 @@ impl Rounded {
             Rounded::FromUnsigned => in_format!(width, F => F::from_u128(a.value).value.to_bits()),
             Rounded::Convert => narrowed(widened(a), width),
             Rounded::Sqrt => square_root(a),
+            Rounded::Scale => narrowed(widened(a).scalbn((args[1].value as i16).into()), width),
             _ => in_format!(width, F => self.in_one_format::<F>(args).to_bits()),
         };
         let format = Format::of(width);
         if format.is_nan(bits) { format.nan() } else { bits }
+    }
+
+    /// Whether it has one operand, gives a float, and keeps the order of numbers without a sign.
+    pub(crate) fn rises(self) -> bool {
+        matches!(
+            self,
+            Rounded::Convert | Rounded::FromUnsigned | Rounded::Sqrt | Rounded::Integral(_)
+        )
+    }
+
+    /// For one that rises, the least operand of `from` bits whose result is at least `bound`.
+    pub(crate) fn first_reaching(self, from: u32, width: u32, bound: u128) -> Option<u128> {
+        let reaches = |operand: u128| self.evaluate(width, &[Int::new(from, operand)]) >= bound;
+        let last =
+            if self == Rounded::FromUnsigned { mask(from) } else { Format::of(from).infinity() };
+        let (mut low, mut high) = (0, Some(last).filter(|&it| reaches(it))?);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            (low, high) = if reaches(middle) { (low, middle) } else { (middle + 1, high) };
+        }
+        Some(low)
     }
 
     fn in_one_format<F: Float>(self, args: &[Int]) -> F {

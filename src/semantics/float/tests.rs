@@ -23,6 +23,7 @@ fn signatures(floats: &[u32]) -> Vec<Signature> {
     let fits = |&(op, from, to): &Signature| match op.shape() {
         Shape::Test => to == 1,
         Shape::Widen | Shape::Narrow | Shape::Convert => true,
+        Shape::Typed(_) => (from, to) == (32, 32),
         _ => from == to,
     };
     let ops = Op::LANEWISE.iter().copied().filter(|op| op.is_float());

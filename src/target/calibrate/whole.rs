@@ -107,7 +107,7 @@ fn lanewise(lanes: u32, width: u32) -> Vec<Experiment> {
 fn is_measured(op: Op, lanes: u32) -> bool {
     let is_rare = op.form() == Form::Overflow
         || matches!(op, Op::UShlSat | Op::SShlSat | Op::SCmp | Op::UCmp | Op::FRem);
-    op != Op::Freeze && if lanes == 1 { op.is_float() } else { !is_rare }
+    !matches!(op, Op::Freeze | Op::Ldexp) && if lanes == 1 { op.is_float() } else { !is_rare }
 }
 
 /// The last operands to try: a variable, and constants where they change the code.

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use crate::gate::region::Region;
-use crate::semantics::{Format, Int, Op, Sort, evaluate, mask};
+use crate::semantics::{Format, Int, Op, Rounded, Sort, evaluate, mask};
 
 const MAX_SEEDS: usize = 4;
 
@@ -22,7 +22,15 @@ pub(super) fn floats(region: &Region, width: u32) -> Vec<u128> {
         seeds(region).map(converted).unique().take(MAX_SEEDS).collect_vec(),
         format.power_of_two(0),
     );
-    let mut all = seeds.clone();
+    let mut all = thresholds(region, Sort::Float, width);
+    all.extend(&seeds);
+    let mut scale = one;
+    for term in region.terms.iter().map(|it| it.1).filter(|it| it.op() == Some(Op::Ldexp)) {
+        let exponent = region.terms[term.args[1]].constant().map(|it| Int::new(32, it));
+        let power = exponent.map(|it| evaluate(Op::Ldexp, width, &[Int::new(width, one), it]));
+        scale = power.map_or(scale, |it| apply(Op::FMul, &[it, scale]));
+        all.extend(power.into_iter().chain([scale]));
+    }
     all.extend([0, one, format.infinity()]);
     for &seed in &seeds {
         all.extend([
@@ -51,10 +59,37 @@ pub(super) fn integers(region: &Region, width: u32) -> Vec<u128> {
         _ => constant.value,
     };
     let seeds = seeds(region).map(converted).take(MAX_SEEDS).chain([0]);
-    seeds
-        .flat_map(|it| [0, 1, -1].map(|by| it.wrapping_add_signed(by) & mask(width)))
-        .unique()
-        .collect()
+    let near = seeds.flat_map(|it| [0, 1, -1].map(|by| it.wrapping_add_signed(by) & mask(width)));
+    thresholds(region, Sort::Integer, width).into_iter().chain(near).unique().collect()
+}
+
+/// Where a rounded value is compared with a constant, the operands on either side of each step of
+/// that compare.
+fn thresholds(region: &Region, sort: Sort, width: u32) -> Vec<u128> {
+    let (terms, mut all) = (&region.terms, Vec::new());
+    let compares = terms.iter().filter(|it| it.1.op().and_then(Op::float_outcomes).is_some());
+    for (term, at) in iproduct!(compares.map(|it| it.1).collect_vec(), 0..2) {
+        let (mut rounded, bound) = (&terms[term.args[at]], terms[term.args[1 - at]].constant());
+        while let Some(Op::FAbs | Op::FNeg) = rounded.op() {
+            rounded = &terms[rounded.args[0]];
+        }
+        let prim = match (rounded.op(), sort) {
+            (Some(Op::FPTrunc | Op::FPExt), Sort::Float) => Rounded::Convert,
+            (Some(Op::Sqrt), Sort::Float) => Rounded::Sqrt,
+            (Some(Op::SIToFP | Op::UIToFP), Sort::Integer) => Rounded::FromUnsigned,
+            _ => continue,
+        };
+        let Some(bound) = bound.filter(|_| terms[rounded.args[0]].width == width) else { continue };
+        let size = bound & !Format::of(rounded.width).sign();
+        let steps = [size, size + 1].map(|it| prim.first_reaching(width, rounded.width, it));
+        let sizes = steps.into_iter().flatten().flat_map(|it| [it, it.saturating_sub(1)]);
+        all.extend(sizes.map(|it| match sort {
+            _ if size == bound => it,
+            Sort::Float => it | Format::of(width).sign(),
+            _ => it.wrapping_neg() & mask(width),
+        }));
+    }
+    all
 }
 
 /// Each constant of the region in each sort in which it is read, the root's first.

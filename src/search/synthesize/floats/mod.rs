@@ -5,6 +5,7 @@
 //! the lanes in which their parts are right.
 
 mod bank;
+mod collect;
 mod conditions;
 mod constants;
 
@@ -22,6 +23,7 @@ use crate::semantics::{
 };
 use crate::target::{Goal, INSTRUCTION};
 use bank::{Args, Bank, Recipe};
+pub(crate) use collect::collect_terms;
 
 /// What one rounded operation counts for, in the unit of a search's work.
 const ROUNDING_WORK: u64 = 4;
@@ -146,17 +148,17 @@ impl Search<'_, '_> {
             Op::FNeg | Op::FAbs => true,
             Op::CopySign => is_outermost || has(&[op]),
             Op::FAdd | Op::FSub => has(&[Op::FAdd, Op::FSub, Op::Fma, Op::FMulAdd]),
-            Op::FMul => has(&[op, Op::FDiv, Op::Fma, Op::FMulAdd, Op::LegacyMul]),
+            Op::FMul => has(&[op, Op::FDiv, Op::Fma, Op::FMulAdd, Op::LegacyMul, Op::Ldexp]),
             Op::Fma => has(&[op, Op::LegacyFma]),
             Op::SIToFP | Op::UIToFP => has(&[Op::SIToFP, Op::UIToFP]),
             Op::FPExt | Op::FPTrunc => has(&[Op::FPExt, Op::FPTrunc]),
             Op::ZExt | Op::SExt | Op::Trunc => is_outermost || has(&[op]),
-            Op::Add | Op::Sub | Op::Mul => {
+            Op::Add | Op::Sub | Op::Mul | Op::Or => {
                 has(&[op])
                     || (has(&[Op::SIToFP, Op::UIToFP]) && has(&[Op::FAdd, Op::FSub, Op::FMul]))
             }
-            Op::Select | Op::Freeze => false,
-            _ if EXTREMA.contains(&op) => has(&EXTREMA) || (is_outermost && has(&[Op::Select])),
+            Op::Select | Op::Freeze | Op::Ldexp => false,
+            _ if EXTREMA.contains(&op) => has(&EXTREMA) || (has(&[Op::Select]) && (is_outermost || has(&[Op::FPToSI, Op::FPToUI]))),
             _ => op.shape() != Shape::Test && !op.divides() && has(&[op]),
         };
         let fits = |&(op, (from_sort, from)): &(Op, (Sort, u32))| {
