@@ -86,9 +86,8 @@ fn read_function<'a>(
         module.tokens[definition.body.end].span,
     )?;
     body.resolve(&header.return_type)?;
-    let successors = |block: &Block| {
-        body.insts[block.insts.end as usize - 1].labels.iter().map(|label| label.0).collect()
-    };
+    let successors =
+        |block: &Block| body.insts[block.end.index()].labels.iter().map(|it| it.0).collect();
     let mut function = Function {
         module,
         name: &definition.name,
@@ -152,12 +151,8 @@ impl<'a> Body<'a> {
                 self.check_block_is_closed(first.span)?;
                 let name = self.define(label, Local::Block(BlockId(self.blocks.len() as u32)))?;
                 let start = self.insts.len() as u32;
-                self.blocks.push(Block {
-                    name,
-                    insts: start..start,
-                    is_gone: false,
-                    is_relinked: false,
-                });
+                let (text, insts) = (start..start, start..start);
+                self.blocks.push(Block { name, text, insts, is_relinked: false, ..Block::fresh() });
             }
             terminated = label.is_none() && self.read_instruction(&mut cursor)?;
         }
@@ -203,7 +198,10 @@ impl<'a> Body<'a> {
         if name.is_some() && !has_result {
             return Err(first.span.fault("this instruction has no result to name"));
         }
-        self.blocks[inst.block.index()].insts.end += 1;
+        let block = &mut self.blocks[inst.block.index()];
+        block.end = InstId(block.text.end);
+        block.text.end += 1;
+        block.insts.end += 1;
         self.add(inst, name, has_result)?;
         Ok(class == Some(Class::Terminator))
     }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::ByteSlice;
 
+pub(super) use meet::DISPENSABLE;
 pub(crate) use stage::Mark;
 
 use super::cursor::Type;
@@ -42,7 +43,7 @@ impl Function<'_> {
         args: &[(Type, Value)],
     ) -> InstId {
         let id = InstId(self.insts.len() as u32);
-        let (serial, (anchor, index)) = (self.next_serial(), self.position(point));
+        let serial = self.next_serial();
         let operand = |(ty, value): &(Type, Value)| Operand {
             value: *value,
             ty: ty.clone(),
@@ -52,15 +53,33 @@ impl Function<'_> {
         self.insts.push(Inst {
             name: Name::Fresh,
             operands: args.iter().map(operand).collect(),
-            block: self[point].block,
             location: self[point].location,
-            state: State { anchor, reprint: true, serial, is_fresh: true, ..State::default() },
+            state: State { reprint: true, serial, is_fresh: true, ..State::default() },
             ..Inst::new("", kind, ty)
         });
-        self[anchor].state.inserted.insert(index, id);
+        self.place(id, point);
         args.iter().for_each(|&(_, value)| self.add_use(value, id));
         self.changed = true;
         id
+    }
+
+    /// Gives `id`, which stands nowhere, the place just before `point`.
+    pub(super) fn place(&mut self, id: InstId, point: InstId) {
+        let (anchor, index) = self.position(point);
+        (self[id].block, self[id].state.anchor) = (self[point].block, anchor);
+        self[anchor].state.inserted.insert(index, Some(id));
+        for slot in index..self[anchor].state.inserted.len() {
+            if let Some(later) = self[anchor].state.inserted[slot] {
+                self[later].state.slot = slot;
+            }
+        }
+    }
+
+    /// Forgets what was put at `slot` before `anchor`.
+    pub(super) fn vacate(&mut self, anchor: InstId, slot: usize) {
+        let inserted = &mut self[anchor].state.inserted;
+        inserted[slot] = None;
+        while inserted.pop_if(|it| it.is_none()).is_some() {}
     }
 
     /// Makes the users of `old` read `new`, then deletes what is dead.

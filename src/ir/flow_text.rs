@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::function::{BlockId, Function, InstId, Kind};
+use super::lexer::Span;
 
 /// How the values and the blocks of a function are called, each with its `%`.
 #[derive(Clone, Copy)]
@@ -23,14 +24,34 @@ impl Function<'_> {
         let names =
             Names { value: &|id| self.display_name(id), block: &|it| self.display_label(it) };
         match self[id].kind {
-            Kind::Phi if self[id].ty.is_spellable() => {
+            Kind::Phi if self[id].ty.is_spellable() || self[id].state.reprint => {
                 format!("{} = {}", self.display_name(id), self.spell_flow(id, names, " "))
             }
             Kind::Br | Kind::Switch => self.spell_flow(id, names, " "),
             Kind::Unreachable => "unreachable".to_string(),
             _ if self[id].can_be_printed() => self.display(id),
-            _ => self.text(id),
+            _ if self[id].state.reprint => self.display(id),
+            _ => self.text_now(id),
         }
+    }
+
+    /// `text`, with the operands and labels that `id` now has.
+    fn text_now(&self, id: InstId) -> String {
+        let (inst, name) = (&self[id], |id| self.display_name(id));
+        let values =
+            inst.operands.iter().map(|it| (it.span, self.spell_value(it, it.value, &name)));
+        let labels = inst.labels.iter().map(|it| (it.1, self.display_label(it.0)));
+        let (mut text, mut start) = (Vec::new(), inst.span.start);
+        let end = self.attachments_span(id).start;
+        for (span, new) in
+            values.chain(labels).sorted().chain([(Span { start: end, end }, String::new())])
+        {
+            text.extend(
+                [Span { start, end: span.start }.of(self.module.text), new.as_bytes()].concat(),
+            );
+            start = span.end;
+        }
+        bstr::join(" ", text.fields()).to_str_lossy().into_owned()
     }
 
     /// A phi after its `=`, or a terminator. `gap` stands between the cases of a `switch`.

@@ -53,8 +53,10 @@ pub(crate) struct Inst<'a> {
 pub(super) struct State {
     /// The instruction of the text that this one is, or stands just before.
     pub(super) anchor: InstId,
-    /// For an anchor: the new instructions before it, in order.
-    pub(super) inserted: Vec<InstId>,
+    /// For an anchor: what was put before it, in order. `None` has moved on.
+    pub(super) inserted: Vec<Option<InstId>>,
+    /// Its index in `inserted` of its anchor.
+    pub(super) slot: usize,
     /// Every user, once for each use, and also former ones.
     pub(super) users: Vec<InstId>,
     pub(super) use_count: u32,
@@ -62,6 +64,10 @@ pub(super) struct State {
     pub(super) replaced_by: Option<Value>,
     /// It is printed from its fields and not from its text.
     pub(super) reprint: bool,
+    /// It may have other labels and constants than its text.
+    pub(super) is_rewired: bool,
+    /// It has left the line of the source that `location` names.
+    pub(super) is_displaced: bool,
     /// For a new instruction: the number in its name.
     pub(super) serial: u64,
     /// For a phi whose edges have changed: from the first value to the last label of its text.
@@ -196,11 +202,31 @@ impl<'a> Inst<'a> {
 pub(crate) struct Block {
     /// A label's span leaves out the colon.
     pub(crate) name: Name,
-    /// The block's instructions in the text.
+    /// The instructions under its label in the text.
+    pub(super) text: Indices<u32>,
+    /// The anchors of its instructions. The first and the last may also serve a neighbour.
     pub(super) insts: Indices<u32>,
+    /// Its terminator.
+    pub(super) end: InstId,
+    /// For a new block: the number in its name.
+    pub(super) serial: u64,
     pub(super) is_gone: bool,
     /// Its predecessors have changed.
     pub(super) is_relinked: bool,
+}
+
+impl Block {
+    pub(super) fn fresh() -> Block {
+        Block {
+            name: Name::Fresh,
+            text: 0..0,
+            insts: 0..0,
+            end: InstId::default(),
+            serial: 0,
+            is_gone: false,
+            is_relinked: true,
+        }
+    }
 }
 
 /// The type of the elements, and for each lane a number, poison or undef.
@@ -237,29 +263,38 @@ pub(crate) struct Function<'a> {
 impl<'a> Function<'a> {
     /// The instructions of `block` as it now stands.
     pub(crate) fn instructions(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
-        let anchors = self.blocks[block.index()].insts.clone().map(InstId);
-        anchors.flat_map(|anchor| self.at_anchor(anchor)).filter(|&id| !self[id].is_deleted())
+        let written = self.written(self.blocks[block.index()].insts.clone());
+        written.filter(move |&id| self[id].block == block)
     }
 
     /// The instructions of `id`'s block before it, nearest first.
     pub(crate) fn before(&self, id: InstId) -> impl Iterator<Item = InstId> {
-        let (anchor, index) = self.position(id);
-        let earlier = (self.blocks[self[id].block.index()].insts.start..anchor.0).map(InstId);
-        let own = self[anchor].state.inserted[..index].iter().copied();
-        let all = earlier.flat_map(|it| self.at_anchor(it)).chain(own);
-        all.rev().filter(|&it| !self[it].is_deleted())
+        let ((anchor, index), block) = (self.position(id), self[id].block);
+        let own = self[anchor].state.inserted[..index].iter().flatten().copied();
+        let earlier = self.written(self.blocks[block.index()].insts.start..anchor.0);
+        let all = earlier.chain(own.filter(|&it| !self[it].is_deleted()));
+        all.rev().take_while(move |&it| self[it].block == block)
     }
 
     /// The instructions of `id`'s block after it.
     pub(crate) fn after(&self, id: InstId) -> impl Iterator<Item = InstId> {
-        let (anchor, index) = self.position(id);
-        let anchors = (anchor.0..self.blocks[self[id].block.index()].insts.end).map(InstId);
-        let all = anchors.flat_map(|it| self.at_anchor(it)).skip(index + 1);
-        all.filter(|&it| !self[it].is_deleted())
+        let ((anchor, index), block) = (self.position(id), self[id].block);
+        let own = self.at_anchor(anchor).skip(index + 1).flatten();
+        let later = self.written(anchor.0 + 1..self.blocks[block.index()].insts.end);
+        let all = own.filter(|&it| !self[it].is_deleted()).chain(later);
+        all.take_while(move |&it| self[it].block == block)
     }
 
-    fn at_anchor(&self, anchor: InstId) -> impl DoubleEndedIterator<Item = InstId> {
-        self[anchor].state.inserted.iter().copied().chain([anchor])
+    /// The instructions that stand at `anchors`, whatever their blocks.
+    pub(super) fn written(&self, anchors: Indices<u32>) -> impl DoubleEndedIterator<Item = InstId> {
+        let all = anchors.flat_map(|anchor| self.at_anchor(InstId(anchor))).flatten();
+        all.filter(|&id| !self[id].is_deleted())
+    }
+
+    /// `None` for what has moved on.
+    fn at_anchor(&self, anchor: InstId) -> impl DoubleEndedIterator<Item = Option<InstId>> {
+        let state = &self[anchor].state;
+        state.inserted.iter().copied().chain([(state.anchor == anchor).then_some(anchor)])
     }
 
     pub(crate) fn terminator(&self, block: BlockId) -> &Inst<'a> {
@@ -267,7 +302,7 @@ impl<'a> Function<'a> {
     }
 
     pub(crate) fn terminator_id(&self, block: BlockId) -> InstId {
-        InstId(self.blocks[block.index()].insts.end - 1)
+        self.blocks[block.index()].end
     }
 
     pub(crate) fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> {
@@ -275,7 +310,7 @@ impl<'a> Function<'a> {
     }
 
     /// The instructions of `block` but for phis and debug records.
-    pub(crate) fn body(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+    pub(crate) fn body(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
         self.instructions(block).filter(|&id| !matches!(self[id].kind, Kind::Phi | Kind::Debug))
     }
 
@@ -321,8 +356,7 @@ impl<'a> Function<'a> {
     /// A key that orders the instructions of the function as they are printed.
     pub(crate) fn position(&self, id: InstId) -> (InstId, usize) {
         let anchor = self[id].state.anchor;
-        let inserted = &self[anchor].state.inserted;
-        (anchor, inserted.iter().position(|&new| new == id).unwrap_or(inserted.len()))
+        (anchor, if anchor == id { self[id].state.inserted.len() } else { self[id].state.slot })
     }
 
     pub(crate) fn users(&self, id: InstId) -> impl DoubleEndedIterator<Item = InstId> {

@@ -4,6 +4,7 @@
 //! not understood in full is opaque: only the values and labels that it names are known.
 
 mod attributes;
+mod blocks;
 mod body;
 mod call;
 mod cfg;
@@ -21,6 +22,7 @@ mod initializer;
 mod instruction;
 mod interface;
 mod intrinsics;
+mod labels;
 mod lexer;
 pub(crate) mod listing;
 mod memory;
@@ -37,8 +39,10 @@ mod read_memory;
 #[cfg(test)]
 mod reading_tests;
 mod relink;
+mod rigid;
 mod splice;
 mod statement;
+mod stencil;
 mod strict;
 pub(crate) mod typed;
 mod validity;
@@ -62,4 +66,5 @@ pub(crate) use print::{
     declaration, declaration_typed, spell_constant, spell_operation, spell_typed,
 };
 pub(crate) use splice::{Edits, write_module};
+pub(crate) use stencil::{Read, Stencil};
 pub(crate) use vector::MAX_LANES;

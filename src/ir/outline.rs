@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::attributes::{FunctionAttribute, read_function_attributes};
 use super::cursor::{Cursor, Type};
-use super::function::{BlockId, Function, InstId, Kind, Name, Operand, Value};
+use super::function::{BlockId, FRESH_PREFIX, Function, InstId, Kind, Name, Operand, Value};
 use super::lexer::{Span, Tag, Token};
 use super::module::Module;
 
@@ -44,7 +44,9 @@ impl<'a> Function<'a> {
         match self.blocks[block.index()].name {
             Name::Spelled(span) => span.of(self.module.text).to_vec(),
             Name::Numbered(number, _) => number.to_string().into(),
-            Name::None | Name::Fresh => Vec::new(),
+            Name::None | Name::Fresh => {
+                format!("{FRESH_PREFIX}{}", self.blocks[block.index()].serial).into()
+            }
         }
     }
 

@@ -9,12 +9,7 @@ use super::function::{Block, BlockId, Function, InstId, Kind, Name, Value};
 impl Function<'_> {
     /// A part that `insert_branch` is yet to start.
     pub(crate) fn new_part(&mut self) -> BlockId {
-        self.blocks.push(Block {
-            name: Name::Fresh,
-            insts: 0..0,
-            is_gone: false,
-            is_relinked: false,
-        });
+        self.blocks.push(Block::fresh());
         BlockId(self.blocks.len() as u32 - 1)
     }
 
@@ -29,22 +24,15 @@ impl Function<'_> {
         let id = self.insert(point, Kind::Br, Type::Void, &args);
         self[id].name = Name::None;
         self[id].labels = targets.iter().map(|&it| (it, Default::default())).collect();
-        // The part has the name that the branch would have, if it had a result.
-        self.blocks[next.index()].insts = id.0..id.0;
+        // A part has no instructions, so its `end` is that of the part before it.
+        self.blocks[next.index()] =
+            Block { end: id, serial: self[id].state.serial, ..Block::fresh() };
         id
-    }
-
-    /// Has the phis after `block` take from its part `last` what they took from it.
-    pub(crate) fn end_in_part(&mut self, block: BlockId, last: BlockId) {
-        let successors = self.terminator(block).labels.iter();
-        for phi in successors.flat_map(|it| self.phis(it.0)).collect::<Vec<_>>() {
-            self.unlist(phi);
-            self[phi].labels.iter_mut().filter(|it| it.0 == block).for_each(|it| it.0 = last);
-        }
     }
 
     pub(crate) fn set_operand(&mut self, id: InstId, position: usize, value: Value) {
         let old = std::mem::replace(&mut self[id].operands[position].value, value);
+        self[id].state.is_rewired = true;
         self.add_use(value, id);
         self.release(id, if let Value::Inst(old) = old { vec![old] } else { Vec::new() });
     }

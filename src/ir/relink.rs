@@ -8,14 +8,19 @@ use bstr::ByteSlice;
 use super::cfg::Cfg;
 use super::cursor::Type;
 use super::function::{Attachment, BlockId, Function, InstId, Kind, Operand, Value};
+use super::lexer::Span;
 
 impl Function<'_> {
     /// Whether edges and blocks may go. A `blockaddress` names a block without being an edge.
     pub(crate) fn may_lose_blocks(&self) -> bool {
-        let last = self.terminator_id(BlockId(self.blocks.len() as u32 - 1));
-        let body = self[InstId(self.blocks[0].insts.start)].span.to(self[last].span);
-        !body.of(self.module.text).contains_str("blockaddress")
+        !self.body_span().of(self.module.text).contains_str("blockaddress")
             && !self.module.has_addressed_blocks(self.name)
+    }
+
+    /// From the first instruction of the text to the last.
+    pub(super) fn body_span(&self) -> Span {
+        let end = self.blocks.iter().map(|it| it.text.end).max().unwrap_or_default();
+        self[InstId(self.blocks[0].text.start)].span.to(self[InstId(end - 1)].span)
     }
 
     /// Adds a phi beside `model`, with the value that `input` gives for each of its edges.
@@ -120,16 +125,24 @@ impl Function<'_> {
     fn copy_inputs(&mut self, block: BlockId, old: BlockId, new: BlockId) {
         self.blocks[block.index()].is_relinked = true;
         for phi in self.phis(block).collect::<Vec<_>>() {
-            let operand = self[phi].input(old).clone();
-            self.unlist(phi);
-            self.add_use(operand.value, phi);
-            self[phi].operands.push(operand);
-            self[phi].labels.push((new, Default::default()));
+            self.add_input(phi, new, self[phi].input(old).clone());
         }
     }
 
+    pub(super) fn add_input(&mut self, phi: InstId, from: BlockId, input: Operand) {
+        self.unlist(phi);
+        self.add_use(input.value, phi);
+        self[phi].operands.push(input);
+        self[phi].labels.push((from, Default::default()));
+    }
+
     /// Takes one edge from `from` out of the phis of `block`.
-    fn remove_inputs(&mut self, block: BlockId, from: BlockId, released: &mut Vec<InstId>) {
+    pub(super) fn remove_inputs(
+        &mut self,
+        block: BlockId,
+        from: BlockId,
+        released: &mut Vec<InstId>,
+    ) {
         self.blocks[block.index()].is_relinked = true;
         for phi in self.phis(block).collect::<Vec<_>>() {
             let Some(at) = self[phi].labels.iter().position(|it| it.0 == from) else { continue };

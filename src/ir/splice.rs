@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::dialect::Dialect;
 use super::flow_text::Names;
 use super::function::{BlockId, Function, Inst, InstId, Kind, Name, Value};
+use super::labels::{Fate, Labels};
 use super::lexer::{Span, Tag};
 use super::module::Module;
 
@@ -40,8 +41,9 @@ pub(crate) fn write_module(module: &Module, edits: Vec<Edits>) -> Vec<u8> {
     let mut output = Vec::with_capacity(text.len());
     let mut copied = 0;
     for (span, replacement) in replacements {
-        // A directive or an address inside text that is gone.
+        // A directive or an address inside text that is gone, or an empty line that two remove.
         if (span.start as usize) < copied {
+            copied = copied.max(span.end as usize);
             continue;
         }
         output.push_str(&text[copied..span.start as usize]);
@@ -72,9 +74,9 @@ impl Edits {
                 .extend(needed.filter(|(callee, _)| !function.module.declares(callee)));
         }
         if function.is_changed() {
-            let splicer = Splicer { function, old_to_new_number: renumber(function, dialect) };
+            let splicer = Splicer { function, labels: Labels::of(function, dialect) };
             edits.replacements = splicer.replacements();
-            edits.old_to_new_number = splicer.old_to_new_number;
+            edits.old_to_new_number = splicer.labels.old_to_new_number;
         }
         edits
     }
@@ -82,8 +84,7 @@ impl Edits {
 
 struct Splicer<'a> {
     function: &'a Function<'a>,
-    /// Only the numbers that change.
-    old_to_new_number: FxHashMap<u32, u32>,
+    labels: Labels,
 }
 
 impl Splicer<'_> {
@@ -91,48 +92,41 @@ impl Splicer<'_> {
         let (function, text) = (self.function, self.function.module.text);
         let mut all: Vec<_> =
             function.use_list_orders.iter().map(|&span| removal(text, span)).collect();
-        for (index, block) in function.blocks.iter().enumerate() {
-            let id = BlockId(index as u32);
-            if block.is_gone {
-                all.push(self.block_removal(id));
-                continue;
+        for (block, &fate) in function.blocks.iter().zip(&self.labels.fates) {
+            let label = match block.name {
+                Name::Numbered(_, span) | Name::Spelled(span) if span != Span::default() => {
+                    Some(span)
+                }
+                _ => None,
+            };
+            match (fate, label) {
+                (Fate::Gone, _) => {
+                    let [first, last] = [block.text.start, block.text.end - 1];
+                    let start = label.unwrap_or(function[InstId(first)].span);
+                    all.push(block_removal(text, start.to(function[InstId(last)].span)));
+                    continue;
+                }
+                (Fate::Joined, Some(label)) => all.push(label_removal(text, label)),
+                (Fate::Starts(id), Some(label)) => {
+                    all.extend(
+                        self.renumbered(block.name).map(|it| (label, it.to_string().into())),
+                    );
+                    self.update_predecessor_comment(id, label, &mut all);
+                }
+                (_, None) => {}
             }
-            if let Name::Numbered(_, span) | Name::Spelled(span) = block.name
-                && span != Span::default()
-            {
-                all.extend(
-                    self.renumbered(block.name).map(|number| (span, number.to_string().into())),
-                );
-                self.update_predecessor_comment(id, span, &mut all);
-            }
-            block.insts.clone().for_each(|anchor| self.splice(InstId(anchor), &mut all));
+            block.text.clone().for_each(|anchor| self.splice(InstId(anchor), &mut all));
         }
         all
-    }
-
-    /// Removes a block from its label on, with the empty line after it.
-    fn block_removal(&self, id: BlockId) -> (Span, Vec<u8>) {
-        let (function, text) = (self.function, self.function.module.text);
-        let block = &function.blocks[id.index()];
-        let first = match block.name {
-            Name::Numbered(_, span) | Name::Spelled(span) if span != Span::default() => span,
-            _ => function[InstId(block.insts.start)].span,
-        };
-        let (mut span, nothing) = removal(text, first.to(function.terminator(id).span));
-        let newline = newline_of(text).as_bytes();
-        if text[span.end as usize..].starts_with(newline) && span.of(text).ends_with(newline) {
-            span.end += newline.len() as u32;
-        }
-        (span, nothing)
     }
 
     fn splice(&self, anchor: InstId, all: &mut Vec<(Span, Vec<u8>)>) {
         let (function, text) = (self.function, self.function.module.text);
         let inst = &function[anchor];
-        let printed = inst.state.inserted.iter().chain(inst.state.reprint.then_some(&anchor));
-        let mut lines: Vec<Vec<u8>> =
-            printed.filter(|&&id| !function[id].is_deleted()).map(|&id| self.line(id)).collect();
-        let keeps_text = !inst.is_deleted() && !inst.state.reprint;
+        let keeps_text = !inst.is_deleted() && !inst.state.reprint && inst.state.anchor == anchor;
+        let printed =
+            function.written(anchor.0..anchor.0 + 1).filter(|&id| id != anchor || !keeps_text);
+        let mut lines: Vec<Vec<u8>> = printed.map(|id| self.line(id)).collect();
         if !lines.is_empty() {
             let start = inst.span.start as usize;
             let indent = &text[text[..start].trim_end_with(|c| c == ' ' || c == '\t').len()..start];
@@ -144,10 +138,16 @@ impl Splicer<'_> {
             all.push(removal(text, inst.span));
         }
         if keeps_text {
-            self.update_names(anchor, all);
-            if inst.state.attachments.is_some() {
-                all.push((function.attachments_span(anchor), function.spell_attachments(anchor)));
-            }
+            self.update(anchor, all);
+        }
+    }
+
+    /// Brings the text of `id` up to date.
+    fn update(&self, id: InstId, all: &mut Vec<(Span, Vec<u8>)>) {
+        let function = self.function;
+        self.update_names(id, all);
+        if function[id].state.attachments.is_some() {
+            all.push((function.attachments_span(id), function.spell_attachments(id)));
         }
     }
 
@@ -163,7 +163,10 @@ impl Splicer<'_> {
             return all.push((list, self.spelled(|names| function.spell_inputs(id, names))));
         }
         for &(block, span) in &inst.labels {
-            all.extend(number(function.blocks[block.index()].name).map(|text| (span, text)));
+            let new = inst.state.is_rewired.then(|| self.spelled(|names| (names.block)(block)));
+            all.extend(
+                new.or_else(|| number(self.labels.names[block.index()])).map(|it| (span, it)),
+            );
         }
         for operand in &inst.operands {
             // Only a debug use can still name a deleted value.
@@ -176,7 +179,10 @@ impl Splicer<'_> {
             let was_local = operand.span.of(function.module.text).starts_with(b"%");
             let text = match value {
                 Value::Inst(used) => self.name(used),
-                _ if was_local => function.spell_value(operand, value, &|_| String::new()).into(),
+                Value::Other => continue,
+                _ if was_local || inst.state.is_rewired => {
+                    function.spell_value(operand, value, &|_| String::new()).into()
+                }
                 _ => continue,
             };
             if text != operand.span.of(function.module.text) {
@@ -192,11 +198,7 @@ impl Splicer<'_> {
         label: Span,
         all: &mut Vec<(Span, Vec<u8>)>,
     ) {
-        let rest = &self.function.module.text[label.end as usize + 1..];
-        let line = &rest[..rest.find_byteset(b"\r\n").unwrap_or(rest.len())];
-        if !line.trim_start().starts_with(b"; preds = ") {
-            return;
-        }
+        let Some(line) = predecessor_comment(self.function.module.text, label) else { return };
         if self.function.blocks[block.index()].is_relinked {
             let start = label.end + 1 + (line.len() - line.trim_start().len()) as u32;
             let comment = self.spelled(|names| {
@@ -208,7 +210,7 @@ impl Splicer<'_> {
         for percent in line.find_iter("%") {
             let digits = line[percent + 1..].split_str(",").next().unwrap_or_default();
             let old = digits.to_str().ok().and_then(|digits| digits.parse().ok());
-            if let Some(new) = old.and_then(|old| self.old_to_new_number.get(&old)) {
+            if let Some(new) = old.and_then(|old| self.labels.old_to_new_number.get(&old)) {
                 let start = label.end + 2 + percent as u32;
                 all.push((
                     Span { start, end: start + digits.len() as u32 },
@@ -221,21 +223,38 @@ impl Splicer<'_> {
     /// A quoted name need not be UTF-8, so the bytes of names pass through as characters.
     fn spelled(&self, spell: impl FnOnce(Names) -> String) -> Vec<u8> {
         let characters = |bytes: Vec<u8>| bytes.into_iter().map(char::from).collect::<String>();
-        let block = |id: BlockId| {
-            let block = &self.function.blocks[id.index()];
-            match self.renumbered(block.name) {
-                Some(number) => format!("%{number}"),
-                None if block.name == Name::Fresh => {
-                    self.function.display_name(InstId(block.insts.start))
-                }
-                None => format!("%{}", characters(self.function.label(id))),
-            }
+        let block = |id: BlockId| match self.labels.names[id.index()] {
+            name @ Name::Numbered(old, _) => format!("%{}", self.renumbered(name).unwrap_or(old)),
+            Name::Spelled(span) => format!("%{}", self.function.text_at(span)),
+            Name::Fresh | Name::None => self.function.display_label(id),
         };
         let spelled = spell(Names { value: &|id| characters(self.name(id)), block: &block });
         spelled.chars().map(|character| character as u8).collect()
     }
 
+    /// An instruction that is new, changed or moved, with the label of a new block after it.
     fn line(&self, id: InstId) -> Vec<u8> {
+        let function = self.function;
+        let mut line = if function[id].state.reprint { self.printed(id) } else { self.copied(id) };
+        if let Some(&next) = self.labels.end_to_next.get(&id) {
+            let newline = newline_of(function.module.text);
+            line.push_str([newline, newline, &function.display_label(next)[1..], ":"].concat());
+        }
+        line
+    }
+
+    fn copied(&self, id: InstId) -> Vec<u8> {
+        let (text, whole) = (self.function.module.text, self.function[id].span);
+        let (mut changes, mut line, mut start) = (Vec::new(), Vec::new(), whole.start);
+        self.update(id, &mut changes);
+        for (span, new) in changes.into_iter().sorted() {
+            line.push_str([Span { start, end: span.start }.of(text), &new].concat());
+            start = span.end;
+        }
+        [&line, Span { start, ..whole }.of(text)].concat()
+    }
+
+    fn printed(&self, id: InstId) -> Vec<u8> {
         let function = self.function;
         let gap = format!("{}  ", newline_of(function.module.text));
         let line = self.spelled(|names| {
@@ -249,13 +268,7 @@ impl Splicer<'_> {
             };
             format!("{} = {right}", (names.value)(id))
         });
-        let mut line = [line, function.spell_attachments(id)].concat();
-        // A branch in the middle of a block ends one part of that, and names the next.
-        if function[id].kind == Kind::Br && function[id].state.anchor != id {
-            let newline = newline_of(function.module.text);
-            line.push_str([newline, newline, &function.display_name(id)[1..], ":"].concat());
-        }
-        line
+        [line, function.spell_attachments(id)].concat()
     }
 
     fn name(&self, id: InstId) -> Vec<u8> {
@@ -270,29 +283,34 @@ impl Splicer<'_> {
 
     fn renumbered(&self, name: Name) -> Option<u32> {
         let Name::Numbered(old, _) = name else { return None };
-        self.old_to_new_number.get(&old).copied()
+        self.labels.old_to_new_number.get(&old).copied()
     }
 }
 
-/// Closes the gaps in the numbering, if this LLVM or a number left implicit needs that.
-fn renumber(function: &Function, dialect: Dialect) -> FxHashMap<u32, u32> {
-    let as_number = |name: Name| match name {
-        Name::Numbered(number, span) => Some((number, span == Span::default())),
-        _ => None,
-    };
-    let mut numbers: Vec<(u32, bool)> = Vec::new();
-    for (index, block) in function.blocks.iter().enumerate().filter(|it| !it.1.is_gone) {
-        let insts = function.instructions(BlockId(index as u32)).map(|id| function[id].name);
-        let label = as_number(block.name).map(|(number, implicit)| (number, implicit && index > 0));
-        numbers.extend(label.into_iter().chain(insts.filter_map(as_number)));
+/// The rest of the line of `label`, if that is the `; preds = %1, %2` that LLVM prints.
+fn predecessor_comment(text: &[u8], label: Span) -> Option<&[u8]> {
+    let rest = &text[label.end as usize + 1..];
+    let line = &rest[..rest.find_byteset(b"\r\n").unwrap_or(rest.len())];
+    line.trim_start().starts_with(b"; preds = ").then_some(line)
+}
+
+/// Removes a whole block, with the empty line after it.
+fn block_removal(text: &[u8], block: Span) -> (Span, Vec<u8>) {
+    let ((mut span, nothing), newline) = (removal(text, block), newline_of(text).as_bytes());
+    if text[span.end as usize..].starts_with(newline) && span.of(text).ends_with(newline) {
+        span.end += newline.len() as u32;
     }
-    if dialect.is_lenient() && !numbers.iter().any(|&(_, implicit)| implicit) {
-        return FxHashMap::default();
+    (span, nothing)
+}
+
+/// Removes a label, with the empty line before it.
+fn label_removal(text: &[u8], label: Span) -> (Span, Vec<u8>) {
+    let end = label.end + 1 + predecessor_comment(text, label).map_or(0, |it| it.len() as u32);
+    let ((mut span, nothing), newline) = (removal(text, Span { end, ..label }), newline_of(text));
+    if text[..span.start as usize].ends_with_str(newline.repeat(2)) {
+        span.start -= newline.len() as u32;
     }
-    let parameters = function.insts.iter().take_while(|inst| inst.kind == Kind::Parameter);
-    let first =
-        parameters.filter_map(|inst| as_number(inst.name)).last().map_or(0, |last| last.0 + 1);
-    numbers.into_iter().map(|(old, _)| old).zip(first..).filter(|(old, new)| old != new).collect()
+    (span, nothing)
 }
 
 /// `blockaddress(@f, %7)` names a block of `@f` from anywhere in the module.

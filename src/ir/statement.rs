@@ -131,8 +131,19 @@ impl Function<'_> {
         (1..=self.blocks.len() as u32).map(above).collect()
     }
 
+    /// The node of the function's own `!dbg`.
+    pub(super) fn subprogram(&self) -> Option<&[u8]> {
+        let mut header = self.header();
+        while !header.eat("!dbg") && !header.is_done() {
+            header.skip();
+        }
+        let node = header.next();
+        (node.tag == Tag::Metadata && header.peek().tag != Tag::Punct(b'('))
+            .then(|| node.span.of(header.text))
+    }
+
     fn header(&self) -> Cursor<'_> {
-        let (module, body) = (self.module, self.terminator(BlockId::default()).span);
+        let (module, body) = (self.module, self[InstId(self.blocks[0].text.start)].span);
         let later =
             module.definitions.partition_point(|it| module.tokens[it.header.start].span < body);
         module.cursor(module.definitions[later - 1].header.clone())

@@ -35,13 +35,8 @@ impl Pass<'_, '_> {
         }
         self.cut_branches(|it, block| it.stop(block));
         self.cut_branches(|it, block| it.jump(block));
-        self.each_phi(|pass, phi| {
-            let cycle = pass.proposing(|it| it.dead_cycle(phi));
-            cycle.is_some_and(|edit| pass.gate.admit_flow(&edit).is_some())
-                || pass.make_one(|it| it.merges(phi))
-                || pass.make_one(|it| it.restart(phi))
-        });
-        self.blocks().into_iter().for_each(|block| self.make_all(|it| it.twins(block)));
+        self.cut_branches(|it, block| it.leave(block));
+        self.drop_idle_phis();
         for block in self.blocks() {
             self.make_one(|it| it.close(block).unwrap_or_default());
         }
@@ -61,7 +56,17 @@ impl Pass<'_, '_> {
         self.changes.len() > earlier
     }
 
-    fn blocks(&self) -> Vec<BlockId> {
+    pub(super) fn drop_idle_phis(&mut self) {
+        self.each_phi(|pass, phi| {
+            let cycle = pass.proposing(|it| it.dead_cycle(phi));
+            cycle.is_some_and(|edit| pass.gate.admit_flow(&edit).is_some())
+                || pass.make_one(|it| it.merges(phi))
+                || pass.make_one(|it| it.restart(phi))
+        });
+        self.blocks().into_iter().for_each(|block| self.make_all(|it| it.twins(block)));
+    }
+
+    pub(super) fn blocks(&self) -> Vec<BlockId> {
         self.gate.function().cfg.order().to_vec()
     }
 
@@ -72,7 +77,7 @@ impl Pass<'_, '_> {
         }
     }
 
-    fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
+    pub(super) fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
         let mut search = |region: Region| {
             let hash = FxBuildHasher.hash_one(&region);
             (self.work < self.engine.plan.function_work).then_some(())?;
@@ -88,7 +93,7 @@ impl Pass<'_, '_> {
     }
 
     /// Makes the first of the proposals that the gate admits. Returns whether there was one.
-    fn make_one<P: IntoIterator<Item = Proposal>>(
+    pub(super) fn make_one<P: IntoIterator<Item = Proposal>>(
         &mut self,
         propose: impl FnOnce(&mut Proposer) -> P,
     ) -> bool {
@@ -107,7 +112,10 @@ impl Pass<'_, '_> {
             .is_some()
     }
 
-    fn cut_branches(&mut self, propose: fn(&Proposer, BlockId) -> Option<Proposal<Cut>>) {
+    pub(super) fn cut_branches(
+        &mut self,
+        propose: fn(&Proposer, BlockId) -> Option<Proposal<Cut>>,
+    ) {
         let blocks = self.blocks().into_iter();
         let proposals =
             self.proposing(|it| blocks.filter_map(|block| propose(it, block)).collect_vec());

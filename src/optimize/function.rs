@@ -52,7 +52,8 @@ pub(super) fn optimize_function<'a>(
         freezes: Freezes::Deferred,
     };
     for _ in 0..MAX_ROUNDS {
-        if !(pass.simplify_memory() | pass.round() | pass.simplify_flow()) && !pass.regroup() {
+        let has_changed = pass.simplify_memory() | pass.round() | pass.simplify_flow();
+        if !has_changed && !pass.regroup() && !pass.reshape() {
             break;
         }
     }

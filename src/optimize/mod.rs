@@ -20,6 +20,7 @@ mod options;
 mod pair;
 mod pass;
 pub(crate) mod report;
+mod reshape;
 mod vector;
 
 use std::cmp::Reverse;

@@ -15,7 +15,6 @@ pub(super) fn solve(f: &Formula, goal: Expr, work: u64) -> Option<Option<Model>>
     let hard: Vec<Expr> = nonlinear(f, goal).map(|it| it.0).collect();
     let (mut blaster, mut expr_to_word) = (Blaster::new(), FxHashMap::<Expr, Word>::default());
     let mut tests = Tests::default();
-    let xl = std::env::var("XL").unwrap_or_default(); //DBG
     for expr in f.cone(&[goal]) {
         let (width, of) = (f.width(expr), |it: Expr| &expr_to_word[&it][..]);
         let word = match f.kind(expr) {
@@ -36,8 +35,6 @@ pub(super) fn solve(f: &Formula, goal: Expr, work: u64) -> Option<Option<Model>>
     }
     if !xl.contains('t') {tests.state_transitivity(&mut blaster);}
     blaster.sat.add(&expr_to_word[&goal]);
-    let has_model = blaster.sat.solve(work * std::env::var("XM").map_or(1, |it| it.parse().unwrap())); //DBG
-    if std::env::var("XD").is_ok() { eprintln!("sat {has_model:?} {} of {work} vars {}", blaster.sat.work, f.variables(&[goal]).len()); } //DBG
     let has_model = has_model?;
     let value = |it: Expr| (it, blaster.read(&expr_to_word[&it]));
     Some(has_model.then(|| f.variables(&[goal]).into_iter().map(value).collect()))

@@ -2,6 +2,7 @@
 
 mod commands;
 mod random;
+mod sharing;
 #[expect(dead_code, reason = "these tests need only a part of it")]
 #[path = "../opt/support.rs"]
 mod support;

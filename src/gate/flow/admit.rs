@@ -3,21 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::check::Checker;
-use super::edit::{Closed, Cut, Edit};
+use super::edit::{Closed, Cut, Edit, Made};
 use super::loops::Ring;
 use crate::gate::edit::Gate;
 use crate::ir::{BlockId, InstId, Kind, Type, Value};
 use crate::solve::Method;
-
-/// What the gate did.
-pub(crate) struct Made {
-    pub(crate) method: Method,
-    /// The instructions that are new or changed.
-    pub(crate) after: Vec<InstId>,
-    /// What the users of the replaced value now read.
-    pub(crate) result: Option<Value>,
-}
 
 impl Gate<'_> {
     /// `None` if the edit is not proved, and the function then stays as it is.
@@ -86,6 +76,10 @@ impl Gate<'_> {
                 let method = check.closes(&ring, form)?;
                 self.close(&ring, form, method)
             }
+            Edit::Absorb(block) => self.absorb(block),
+            Edit::Skip { block, ref from } => self.skip(block, from),
+            Edit::Share { ref blocks, length } => self.share(blocks, length),
+            Edit::Hoist { ref twins, to } => self.hoist(twins, to),
         }
     }
 
@@ -115,10 +109,6 @@ impl Gate<'_> {
     /// Proves that the two of each pair are the same value.
     pub(in crate::gate) fn prove_alike(&self, pairs: Vec<[Value; 2]>) -> Option<Method> {
         self.checker().alike(pairs)
-    }
-
-    fn checker(&self) -> Checker<'_> {
-        Checker { function: &self.function, context: &self.context }
     }
 
     fn replace_by(

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::check::Checker;
 use super::edit::Cut;
+use super::first_trip::first_way;
 use crate::gate::region::{Claim, Code, Context, Fact};
 use crate::ir::{BlockId, Function, Inst, InstId, Kind, Operand, Value};
 use crate::semantics::{Op, mask};
@@ -15,13 +16,23 @@ const MAX_EMPTY: usize = 8;
 /// Where a block will jump, and whose phi inputs it has there. `None` is `unreachable`.
 pub(super) type Target = Option<(BlockId, BlockId)>;
 
+/// `follow` for each way out of `block`, but for those of a `switch` that no defined run takes.
+pub(crate) fn arrivals<'f>(
+    function: &'f Function,
+    block: BlockId,
+    ignored: &'f [InstId],
+) -> impl Iterator<Item = (BlockId, BlockId)> + Clone + 'f {
+    let jump = function.terminator(block);
+    let is_dead_end =
+        |to| function.body(to).next().is_some_and(|it| function[it].kind == Kind::Unreachable);
+    let ways =
+        jump.labels.iter().filter(move |way| jump.kind != Kind::Switch || !is_dead_end(way.0));
+    ways.map(move |way| follow(function, (block, way.0), ignored))
+}
+
 /// The last edge of the way that begins with `edge` and passes only blocks that have no other
 /// predecessor and do nothing but `ignored`.
-pub(crate) fn follow(
-    function: &Function,
-    edge: (BlockId, BlockId),
-    ignored: &[InstId],
-) -> (BlockId, BlockId) {
+fn follow(function: &Function, edge: (BlockId, BlockId), ignored: &[InstId]) -> (BlockId, BlockId) {
     let onward = |&(_, block): &(BlockId, BlockId)| {
         let jump = function.terminator(block);
         let is_idle = |id: InstId| function[id].kind == Kind::Debug || ignored.contains(&id);
@@ -55,22 +66,23 @@ impl<'c> Checker<'c> {
             Cut::Jump(way) => {
                 let (jump, facts) = (self.branch(block)?, self.context.facts_at(function, end));
                 let (number, method) = self.number(&jump.operands[0], &facts)?;
-                let taken = match cases(jump)?.iter().position(|&case| case == number) {
-                    case if jump.kind == Kind::Br => usize::from(case.is_none()),
-                    case => case.map_or(0, |at| at + 1),
-                };
-                (taken == way).then(|| (method, Some((jump.labels[way].0, block))))
+                (way_for(jump, number)? == way).then(|| (method, Some((jump.labels[way].0, block))))
+            }
+            Cut::Leave(way) => {
+                let (taken, method) = first_way(function, self.context, block)?;
+                (taken == way).then(|| (method, Some((function[end].labels[way].0, block))))
             }
             Cut::Bypass => {
-                let ways = self.branch(block)?.labels.iter();
-                let ends = ways.map(|way| follow(function, (block, way.0), &[])).collect_vec();
+                self.branch(block)?;
+                let ends = arrivals(function, block, &[]).collect_vec();
+                let first = ends.first()?;
                 // Constants that are kept as text are the same only on the same edge.
                 let arrival = |&(last, to): &(BlockId, BlockId)| {
                     let inputs = function.phis(to).map(|phi| function[phi].input(last).value);
                     (to, inputs.map(|it| (it, (it == Value::Other).then_some(last))).collect_vec())
                 };
-                let method = self.alike(ends.iter().map(|end| [&ends[0], end].map(arrival)))?;
-                Some((method, Some((ends[0].1, ends[0].0))))
+                let method = self.alike(ends.iter().map(|end| [first, end].map(arrival)))?;
+                Some((method, Some((first.1, first.0))))
             }
             Cut::Stop(call) => {
                 let is_plain = matches!(
@@ -162,4 +174,12 @@ pub(crate) fn cases(jump: &Inst) -> Option<Vec<u128>> {
         Kind::Switch => jump.operands[1..].iter().map(number).collect(),
         _ => None,
     }
+}
+
+/// The position of the label that a branch or a `switch` takes for `number`.
+pub(crate) fn way_for(jump: &Inst, number: u128) -> Option<usize> {
+    Some(match cases(jump)?.iter().position(|&case| case == number) {
+        case if jump.kind == Kind::Br => usize::from(case.is_none()),
+        case => case.map_or(0, |at| at + 1),
+    })
 }

@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::gate::edit::Gate;
 use crate::gate::judge::Judge;
 use crate::gate::region::{Code, Context, Place, Placed};
 use crate::ir::{Function, InstId};
@@ -22,6 +23,12 @@ const NAME_WIDTH: u32 = 32;
 pub(super) struct Checker<'c> {
     pub(super) function: &'c Function<'c>,
     pub(super) context: &'c Context,
+}
+
+impl Gate<'_> {
+    pub(super) fn checker(&self) -> Checker<'_> {
+        Checker { function: &self.function, context: &self.context }
+    }
 }
 
 impl Checker<'_> {
@@ -64,6 +71,17 @@ impl Checker<'_> {
             Answer::Impossible(method) => Some(method),
             _ => None,
         }
+    }
+
+    /// Whether edges may lead elsewhere.
+    pub(super) fn may_reshape(&self) -> bool {
+        self.context.may_lose_blocks(self.function) && !self.context.is_rigid(self.function)
+    }
+
+    /// Proves that `twins` differ in no more than their operands and what they promise.
+    pub(super) fn are_twins(&self, twins: impl Iterator<Item = InstId>) -> Option<Method> {
+        let stencils = twins.map(|id| self.function.stencil(id)).collect::<Option<Vec<_>>>()?;
+        self.alike(stencils.iter().map(|it| [&stencils[0], it]))
     }
 
     /// Whether `id` is still in the function, in a block that can be reached.

@@ -3,6 +3,7 @@
 use crate::gate::region::Code;
 use crate::ir::{BlockId, InstId, Kind, Value};
 use crate::semantics::term::TermId;
+use crate::solve::Method;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Edit {
@@ -26,6 +27,14 @@ pub(crate) enum Edit {
     Substitute { value: InstId, arm: BlockId, users: Vec<InstId>, number: u128 },
     /// Replaces the loop at `header` by code without one.
     Close { header: BlockId, form: Closed },
+    /// Makes a block the rest of its only predecessor.
+    Absorb(BlockId),
+    /// Makes the edges from `from` lead past `block`, to where it would send them.
+    Skip { block: BlockId, from: Vec<BlockId> },
+    /// Makes one new block of the last `length` instructions of each of `blocks`.
+    Share { blocks: Vec<BlockId>, length: usize },
+    /// Puts the first of `twins` at the end of `to`, where it does the work of all.
+    Hoist { twins: Vec<InstId>, to: BlockId },
 }
 
 /// A new end for a block.
@@ -33,6 +42,8 @@ pub(crate) enum Edit {
 pub(crate) enum Cut {
     /// A jump to the label at this position of its terminator.
     Jump(usize),
+    /// `Jump` out of a loop, since the first trip does not go round.
+    Leave(usize),
     /// A jump to where all its ways meet.
     Bypass,
     /// `unreachable`, in the place of this call and all after it.
@@ -50,4 +61,13 @@ pub(crate) struct Closed {
     pub(crate) counts: Vec<Option<u128>>,
     /// How many operations of the values from outside are seen through.
     pub(crate) depth: u32,
+}
+
+/// What the gate did.
+pub(crate) struct Made {
+    pub(crate) method: Method,
+    /// The instructions that are new or changed.
+    pub(crate) after: Vec<InstId>,
+    /// What the users of the replaced value now read.
+    pub(crate) result: Option<Value>,
 }

@@ -17,7 +17,8 @@ const MAX_DYING: usize = 24;
 const MAX_COPIED: usize = 4;
 /// How many selects may stand for the phis of one expression.
 const MAX_SELECTS: usize = 3;
-const MAX_EDGES: usize = MAX_SELECTS + 1;
+/// How many more, where a `switch` chooses among constants.
+const MAX_CASES: usize = 6;
 
 /// `root` and what only it needs, were it replaced by something that reads `kept`.
 pub(crate) fn dying(function: &Function, root: InstId, kept: &[InstId]) -> Vec<InstId> {
@@ -166,9 +167,13 @@ impl<'r> Reader<'r> {
 
     fn select(&mut self, code: &mut Code, phi: InstId, join: BlockId) -> Option<TermId> {
         let (function, block) = (self.function, self.function[phi].block);
-        let edges = function.cfg.predecessors(block).dedup().take(MAX_EDGES + 1).collect_vec();
+        let above = function.cfg.immediate_dominator(block).map(|it| function.terminator(it));
+        let is_table = above.is_some_and(|it| it.kind == Kind::Switch)
+            && function[phi].operands.iter().all(|it| it.inst().is_none());
+        self.selects += if is_table && self.branches.is_empty() { MAX_CASES } else { 0 };
+        let edges = function.cfg.predecessors(block).dedup().take(self.selects + 2).collect_vec();
         let is_acyclic = edges.iter().all(|&from| !function.cfg.is_backward(from, block));
-        (edges.len() <= MAX_EDGES && is_acyclic && has_plain_edges(function, block))
+        (edges.len() <= self.selects + 1 && is_acyclic && has_plain_edges(function, block))
             .then(|| self.choose(code, phi, join, &edges))?
     }
 

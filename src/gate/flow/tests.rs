@@ -8,14 +8,14 @@ use crate::semantics::{Flags, Op};
 use crate::solve::{Method, Prover};
 
 /// Finds values and blocks by their names.
-struct Names<'n>(&'n Function<'n>);
+pub(super) struct Names<'n>(pub(super) &'n Function<'n>);
 
 impl Names<'_> {
-    fn block(&self, name: &str) -> BlockId {
+    pub(super) fn block(&self, name: &str) -> BlockId {
         *self.0.cfg.order().iter().find(|&&it| self.0.display_label(it) == name).unwrap()
     }
 
-    fn inst(&self, name: &str) -> InstId {
+    pub(super) fn inst(&self, name: &str) -> InstId {
         (0..)
             .map(InstId)
             .find(|&id| self.0[id].has_result() && self.0.display_name(id) == name)
@@ -40,12 +40,14 @@ impl Names<'_> {
 fn changes(body: &str, change: impl Fn(&mut Gate) -> Option<Method>) -> bool {
     let text = format!(
         "declare void @effect()\ndeclare void @llvm.assume(i1)\n\
-         define i8 @f(i8 %x, i8 %y, i1 %c, i1 %d) {{\nentry:\n{}\n}}\n",
+         declare i8 @use(i8)\ndeclare i8 @other(i8)\ndeclare i8 @wave(i8) convergent\n\
+         define i8 @f(i8 %x, i8 %y, i1 %c, i1 %d, ptr %m) {{\nentry:\n{}\n}}\n",
         body.replace("; ", "\n")
     );
     let module = Module::parse("f.ll", text.as_bytes()).unwrap();
     let [auto, z3] = [Prover::Auto, Prover::Z3].map(|prover| {
-        let function = module.function(&module.definitions[0]).unwrap();
+        let mut function = module.function(&module.definitions[0]).unwrap();
+        function.read_memory();
         let mut gate = Gate::new(function, Dialect::of(&module), prover);
         let method = change(&mut gate);
         assert_eq!(gate.function().is_changed(), method.is_some());
@@ -55,14 +57,14 @@ fn changes(body: &str, change: impl Fn(&mut Gate) -> Option<Method>) -> bool {
     auto.is_some()
 }
 
-fn admits(body: &str, edit: impl Fn(&Names) -> Edit) -> bool {
+pub(super) fn admits(body: &str, edit: impl Fn(&Names) -> Edit) -> bool {
     changes(body, |gate| {
         let edit = edit(&Names(gate.function()));
         Some(gate.admit_flow(&edit)?.method)
     })
 }
 
-fn cuts(body: &str, block: &str, cut: impl Fn(&Function) -> Cut) -> bool {
+pub(super) fn cuts(body: &str, block: &str, cut: impl Fn(&Function) -> Cut) -> bool {
     changes(body, |gate| {
         let cut = (Names(gate.function()).block(block), cut(gate.function()));
         Some(gate.admit_cuts(&[cut]).pop()??.method)

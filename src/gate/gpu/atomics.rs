@@ -74,7 +74,7 @@ pub(super) fn combine(
         (site.atomic.rule, Rewritten { evidence, replaced, removed: vec![site.id], added })
     };
     let all = sites.into_iter().map(combined).collect();
-    block_to_part.into_iter().for_each(|(block, part)| function.end_in_part(block, part));
+    block_to_part.into_iter().for_each(|(block, part)| function.hand_over_edges(block, part));
     all
 }
 

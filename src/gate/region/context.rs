@@ -43,6 +43,7 @@ pub(crate) struct Context {
     /// Shared instructions that are priced as if they died, in the hope that all their users let go.
     pub(crate) doomed: Vec<InstId>,
     may_lose_blocks: OnceCell<bool>,
+    is_rigid: OnceCell<bool>,
     pub(super) prover: Prover,
     pub(super) memo: RefCell<Memo>,
 }
@@ -61,6 +62,7 @@ impl Context {
             block_to_assumes: (0..function.blocks.len() as u32).map(BlockId).map(assumes).collect(),
             doomed: Vec::new(),
             may_lose_blocks: OnceCell::new(),
+            is_rigid: OnceCell::new(),
             prover: Prover::default(),
             memo: RefCell::default(),
         }
@@ -75,7 +77,21 @@ impl Context {
         *self.may_lose_blocks.get_or_init(|| function.may_lose_blocks())
     }
 
-    /// The calls of `llvm.assume` that `block` had at first.
+    /// Whether instructions must stay in their blocks, and edges lead where they do.
+    pub(crate) fn is_rigid(&self, function: &Function) -> bool {
+        *self.is_rigid.get_or_init(|| function.is_rigid())
+    }
+
+    /// Follows the assumptions to the blocks that they are now in.
+    pub(in crate::gate) fn refile(&mut self, function: &Function) {
+        let all = self.block_to_assumes.iter_mut().flat_map(std::mem::take);
+        let live = all.filter(|it| !function[it.0].is_deleted());
+        let in_order = live.sorted_by_key(|it| function.position(it.0));
+        self.block_to_assumes.resize(function.blocks.len(), Vec::new());
+        in_order.for_each(|it| self.block_to_assumes[function[it.0].block.index()].push(it));
+    }
+
+    /// The calls of `llvm.assume` in `block`. Some may have been deleted.
     pub(crate) fn assumes(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         self.block_to_assumes[block.index()].iter().map(|it| it.0)
     }
@@ -83,7 +99,9 @@ impl Context {
     /// What the operand bundles of `call` say, if it is an assumption.
     pub(crate) fn bundled(&self, function: &Function, call: InstId) -> impl Iterator<Item = Fact> {
         let assumes = &self.block_to_assumes[function[call].block.index()];
-        let found = assumes.binary_search_by_key(&call, |it| it.0).ok();
+        let found = assumes
+            .binary_search_by_key(&function.position(call), |it| function.position(it.0))
+            .ok();
         let fact = move |&(at, fact, number): &Bundle| {
             Some(fact(function[call].operands[at].inst()?, number))
         };

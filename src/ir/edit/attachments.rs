@@ -40,7 +40,9 @@ impl Function<'_> {
     /// Each after its comma, with `!dbg` first.
     pub(in crate::ir) fn spell_attachments(&self, id: InstId) -> Vec<u8> {
         let (inst, mut text) = (&self[id], Vec::new());
-        if let Some(location) = inst.location {
+        if let Some(scope) = inst.state.is_displaced.then(|| self.subprogram()).flatten() {
+            text.push_str([b", !dbg !DILocation(line: 0, scope: ", scope, b")"].concat());
+        } else if let Some(location) = inst.location {
             text.push_str([b", !dbg ", location.of(self.module.text)].concat());
         }
         // What speaks of a choice goes with the choice, and what speaks of a loop with the loop.
@@ -59,6 +61,11 @@ impl Function<'_> {
     /// Whether the terminator `id` says how likely each of its edges is.
     pub(crate) fn has_weights(&self, id: InstId) -> bool {
         self.attachments(id).iter().any(|it| it.kind == b"!prof")
+    }
+
+    /// Whether the terminator `id` says something of the loop that it closes.
+    pub(crate) fn has_loop_hints(&self, id: InstId) -> bool {
+        self.attachments(id).iter().any(|it| it.kind == b"!llvm.loop")
     }
 
     /// The `branch_weights` at `node` with the last two changed round. It is spelled in place, so

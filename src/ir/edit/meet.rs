@@ -12,7 +12,7 @@ use crate::semantics::Flags;
 
 /// An instruction that is known only by its text may lose these attachments. It must share all
 /// others that are no mere hints.
-const DISPENSABLE: [&[u8]; 5] =
+pub(in crate::ir) const DISPENSABLE: [&[u8]; 5] =
     [b"!tbaa", b"!tbaa.struct", b"!alias.scope", b"!noalias", b"!llvm.access.group"];
 
 impl Kind {

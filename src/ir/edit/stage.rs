@@ -72,10 +72,9 @@ impl Function<'_> {
     /// Takes back all that was staged since `mark`.
     pub(crate) fn unstage(&mut self, mark: Mark) {
         while self.insts.len() > mark.count {
-            let id = InstId(self.insts.len() as u32 - 1);
             let inst = self.insts.pop().expect("it is not empty");
             if !inst.is_constant() {
-                self[inst.state.anchor].state.inserted.retain(|&it| it != id);
+                self.vacate(inst.state.anchor, inst.state.slot);
                 for used in inst.operands.iter().filter_map(|it| it.inst()) {
                     let state = &mut self[used].state;
                     state.users.pop();

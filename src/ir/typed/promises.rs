@@ -9,7 +9,7 @@ use super::syntax::{Header, Promises};
 use super::types::Ty;
 use crate::ir::attributes::{Attributes, read_function_attributes};
 use crate::ir::cursor::{Cursor, Type};
-use crate::ir::function::{BlockId, Function};
+use crate::ir::function::{Function, InstId};
 use crate::ir::lexer::Tag;
 
 /// Words before a function's type that say nothing of its calls.
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn header_of(&mut self, function: &Function) -> Option<Header<'a>> {
-        let (module, body) = (self.module, function.terminator(BlockId::default()).span);
+        let (module, body) = (self.module, function[InstId(function.blocks[0].text.start)].span);
         let later =
             module.definitions.partition_point(|it| module.tokens[it.header.start].span < body);
         self.read_header(module.definitions[later - 1].header.clone())

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::proposer::{Proposal, Proposer};
-use crate::gate::flow::{Cut, Edit, cases, dying, follow, settled};
+use crate::gate::flow::{Cut, Edit, arrivals, cases, dying, first_way, settled, way_for};
 use crate::gate::region::{Code, Place, SEARCH_DEPTH, is_modelled, operation};
 use crate::ir::{BlockId, Function, InstId, Kind, Operand, Value};
 use crate::semantics::{Flags, Form, Int, Op, evaluate, mask};
@@ -37,24 +37,26 @@ impl Proposer<'_> {
     /// A branch on a constant, or on a value that the facts at the branch settle.
     pub(crate) fn jump(&self, block: BlockId) -> Option<Proposal<Cut>> {
         let (function, end) = (self.function, self.function.terminator_id(block));
-        let (cases, tested) = (cases(&function[end])?, function[end].operands.first()?);
+        let tested = cases(&function[end]).and(function[end].operands.first())?;
         // The search of a condition in this block had the same facts.
         let is_near =
             |id: InstId| function[id].block == block && function[id].kind != Kind::Parameter;
         let width = tested.ty.width().filter(|_| !tested.inst().is_some_and(is_near))?;
         let facts = self.context.facts_at(function, end);
         let (number, _) = settled(function, self.context, (width, tested.value), &facts)?;
-        let way = match function[end].kind {
-            Kind::Br => usize::from(number == 0),
-            _ => cases.iter().position(|&case| case == number).map_or(0, |at| at + 1),
-        };
-        Some(self.cut("settled-branch", block, Cut::Jump(way)))
+        Some(self.cut("settled-branch", block, Cut::Jump(way_for(&function[end], number)?)))
+    }
+
+    /// The end of a loop that is left on the first trip.
+    pub(crate) fn leave(&self, block: BlockId) -> Option<Proposal<Cut>> {
+        let (way, _) = first_way(self.function, self.context, block)?;
+        Some(self.cut("single-trip-loop", block, Cut::Leave(way)))
     }
 
     /// A branch whose ways do nothing and meet again.
     pub(crate) fn bypass(&self, block: BlockId) -> Option<Proposal<Cut>> {
         let (function, jump) = (self.function, self.function.terminator(block));
-        let ends = jump.labels.iter().map(|way| follow(function, (block, way.0), &[]));
+        let ends = arrivals(function, block, &[]);
         let join = ends.clone().map(|it| it.1).all_equal_value().ok()?;
         let is_idle =
             |phi: InstId| ends.clone().map(|it| function[phi].input(it.0).value).all_equal();

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::phis::MAX_EDGES;
 use super::proposer::{Proposal, Proposer, price};
-use crate::gate::flow::{Edit, Selects, dying, follow, has_plain_edges, on_edge};
+use crate::gate::flow::{Edit, Selects, arrivals, dying, has_plain_edges, on_edge};
 use crate::gate::region::{Use, is_modelled};
 use crate::ir::{BlockId, Function, InstId, Kind, Operand};
 use crate::semantics::Op;
@@ -13,6 +13,8 @@ use crate::semantics::Op;
 const MAX_HEIGHT: usize = 3;
 /// How many of a phi's edges may need a search.
 const MAX_SEARCHES: usize = 3;
+/// A phi with more edges is searched only if its branch could go too.
+const MAX_LONE_EDGES: usize = 4;
 
 impl Proposer<'_> {
     /// Moves an expression of `phi` onto the edges, where it folds.
@@ -80,7 +82,8 @@ impl Proposer<'_> {
         if self.is_idle_without(branch, join, &place.doomed) {
             place.doomed.extend(dying(function, branch, &[]));
         } else {
-            is_telling(function, phi, &branches, &place.doomed).then_some(())?;
+            let is_small = function[phi].operands.len() <= MAX_LONE_EDGES;
+            (is_small && is_telling(function, phi, &branches, &place.doomed)).then_some(())?;
         }
         let (code, rules) = self.improve(&code, &place)?;
         let kept = code.reads().collect_vec();
@@ -88,6 +91,7 @@ impl Proposer<'_> {
         let mut gone = Some(before.clone()).filter(|it| it.contains(&phi))?;
         if self.is_idle_without(branch, join, &gone) {
             gone.extend(dying(function, branch, &kept));
+            gone.extend(jumps_into(function, join, branch));
         }
         let cost = self.model.program(&code.terms, &[(code.root, Use::Value)])?;
         (gone.len() > code.operators().count() && cost < price(function, self.model, &gone))
@@ -98,25 +102,35 @@ impl Proposer<'_> {
         Some(proposal)
     }
 
-    /// Makes a `select` of a phi that is all that a branch decides.
+    /// Makes plain selects of a phi that, with its inputs, is all that a branch decides.
     pub(crate) fn flatten(&mut self, phi: InstId) -> Option<Proposal> {
         let (function, join) = (self.function, self.function[phi].block);
         let Selects { code, branches, .. } = Selects::of(function, phi)?;
-        (code.operators().eq([Op::Select])
-            && self.is_idle_without(branches[0], join, &[phi])
-            && !function.has_weights(branches[0]))
-        .then(|| {
-            self.propose("diamond-as-select", Edit::Select { root: phi, code }, phi, vec![phi])
-        })
+        let (branch, before) = (branches[0], dying(function, phi, &code.reads().collect_vec()));
+        let gone = before.len() + 1 + jumps_into(function, join, branch).count();
+        (code.operators().count() < gone
+            && !code.operators().any(Op::is_slow)
+            && self.is_idle_without(branch, join, &before)
+            && !function.has_weights(branch))
+        .then(|| self.propose("diamond-as-select", Edit::Select { root: phi, code }, phi, before))
     }
 
     /// Whether nothing is left for `branch` to decide once `gone` are.
     fn is_idle_without(&self, branch: InstId, join: BlockId, gone: &[InstId]) -> bool {
         let (function, jump) = (self.function, &self.function[branch]);
         function.phis(join).all(|phi| gone.contains(&phi))
-            && jump.labels.iter().all(|way| follow(function, (jump.block, way.0), gone).1 == join)
+            && arrivals(function, jump.block, gone).all(|it| it.1 == join)
             && self.context.may_lose_blocks(function)
     }
+}
+
+/// The ends of the arms of `branch`.
+fn jumps_into(function: &Function, join: BlockId, branch: InstId) -> impl Iterator<Item = InstId> {
+    function
+        .cfg
+        .predecessors(join)
+        .map(|it| function.terminator_id(it))
+        .filter(move |&it| it != branch)
 }
 
 /// The only user of `phi`, then the only user of that, and so on while they compute integers.

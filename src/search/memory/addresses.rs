@@ -19,8 +19,10 @@ const MAX_NEIGHBOURS: usize = 8;
 /// The addresses seen so far by their base and indices, each with its offset.
 #[derive(Default)]
 pub(crate) struct Neighbours {
-    parts_to_addresses: FxHashMap<(InstId, SmallVec<[Index; 2]>), Vec<(InstId, i64)>>,
+    parts_to_addresses: FxHashMap<Parts, Vec<(InstId, i64)>>,
 }
+
+type Parts = (InstId, SmallVec<[Index; 2]>);
 
 impl Proposer<'_> {
     /// Other forms of the pointer `root`, best first.
