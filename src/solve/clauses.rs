@@ -22,20 +22,22 @@ pub(super) fn solve(f: &Formula, goal: Expr, work: u64) -> Option<Option<Model>>
             Kind::Var(_) | Kind::Rounded(..) => blaster.free(width),
             Kind::Const(value) => constant(width, value),
             Kind::Binary(Prim::Eq, a, b) => vec![tests.equal(&mut blaster, of(a), of(b))],
-            Kind::Binary(Prim::Ult, a, b) if !xl.contains('u') && (xl.contains('a') || f.as_constant(b).is_some()) => {
+            Kind::Binary(Prim::Ult, a, b) if f.as_constant(b).is_some() => {
                 vec![tests.test(&mut blaster, Prim::Ult, [a, b].map(|it| of(it).to_vec()))]
             }
             Kind::Binary(prim, a, b) => blaster.binary(prim, of(a), of(b)),
-            Kind::Ite(condition, a, b) => tests.choose(&mut blaster, of(condition)[0], of(a), of(b)),
+            Kind::Ite(condition, a, b) => {
+                tests.choose(&mut blaster, of(condition)[0], of(a), of(b))
+            }
             Kind::Extract(a, low) => of(a)[low as usize..][..width as usize].into(),
             Kind::Concat(high, low) => [of(low), of(high)].concat(),
             Kind::SExt(a) => (0..width as usize).map(|at| of(a)[at.min(of(a).len() - 1)]).collect(),
         };
         expr_to_word.insert(expr, word);
     }
-    if !xl.contains('t') {tests.state_transitivity(&mut blaster);}
+    tests.state_transitivity(&mut blaster);
     blaster.sat.add(&expr_to_word[&goal]);
-    let has_model = has_model?;
+    let has_model = blaster.sat.solve(work)?;
     let value = |it: Expr| (it, blaster.read(&expr_to_word[&it]));
     Some(has_model.then(|| f.variables(&[goal]).into_iter().map(value).collect()))
 }

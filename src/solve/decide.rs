@@ -173,7 +173,6 @@ impl Attempts<'_> {
         if let Some(answer) = is_impossible(self.formula, bare, diagram_steps.min(QUICK_STEPS), 0) {
             return Some(answer);
         }
-        if std::env::var("XL").unwrap_or_default().contains('b') && let Some(None) = clauses::solve(self.formula, bare, diagram_steps * CLAUSES_PER_STEP / 4) { return self.exhausted(None); } //DBG
         let laws = laws::laws(self.formula, self.query.goal);
         let lawful = self.formula.and(self.query.goal, laws);
         let lawful = self.formula.without_rounding(lawful, true);

@@ -25,7 +25,13 @@ pub(super) struct Tests {
 }
 
 impl Tests {
-    pub(super) fn choose(&mut self, blaster: &mut Blaster, condition: Lit, a: &[Lit], b: &[Lit]) -> Word {
+    pub(super) fn choose(
+        &mut self,
+        blaster: &mut Blaster,
+        condition: Lit,
+        a: &[Lit],
+        b: &[Lit],
+    ) -> Word {
         let chosen = blaster.choose(condition, a, b);
         for ((&bit, &a), &b) in chosen.iter().zip(a).zip(b) {
             // Only a newer bit is taken apart, so that doing so ends.
@@ -45,7 +51,11 @@ impl Tests {
             _ => &[0],
         };
         let rest = cuts[cuts.len() - 1];
-        let others = blaster.binary(Prim::Eq, &[&a[rest..], &[Lit::TRUE]].concat(), &[&b[rest..], &[Lit::TRUE]].concat());
+        let others = blaster.binary(
+            Prim::Eq,
+            &[&a[rest..], &[Lit::TRUE]].concat(),
+            &[&b[rest..], &[Lit::TRUE]].concat(),
+        );
         cuts.windows(2).fold(others[0], |all, cut| {
             let piece = self.test(blaster, Prim::Eq, [a, b].map(|it| it[cut[0]..cut[1]].to_vec()));
             blaster.binary(Prim::And, &[all], &[piece])[0]
@@ -90,7 +100,8 @@ impl Tests {
         let words = self.compared.into_iter().unique().sorted_by_key(Vec::len).collect_vec();
         for alike in words.chunk_by(|a, b| a.len() == b.len()) {
             for [a, b, c] in alike.iter().take(MAX_RELATED).array_combinations() {
-                let sides = [(a, b), (a, c), (b, c)].map(|(a, b)| blaster.binary(Prim::Eq, a, b)[0]);
+                let sides =
+                    [(a, b), (a, c), (b, c)].map(|(a, b)| blaster.binary(Prim::Eq, a, b)[0]);
                 for at in 0..3 {
                     blaster.sat.add(&[sides[at], !sides[(at + 1) % 3], !sides[(at + 2) % 3]]);
                 }

@@ -206,7 +206,13 @@ impl Trees<'_> {
             let count = if self.sides.ties_reads { 1 } else { usize::MAX };
             if let Some(reads) = self.leaf_to_reads.as_mut().map(|it| it.entry(id).or_default()) {
                 let turn = std::mem::replace(reads, *reads + 1);
-                return self.picks(id, false).iter().take(count).take(turn + 1).next_back().copied();
+                return self
+                    .picks(id, false)
+                    .iter()
+                    .take(count)
+                    .take(turn + 1)
+                    .next_back()
+                    .copied();
             }
             return self.picks(id, false).to_vec().into_iter().take(count).reduce(|a, b| {
                 let choice = self.formula.variable(1);

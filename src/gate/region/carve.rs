@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::crossing::{crossing_operation, is_near};
 use super::operations::{
-    checked_call, checked_operator, frexp_part, has_ranged_argument, lane_operation, mixed_operation, operation,
+    checked_call, checked_operator, frexp_part, has_ranged_argument, lane_operation,
+    mixed_operation, operation,
 };
 use super::site::{Lane, Spread, View};
 use super::window::Note;

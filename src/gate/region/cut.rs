@@ -4,7 +4,8 @@ use super::carve::Carver;
 use super::context::Context;
 use super::crossing::{is_crossing_root, is_inside_crossing};
 use super::operations::{
-    frexp_part, has_ranged_argument, inputs_of, is_inner, lane_operation, mixed_operation, operation, use_of,
+    frexp_part, has_ranged_argument, inputs_of, is_inner, lane_operation, mixed_operation,
+    operation, use_of,
 };
 use super::site::{Site, View};
 use super::window::{Region, Use};
@@ -68,7 +69,9 @@ fn is_root(function: &Function, id: InstId, view: View) -> bool {
             View::Mixed if operation(function, id).is_some() => {
                 reads_mixed(function, id, MIXED_REACH)
             }
-            View::Mixed => mixed_operation(function, id).or_else(|| frexp_part(function, id, true)).is_some(),
+            View::Mixed => {
+                mixed_operation(function, id).or_else(|| frexp_part(function, id, true)).is_some()
+            }
             View::Part(_) => {
                 matches!(inst.kind, Kind::Checked(_))
                     && inst.operands.iter().all(|it| it.value != Value::Other)

@@ -60,8 +60,13 @@ pub(super) fn frexp_part<'f>(
     let part = (0..2).find(|&part| takes(id, part))?;
     let op = if part == 0 { Op::Mantissa } else { Op::Exponent };
     let call = function[id].operands[0].inst()?;
-    let (Kind::Call { callee, .. }, [float, ..]) = (&function[call].kind, &function[call].operands[..]) else { return None };
-    let is_other = |user: InstId| user != id && !takes(user, 1 - part) && function[user].kind != Kind::Debug;
+    let (Kind::Call { callee, .. }, [float, ..]) =
+        (&function[call].kind, &function[call].operands[..])
+    else {
+        return None;
+    };
+    let is_other =
+        |user: InstId| user != id && !takes(user, 1 - part) && function[user].kind != Kind::Debug;
     let is_modelled = matches!(float.ty, Type::Float(_))
         && **callee == format!("llvm.frexp.{}.i32", float.ty.mangled())
         && function[id].ty == if op == Op::Mantissa { float.ty.clone() } else { Type::Int(32) }
@@ -70,7 +75,7 @@ pub(super) fn frexp_part<'f>(
         && !function[call].attributes.unmodelled
         && !has_ranged_argument(function, call)
         && !function.users(call).any(is_other)
-&& (op == Op::Mantissa || is_replaced);
+        && (op == Op::Mantissa || is_replaced);
     is_modelled.then(|| (op, Flags::empty(), &function[call].operands[..1]))
 }
 

@@ -104,8 +104,10 @@ fn is_allowed_nan<D: Domain>(d: &mut D, op: Op, args: &[D::Bits], wish: D::Bits)
     let ([is_quieted, wished], mut allowed) = (parts(d, wish), d.truth(false));
     for &arg in if op == Op::Ldexp { &args[..1] } else { args } {
         let (nan, converted) = (is_nan(d, arg), convert_nan(d, arg, width));
-        let ([is_quiet, payload], may_signal) = (parts(d, converted), d.truth(op != Op::Canonicalize));
-        let (stays, matches) = (d.and_not(may_signal, is_quiet), d.binary(Prim::Eq, wished, payload));
+        let ([is_quiet, payload], may_signal) =
+            (parts(d, converted), d.truth(op != Op::Canonicalize));
+        let (stays, matches) =
+            (d.and_not(may_signal, is_quiet), d.binary(Prim::Eq, wished, payload));
         let (fits, here) = (d.or(is_quieted, stays), d.and(nan, matches));
         let here = d.and(here, fits);
         allowed = d.or(allowed, here);

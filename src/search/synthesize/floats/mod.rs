@@ -158,7 +158,10 @@ impl Search<'_, '_> {
                     || (has(&[Op::SIToFP, Op::UIToFP]) && has(&[Op::FAdd, Op::FSub, Op::FMul]))
             }
             Op::Select | Op::Freeze | Op::Ldexp => false,
-            _ if EXTREMA.contains(&op) => has(&EXTREMA) || (has(&[Op::Select]) && (is_outermost || has(&[Op::FPToSI, Op::FPToUI]))),
+            _ if EXTREMA.contains(&op) => {
+                has(&EXTREMA)
+                    || (has(&[Op::Select]) && (is_outermost || has(&[Op::FPToSI, Op::FPToUI])))
+            }
             _ => op.shape() != Shape::Test && !op.divides() && has(&[op]),
         };
         let fits = |&(op, (from_sort, from)): &(Op, (Sort, u32))| {
