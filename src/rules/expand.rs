@@ -10,6 +10,7 @@ use super::lower::Lowering;
 use super::rule::{Node, Rule, Source};
 use super::scope::{Definition, Definitions, Scope, parameters};
 use super::sexp::{self, Sexp};
+use super::slips::suggestion;
 use crate::error::Fault;
 
 const VERSION: &str = "1";
@@ -118,7 +119,11 @@ impl<'a> File<'a> {
                 (table(columns, rows.list("a list of rows")?)?, body)
             }
             ("for", [_, name, body @ ..]) if !name.is_list() => {
-                (*self.tables.get(name.text).ok_or_else(|| name.expected("a table"))?, body)
+                let unknown = || {
+                    let hint = suggestion(name.text, self.tables.keys().copied());
+                    name.fault(format!("expected a table, found `{}`{hint}", name.text))
+                };
+                (*self.tables.get(name.text).ok_or_else(unknown)?, body)
             }
             ("for", _) => return Err(form.expected("(for (COLUMNS...) in (ROWS...) RULES...)")),
             _ => {

@@ -2,6 +2,7 @@
 //!
 //! Invariant: every walk here is bounded by `MAX_DEPTH` and `MAX_NODES`.
 
+mod addresses;
 mod classes;
 mod expression;
 mod lanes;
@@ -83,6 +84,7 @@ impl Lowering {
             let offset = guard.offset;
             self.guards.push(Guard { text, implicit: false, limits, node, promise, offset });
         }
+        self.check_addresses([lhs, rhs])?;
         let (pattern, classes, first_lanes) = self.finish(lhs, rhs)?;
         Ok(Rule {
             name,

@@ -9,11 +9,15 @@ mod rule;
 mod scope;
 mod set;
 mod sexp;
+mod slips;
+mod sorts;
+mod tree;
 mod typing;
 
 pub(crate) use check::{
     Counterexample, Flaw, Outcome, Policy, Reach, Review, Verdict, check, check_all, queries,
     spell_widths,
 };
-pub(crate) use rule::{Instance, Literal, Pattern, PatternKind, Rule};
+pub(crate) use rule::{Instance, Literal, NodeKind, Pattern, PatternKind, Promise, Rule};
 pub(crate) use set::{RuleSet, is_rule_file};
+pub(crate) use tree::{Tree, Trees};

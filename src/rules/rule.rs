@@ -61,7 +61,7 @@ pub(crate) enum PatternKind {
 }
 
 /// A constant that depends on nothing but its own width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Literal {
     Natural(u128),
     /// The magnitude of a number below zero.
@@ -91,17 +91,17 @@ pub(crate) struct Guard {
     pub(super) limits: bool,
     /// `true` for a guard that makes a promise.
     pub(super) node: NodeId,
-    pub(super) promise: Option<Promise>,
+    pub(crate) promise: Option<Promise>,
     /// Where it is written. The rules of one template share this.
     pub(super) offset: usize,
 }
 
 /// A guard that says what a variable is not.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Promise {
-    pub(super) variable: usize,
-    pub(super) not_poison: bool,
-    pub(super) not_undef: bool,
+pub(crate) struct Promise {
+    pub(crate) variable: usize,
+    pub(crate) not_poison: bool,
+    pub(crate) not_undef: bool,
 }
 
 /// What a variable may be, under the guards.
@@ -149,8 +149,8 @@ pub(super) struct Node {
     pub(super) args: SmallVec<[u16; 4]>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum NodeKind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum NodeKind {
     Variable(usize),
     Literal(Literal),
     WidthOf(Class),
@@ -217,6 +217,17 @@ impl Rule {
         let is_other =
             |it: &Node| matches!(it.kind, NodeKind::Op(op, _) if !Op::ON_INTEGERS.contains(&op));
         !self.crosses_lanes() && !self.nodes.iter().any(is_other)
+    }
+
+    /// Whether it has `gep` or `ptrtoint`.
+    pub(crate) fn is_on_addresses(&self) -> bool {
+        self.nodes.iter().any(|it| matches!(it.kind, NodeKind::Op(op, _) if op.is_on_addresses()))
+    }
+
+    /// The width of each class, given those of the classes that it leaves free.
+    pub(crate) fn widths_at(&self, mix: &[u32]) -> Option<Vec<u32>> {
+        let mut free = mix.iter().copied();
+        self.classes.iter().map(|fixed| fixed.or_else(|| free.next())).collect()
     }
 
     /// A copy that lacks one guard.

@@ -81,7 +81,11 @@ pub(crate) fn value<D: Domain>(d: &mut D, op: Op, width: u32, args: &[D::Bits]) 
         Op::Ule => at_most(d, Prim::Ult, a, b),
         Op::Sle => at_most(d, Prim::Slt, a, b),
         Op::Select => d.ite(a, b, args[2]),
-        Op::Freeze => a,
+        Op::Freeze | Op::PtrToInt => a,
+        Op::Gep => {
+            let offset = d.binary(Prim::Mul, b, args[2]);
+            d.binary(Prim::Add, a, offset)
+        }
         Op::ZExt => d.zext(a, width),
         Op::SExt => d.sext(a, width),
         Op::Trunc => d.extract(a, 0, width),
@@ -151,7 +155,10 @@ pub(crate) fn creates_poison<D: Domain>(
     while rest != 0 {
         let flag = Flags::from_bits_retain(rest & rest.wrapping_neg());
         rest &= rest - 1;
-        let broken = breaks(d, op, flag, width, args[0], args[args.len() - 1]);
+        let broken = match op {
+            Op::Gep => step_wraps(d, flag, args),
+            _ => breaks(d, op, flag, width, args[0], args[args.len() - 1]),
+        };
         poison = d.or(poison, broken);
     }
     poison
@@ -181,6 +188,15 @@ pub(crate) fn outside<D: Domain>(d: &mut D, a: D::Bits, ranges: &[Range]) -> D::
         outside = d.and_not(outside, inside);
     }
     outside
+}
+
+/// Whether a `getelementptr` breaks `nuw` or `nusw`, in which the address has no sign.
+fn step_wraps<D: Domain>(d: &mut D, flag: Flags, args: &[D::Bits]) -> D::Bits {
+    let scaling = breaks(d, Op::Mul, flag, d.width(args[0]), args[1], args[2]);
+    let offset = d.binary(Prim::Mul, args[1], args[2]);
+    let (carries, is_down) = (wraps_unsigned(d, Prim::Add, args[0], offset), d.is_negative(offset));
+    let moving = if flag == Flags::NUW { carries } else { d.differ(carries, is_down) };
+    d.or(scaling, moving)
 }
 
 fn breaks<D: Domain>(d: &mut D, op: Op, flag: Flags, to: u32, a: D::Bits, b: D::Bits) -> D::Bits {

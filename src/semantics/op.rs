@@ -255,6 +255,12 @@ operators! {
     // Its operands are its lanes, each a number, poison or undef.
     Vector     "vector"             Typed("T") Literal   false     [];
   }
+  // Only rules have these. A pointer is its address, and a rule keeps its provenance.
+  Integer {
+    // A base, an index and the size of a step. Its `NSW` is `nusw`.
+    Gep        "gep"                Ternary  Instruction false     [NUW NSW];
+    PtrToInt   "ptrtoint"           Unary    Instruction false     [];
+  }
   // The rest are AMDGPU's.
   Integer {
     Ubfe       "amdgcn.ubfe"        Typed("TTii") Intrinsic false  [];
@@ -322,6 +328,12 @@ impl Op {
     #[inline(always)]
     pub(crate) fn is_amdgpu(self) -> bool {
         self >= Op::Ubfe
+    }
+
+    /// Whether its first operand is a pointer.
+    #[inline(always)]
+    pub(crate) fn is_on_addresses(self) -> bool {
+        matches!(self, Op::Gep | Op::PtrToInt)
     }
 
     pub(crate) fn sees_wave(self) -> bool {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::cases::{Case, Role};
 use crate::semantics::term::{Head, TermId};
-use crate::semantics::{Concrete, Domain, Format, Int, Op, Val, apply, value, vary};
+use crate::semantics::{Concrete, Domain, Format, Int, Op, Prim, Val, apply, value, vary};
 use crate::solve::{Answer, Budget, Expr, Formula, Model, Query, decide, decide_wishes};
 
 /// How many ways for the left side to read undef values are tried.
@@ -222,6 +222,46 @@ impl Claim {
                 _ => return Answer::Unknown,
             }
         }
+    }
+
+    /// The first two variables by which `case` shifts.
+    pub(super) fn amounts(&self, case: &Case) -> Vec<Expr> {
+        let shifts = case.terms.iter().filter(|(_, term)| term.op().is_some_and(Op::shifts));
+        let inputs = shifts.filter_map(|(_, term)| match case.terms[term.args[1]].head {
+            Head::Input(index) => self.index_to_input.get(&index).copied(),
+            _ => None,
+        });
+        inputs.filter(|&it| self.formula.variables(&[it]) == [it]).unique().take(2).collect()
+    }
+
+    /// `refute` for each value below the width of the first of `amounts`, and for all the others
+    /// at once. Where that is too hard, the next is split too.
+    pub(super) fn refute_for_each(
+        &mut self,
+        amounts: &[Expr],
+        budget: Budget,
+        selections: &mut Selections,
+    ) -> Answer {
+        let Some((&amount, others)) = amounts.split_first() else { return Answer::Unknown };
+        let (whole, width) = (self.broken, u128::from(self.formula.width(amount)));
+        let is_below = self.formula.with(Prim::Ult, amount, width);
+        self.broken = self.formula.and_not(whole, is_below);
+        let mut answer = self.refute(budget, selections);
+        for value in 0..width {
+            if !matches!(answer, Answer::Impossible(_)) {
+                break;
+            }
+            self.broken = fixed(&mut self.formula, whole, [(amount, value)].into_iter());
+            answer = match self.refute(budget, selections) {
+                Answer::Unknown => self.refute_for_each(others, budget, selections),
+                decided => decided,
+            };
+            if let Answer::Possible(model) = &mut answer {
+                model.insert(amount, value);
+            }
+        }
+        self.broken = whole;
+        answer
     }
 
     fn for_all_wishes(&mut self, goal: Expr, budget: Budget) -> Answer {

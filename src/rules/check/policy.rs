@@ -25,6 +25,8 @@ pub(crate) enum Reach {
     Narrow,
     /// Widths 1 to 8, and 16, 32 and 64 under a small budget.
     Standard,
+    /// The same, where a wide mix that stays open is tried again for each amount of a shift.
+    Thorough,
     /// Also every other width to 64, and 128, by diagrams alone.
     AllWidths,
 }
@@ -46,11 +48,14 @@ const fn budget(diagram_steps: u64, solver_resources: u32) -> Budget {
 const RESOURCES_PER_MILLISECOND: u128 = 10_000;
 
 pub(super) const SAMPLES_ONLY: Budget = budget(0, 0);
+/// For one amount of a shift.
+pub(super) const ONE_AMOUNT: Budget = budget(40_000, 150_000);
 pub(super) const GLANCE: Budget = budget(30_000, 0);
 
 impl Policy {
     pub(crate) const STANDARD: Policy =
         Policy { reach: Reach::Standard, undef: true, poison: true, timeout: None };
+    pub(crate) const THOROUGH: Policy = Policy { reach: Reach::Thorough, ..Policy::STANDARD };
     pub(crate) const QUICK: Policy = Policy::STANDARD.quick();
 
     /// The same inputs, at a glance.
@@ -66,6 +71,7 @@ impl Policy {
             (_, Size::Floats) => budget(400_000, 1_000_000),
             #[cfg(test)]
             (Reach::Narrow, _) => GLANCE,
+            (Reach::Thorough, Size::Wide) => budget(400_000, 600_000),
             (_, Size::Wide) => budget(150_000, 40_000),
             (_, Size::Unusual) => budget(150_000, 0),
         };

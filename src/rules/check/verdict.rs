@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::cases::{Case, cases};
 use super::claim::{Claim, Selections};
 use super::counterexample::Counterexample;
-use super::policy::{GLANCE, Policy, Reach, SAMPLES_ONLY};
+use super::policy::{GLANCE, ONE_AMOUNT, Policy, Reach, SAMPLES_ONLY};
 use super::widths::{Mix, is_narrow, is_standard, mixes, size};
 use super::{enumerate, reals};
 use crate::rules::rule::Rule;
@@ -55,8 +55,11 @@ pub(crate) fn check(rule: &Rule, policy: Policy) -> Verdict {
         let may_enumerate = !hopeless && policy.reach != Reach::Quick && is_narrow(&mix);
         let mut is_open = false;
         for case in cases(&instance) {
-            let found =
-                case.as_ref().and_then(|it| refute(it, budget, may_enumerate, &mut selections));
+            let splits = policy.reach == Reach::Thorough && !hopeless && !is_open;
+            let found = case.as_ref().and_then(|it| {
+                refute(it, budget, may_enumerate, &mut selections)
+                    .or_else(|| splits.then(|| refute_by_amounts(it, &mut selections))?)
+            });
             is_open |= found.is_none();
             if let (Some(case), Some(Some(inputs))) = (case, found) {
                 verdict.counterexample = Some(Counterexample::new(rule, &case, mix, &inputs));
@@ -82,6 +85,17 @@ fn refute(
         Answer::Impossible(_) => Some(None),
         Answer::Possible(model) => Some(Some(claim.inputs(&model))),
         Answer::Unknown => enumerable.then(|| enumerate::counterexample(case)),
+    }
+}
+
+/// `refute`, for each amount of the shifts in turn.
+fn refute_by_amounts(case: &Case, selections: &mut Selections) -> Option<Option<Vec<u128>>> {
+    let mut claim = Claim::new(case);
+    let amounts = claim.amounts(case);
+    match claim.refute_for_each(&amounts, ONE_AMOUNT, selections) {
+        Answer::Impossible(_) => Some(None),
+        Answer::Possible(model) => Some(Some(claim.inputs(&model))),
+        Answer::Unknown => None,
     }
 }
 

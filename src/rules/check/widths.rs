@@ -17,7 +17,9 @@ const NARROW: [u32; 8] = [1, 2, 3, 4, 5, 6, 7, 8];
 const FEW_NARROW: [u32; 5] = [1, 2, 3, 4, 8];
 const WIDE: [u32; 5] = [1, 8, 16, 32, 64];
 /// For a rule on vectors, whose every lane is a case: the widths, and the numbers of lanes.
-const AMONG_VECTORS: [&[u32]; 2] = [&[1, 8, 32], &[2, 4]];
+/// The second are for one that exists at none of the first.
+const AMONG_VECTORS: [[&[u32]; 2]; 2] =
+    [[&[1, 8, 32], &[2, 4]], [&WIDE, &[1, 2, 3, 4, 8, 16, 32, 64]]];
 /// A product of widths that is larger than this is sampled.
 const MAX_MIXES: usize = 700;
 
@@ -56,14 +58,15 @@ pub(super) fn mixes(rule: &Rule, policy: Policy) -> impl Iterator<Item = (Mix, I
 
 fn among_vectors(rule: &Rule) -> Vec<Mix> {
     let (widths, lanes) = rule.classes.split_at(rule.first_lanes);
-    let [widths, lanes] = [(widths, 0), (lanes, 1)].map(|(classes, kind)| {
-        product(AMONG_VECTORS[kind], classes.iter().filter(|fixed| fixed.is_none()).count())
-    });
-    let all = widths
-        .iter()
-        .cartesian_product(&lanes)
-        .map(|(widths, lanes)| [&widths[..], lanes].concat());
-    all.filter(|mix| instantiate(rule, mix).is_some()).take(MAX_MIXES).collect()
+    let free = |classes: &[Option<u32>]| classes.iter().filter(|fixed| fixed.is_none()).count();
+    let among = |[some_widths, some_lanes]: [&[u32]; 2]| {
+        let all = product(some_widths, free(widths))
+            .into_iter()
+            .cartesian_product(product(some_lanes, free(lanes)))
+            .map(|(widths, lanes)| [widths, lanes].concat());
+        all.filter(|mix| instantiate(rule, mix).is_some()).take(MAX_MIXES).collect_vec()
+    };
+    AMONG_VECTORS.into_iter().map(among).find(|all| !all.is_empty()).unwrap_or_default()
 }
 
 fn among_scalars(rule: &Rule, policy: Policy) -> Vec<Mix> {
@@ -91,9 +94,7 @@ fn among_scalars(rule: &Rule, policy: Policy) -> Vec<Mix> {
 }
 
 fn instantiate(rule: &Rule, mix: &[u32]) -> Option<Instance> {
-    let mut free = mix.iter().copied();
-    let widths = rule.classes.iter().map(|fixed| fixed.or_else(|| free.next()));
-    rule.as_written(&widths.collect::<Option<Vec<u32>>>()?)
+    rule.as_written(&rule.widths_at(mix)?)
 }
 
 fn product(widths: &[u32], classes: usize) -> Vec<Mix> {

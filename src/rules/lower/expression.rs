@@ -9,6 +9,7 @@ use crate::ir::MAX_LANES;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
 use crate::rules::scope::Scope;
 use crate::rules::sexp::{MAX_DEPTH, Sexp};
+use crate::rules::slips::{self, suggestion};
 use crate::rules::typing::Slot;
 use crate::semantics::{Flags, Format, MAX_WIDTH, Op};
 
@@ -47,7 +48,10 @@ impl Lowering {
         }
         let literal = literal(text).ok_or_else(|| {
             let found = if text.is_empty() { "()" } else { text };
-            Fault::new(offset, format!("expected ?value, #constant or a number, found `{found}`"))
+            let known = self.variables.iter().map(|it| it.name.as_str());
+            let hint = suggestion(text, slips::LITERALS.into_iter().chain(known));
+            let cause = format!("expected ?value, #constant or a number, found `{found}`{hint}");
+            Fault::new(offset, cause)
         })?;
         let class = self.widths.fresh(matches!(text, "true" | "false").then_some(1));
         Ok(self.push(NodeKind::Literal(literal), class, &[], offset))
@@ -58,7 +62,8 @@ impl Lowering {
             return Ok(index);
         }
         if place.part != Part::Left {
-            return Err(Fault::new(offset, format!("the left side does not bind `{name}`")));
+            let hint = suggestion(name, self.variables.iter().map(|it| it.name.as_str()));
+            return Err(Fault::new(offset, format!("the left side does not bind `{name}`{hint}")));
         }
         self.variables.push(Variable { name: name.to_string(), class: self.widths.fresh(None) });
         Ok(self.variables.len() - 1)
@@ -173,6 +178,10 @@ impl Lowering {
                 {
                     break;
                 }
+                "nusw" if head == "gep" => flags |= Flags::NSW,
+                "inbounds" if head == "gep" => {
+                    return fault("a rule knows no bounds; `nusw` also matches `inbounds`".into());
+                }
                 word if !word.starts_with(|it: char| it.is_ascii_lowercase()) => break,
                 word => match Flags::from_word(word) {
                     Some(flag) => flags |= flag,
@@ -192,7 +201,8 @@ impl Lowering {
         };
         let Some((op, swapped)) = known else {
             let what = if long_form { "predicate" } else { "operator" };
-            return fault(format!("unknown {what} `{head}`"));
+            let hint = slips::for_operator(family, head, place.definitions.keys().copied());
+            return fault(format!("unknown {what} `{head}`{hint}"));
         };
         let licences =
             if is_arithmetic(op) && place.part == Part::Left { Flags::AFN } else { Flags::REWRITE };
@@ -200,6 +210,11 @@ impl Lowering {
         if !allowed.contains(flags) {
             return fault(format!("`{head}` takes no flag{}", (flags - allowed).spelled()));
         } else if rest.len() != op.arity() {
+            let word = rest.first().map_or("", |it| place.resolve(it).0.text);
+            if word.starts_with(char::is_lowercase) && word != "poison" && literal(word).is_none() {
+                let hint = suggestion(word, allowed.spelled().split_whitespace());
+                return fault(format!("unknown flag `{word}`{hint}"));
+            }
             return Err(wrong_arity(head, op.arity(), offset));
         }
         let args = rest.iter().map(|arg| self.expression(arg, place));

@@ -82,7 +82,8 @@ impl Subtarget {
 impl Op {
     /// `Subtarget::has`, where `None` is any other target.
     pub(crate) fn exists_on(self, subtarget: Option<Subtarget>, from: u32, width: u32) -> bool {
-        subtarget.map_or(!self.is_amdgpu(), |it| it.has(self, from, width))
+        !self.is_on_addresses()
+            && subtarget.map_or(!self.is_amdgpu(), |it| it.has(self, from, width))
     }
 }
 
