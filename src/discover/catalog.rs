@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::evidence::Evidence;
-use super::novelty::{Machine, Novelty};
+use super::findings::{Machine, Novelty};
 use crate::discover::corpus::Place;
 
 const CATALOG_VERSION: u32 = 1;

@@ -5,6 +5,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::findings::{Effect, Machine};
 use crate::discover::fold::{Fold, Listing};
 use crate::discover::generalize::General;
 use crate::ir::Module;
@@ -44,6 +45,23 @@ pub(crate) struct Evidence {
     /// Whether the rule was proved with poison and undef inputs. Release 0.1.0 did not do that.
     #[serde(default)]
     pub(crate) is_refinement: bool,
+    /// The names of the rules that `rule` gives for other operators.
+    #[serde(default)]
+    pub(crate) variants: Vec<String>,
+    /// What is known of whether the guard is the weakest.
+    #[serde(default)]
+    pub(crate) guard_note: Option<String>,
+    /// The C++ for InstCombine, where it can be written.
+    #[serde(default)]
+    pub(crate) patch: Option<String>,
+    /// What a reviewer would hold against it.
+    #[serde(default)]
+    pub(crate) objections: Vec<String>,
+    /// The example on each of the usual targets.
+    #[serde(default)]
+    pub(crate) assembly: Vec<Machine>,
+    #[serde(default)]
+    pub(crate) effect: Option<Effect>,
 }
 
 impl Evidence {

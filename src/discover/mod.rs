@@ -6,6 +6,7 @@ mod catalog;
 pub(crate) mod corpus;
 mod enumerate;
 mod evidence;
+mod findings;
 pub(crate) mod fold;
 pub(crate) mod generalize;
 mod harvest;

@@ -3,32 +3,14 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
+use super::findings::{Machine, Novelty};
 use crate::discover::fold::{Fold, Listing, read_pairs};
 use crate::error::Error;
 use crate::ir::Module;
 use crate::target::llvm::Tools;
 use crate::target::{Request, assemble};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Novelty {
-    pub(crate) llvm_version: String,
-    /// `opt -O3` leaves `@src` larger than `@tgt`, or for a machine fold, does not make it `@tgt`.
-    pub(crate) is_new: bool,
-    /// InstCombine turns `@tgt` back into `@src`, so adding the fold there would loop.
-    pub(crate) is_undone: bool,
-}
-
-/// What `llc` makes of both sides.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Machine {
-    pub(crate) llc_flags: Vec<String>,
-    pub(crate) instructions_saved: i64,
-    pub(crate) source: String,
-    pub(crate) target: String,
-}
 
 /// One for each rule.
 pub(crate) fn judge_novelty(tools: &Tools, rules: &[&Evidence]) -> Result<Vec<Novelty>, Error> {
