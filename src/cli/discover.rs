@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use itertools::Itertools;
-
 use super::console::{Status, progress_bar, report_skipped};
 use super::files;
 use super::interrupt::with_last_words;
@@ -13,7 +11,7 @@ use crate::batch::cache::{Cache, Key};
 use crate::discover::corpus::Corpus;
 use crate::discover::{
     Catalog, Discovery, Entry, Filter, Memo, Session, enumerate, harvest, judge_novelty, measure,
-    operators_named,
+    measure_effects, operators_named, review,
 };
 use crate::error::Error;
 use crate::files::streams::{print, tell};
@@ -47,6 +45,9 @@ pub(super) struct Args {
     /// Compile both sides of each find with llc, and rank by machine instructions saved
     #[arg(long)]
     measure: bool,
+    /// Do not compile the functions in which the finds occur
+    #[arg(long)]
+    no_effect: bool,
     /// Search only part I of N of the patterns, such as 2/8; `peepsat merge` joins the sessions
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -84,7 +85,7 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     if args.recheck {
         entries.retain(Entry::is_new);
         let missed = entries.len();
-        ask_opt(&mut entries, tools)?;
+        judge_novelty(tools, &mut entries)?;
         entries.retain(|it| !it.is_new());
         tell(format!(
             "LLVM {} now folds {} of the {missed} finds that were new",
@@ -112,12 +113,9 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     let memo = Memo(args.cache.as_ref().map(open).transpose()?);
     let allowed =
         if args.only_ops.is_empty() { u128::MAX } else { operators_named(&args.only_ops)? };
+    let corpus = Corpus::new(&args.corpus, |path| files::read_module(path, tools))?;
     let (patterns, skipped) = match args.ops.as_slice() {
-        [] => harvest(
-            &Corpus::new(&args.corpus, |path| files::read_module(path, tools))?,
-            allowed,
-            &progress_bar().with_message("reading"),
-        ),
+        [] => harvest(&corpus, allowed, &progress_bar().with_message("reading")),
         names => (enumerate(operators_named(names)? & allowed, args.size)?, Vec::new()),
     };
     let status = report_skipped(&skipped);
@@ -126,8 +124,8 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
         results.refresh();
     }
     let mut shown = Session::open(&args.session, None)?;
-    let mut show = |left: &str| {
-        let counts = conclude(&mut shown, &results, args, tools)?;
+    let mut show = |left: &str, corpus: Option<&Corpus>| {
+        let counts = conclude(&mut shown, &results, corpus, args, tools)?;
         tell(format!(
             "{} patterns; {counts}; results in {}{left}",
             patterns.len(),
@@ -138,15 +136,16 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
     let is_over = || deadline.is_some_and(|it| Instant::now() >= it);
     let (rules, effort) = (engine.rules(model.goal()).collect(), options.effort);
     let mut discovery =
-        Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo };
+        Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo, tools };
     let left = with_last_words(
         || discovery.run(&patterns, &progress_bar(), &is_over),
-        || show("\nthe same command resumes"),
+        || show("\nthe same command resumes", None),
     )?;
-    show(&match left {
+    let left = match left {
         0 => String::new(),
         _ => format!("\n{left} searches are left; the same command resumes"),
-    })?;
+    };
+    show(&left, Some(&corpus).filter(|_| args.ops.is_empty() && !args.no_effect))?;
     Ok(status)
 }
 
@@ -154,21 +153,25 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
 fn conclude(
     session: &mut Session,
     results: &OutputFolder,
+    corpus: Option<&Corpus>,
     args: &Args,
     tools: &Tools,
 ) -> Result<String, Error> {
     let mut entries = session.entries()?;
-    let unchecked = entries.partition_point(|it| it.novelty.is_some());
-    ask_opt(&mut entries[unchecked..], tools)?;
+    let unchecked =
+        entries.iter().take_while(|it| it.novelty.is_some() && it.evidence.is_reviewed).count();
+    review(tools, &mut entries[unchecked..])?;
     if args.measure {
-        let machines = measure(
-            tools,
-            &args.options.request(),
-            &entries.iter().map(|it| &it.evidence).collect_vec(),
-        )?;
-        entries.iter_mut().zip(machines).for_each(|(entry, machine)| entry.machine = Some(machine));
+        measure(tools, &args.options.request(), &mut entries)?;
     }
     session.store_verdicts(&entries)?;
+    if let Some(corpus) = corpus {
+        let is_due = |it: &&mut Entry| {
+            it.is_new() && it.evidence.objections.is_empty() && it.evidence.effect.is_none()
+        };
+        add_effects(entries.iter_mut().filter(is_due).collect(), corpus, tools)?;
+        session.store_verdicts(&entries)?;
+    }
     let catalog = Catalog::new(entries.clone(), &Filter::default());
     results.write_all(&catalog.files())?;
     let listed = Catalog::new(entries, &args.filter);
@@ -188,8 +191,25 @@ pub(super) fn model_for(options: &Options, measures: bool) -> Result<Model, Erro
     Ok(model)
 }
 
-pub(super) fn ask_opt(entries: &mut [Entry], tools: &Tools) -> Result<(), Error> {
-    let verdicts = judge_novelty(tools, &entries.iter().map(|it| &it.evidence).collect_vec())?;
-    entries.iter_mut().zip(verdicts).for_each(|(entry, verdict)| entry.novelty = Some(verdict));
+pub(super) fn add_effects(
+    mut entries: Vec<&mut Entry>,
+    corpus: &Corpus,
+    tools: &Tools,
+) -> Result<(), Error> {
+    match ["llvm-extract", "llc"].iter().find_map(|it| tools.find(it).err()) {
+        _ if entries.is_empty() => {}
+        Some(missing) => tell(format!("note: effects are not measured: {missing}")),
+        None => {
+            let errors = measure_effects(
+                tools,
+                corpus,
+                &mut entries,
+                &progress_bar().with_message("effects"),
+            )?;
+            errors
+                .iter()
+                .for_each(|error| tell(format!("note: a function is not measured: {error}")));
+        }
+    }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod cc;
 mod compare;
 mod console;
 mod discover;
+mod emit;
 mod explain;
 mod files;
 mod generalize;
@@ -68,10 +69,12 @@ enum Command {
     Verify(verify::Args),
     /// Find folds in a corpus, and make proved rules of them
     Discover(discover::Args),
-    /// Make a rule for all constants and widths of one example
+    /// Make a rule for all constants, widths and operators of one example
     Generalize(generalize::Args),
     /// List where patterns occur in a corpus
     Match(occurrences::Args),
+    /// Write rules as C++ for InstCombine, or as a pass plugin with lit tests
+    Emit(emit::Args),
     /// Optimize whole corpora into a folder, with reports; the same command resumes
     Batch(batch::Args),
     /// Show what one batch run won and lost against another
@@ -115,6 +118,7 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Discover(args) => discover::run(args, &tools),
         Command::Generalize(args) => generalize::run(args, &tools),
         Command::Match(args) => occurrences::run(args, &tools),
+        Command::Emit(args) => emit::run(args, &tools),
         Command::Batch(args) => batch::run(args, &tools),
         Command::Compare(args) => compare::run(args),
         Command::Merge(args) => merge::run(args),

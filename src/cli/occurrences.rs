@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::console::{Status, progress_bar, report_skipped};
 use super::files;
-use super::generalize::read_rules;
+use super::generalize::{names_rules, read_rules};
 use crate::discover::corpus::{Corpus, Place};
 use crate::discover::occurrences::{Occurrences, find};
 use crate::error::Error;
@@ -32,14 +32,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     let corpus = Corpus::new(&args.corpus, |path| files::read_module(path, tools))?;
-    let (rules, status) =
-        if args.patterns.is_dir() || args.patterns.extension().is_some_and(|it| it == "rules") {
-            (RuleSet::load(&args.patterns)?.rules().to_vec(), Status::Success)
-        } else {
-            let (generals, status) = read_rules(&args.patterns, tools)?;
-            generals.iter().for_each(|(_, general)| tell(&general.text));
-            (generals.into_iter().map(|(_, general)| general.rule).collect(), status)
-        };
+    let (rules, status) = if names_rules(&args.patterns) {
+        (RuleSet::load(&args.patterns)?.rules().to_vec(), Status::Success)
+    } else {
+        let (generals, status) = read_rules(&args.patterns, tools)?;
+        generals.iter().for_each(|(_, general)| tell(&general.text));
+        (generals.iter().flat_map(|(_, general)| general.rules()).cloned().collect(), status)
+    };
     let (name_to_places, skipped) = find(&rules, &corpus, &progress_bar());
     if args.json {
         print(files::json(

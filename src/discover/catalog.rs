@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::evidence::Evidence;
-use super::findings::{Machine, Novelty};
+use super::findings::{Effect, Machine, Novelty};
 use crate::discover::corpus::Place;
 
 const CATALOG_VERSION: u32 = 1;
@@ -34,7 +34,7 @@ pub(crate) struct Filter {
     #[arg(long)]
     new: bool,
     /// List only this family of rules
-    #[arg(long, value_parser = ["minmax", "intrinsics", "select", "icmp", "casts", "arithmetic", "bitwise"])]
+    #[arg(long, value_parser = ["minmax", "intrinsics", "select", "icmp", "casts", "arithmetic", "bitwise", "floats", "pointers", "vectors"])]
     family: Option<String>,
     /// List only folds that occur in this project
     #[arg(long, value_name = "NAME")]
@@ -87,8 +87,9 @@ impl Entry {
             ("fold.rules", rule_file([&it.rule])),
             ("example.ll", it.example.clone()),
             ("proof.ll", it.proof.clone()),
-            ("test.ll", it.test.clone()),
         ];
+        files.extend((!it.test.is_empty()).then(|| ("test.ll", it.test.clone())));
+        files.extend(it.patch.clone().map(|patch| ("patch.cpp", patch)));
         if let Some(machine) = &self.machine {
             let checks = |name: &str| {
                 let mnemonics = machine
@@ -123,6 +124,13 @@ impl Entry {
 
     pub(crate) fn status(&self) -> &'static str {
         self.novelty.as_ref().map_or("unchecked", |it| if it.is_new { "new" } else { "known" })
+    }
+
+    /// What a reviewer would hold against it, what it does to real code included.
+    pub(crate) fn objections(&self) -> Vec<&str> {
+        let is_worse = self.evidence.effect.as_ref().is_some_and(|it| it.machine_saved < 0);
+        let all = self.evidence.objections.iter().map(String::as_str);
+        all.chain(is_worse.then_some("more machine code in the corpus")).collect()
     }
 
     fn scope(&self) -> &'static str {
@@ -162,6 +170,23 @@ impl Entry {
             ),
             format!("Flags that survive: {}.", or(quoted(&it.flags), "none")),
         ];
+        facts.extend(it.guard_note.iter().map(|note| format!("Of the first rule, {note}.")));
+        facts.extend(it.assembly.iter().map(|machine| {
+            format!(
+                "Machine instructions saved on {}: {}.",
+                machine.architecture(),
+                machine.instructions_saved
+            )
+        }));
+        facts.extend(it.effect.iter().map(|effect| {
+            let Effect { occurrences, ir_saved, machine_saved, regressions, functions, .. } = effect;
+            format!(
+                "The patch fires at {occurrences} places. In {} of their functions, after `opt -O3`, it saves \
+                 {ir_saved} IR and {machine_saved} machine instructions; {regressions} got longer.",
+                functions.len()
+            )
+        }));
+        facts.extend(self.objections().iter().map(|reason| format!("**Objection:** {reason}.")));
         if self.novelty.as_ref().is_some_and(|it| it.is_undone) {
             facts.push("**Warning:** InstCombine turns `@tgt` back into `@src`. Adding this fold there would loop.".to_string());
         }
@@ -186,7 +211,8 @@ impl Entry {
 }
 
 impl Catalog {
-    /// Ranks by projects and hits, or where `llc` was asked, by hits times instructions saved.
+    /// Ranks by what is saved in the corpus, and then by projects and hits. Those with objections
+    /// come last. Where the user named a target, hits times instructions saved there come first.
     pub(crate) fn new(entries: Vec<Entry>, filter: &Filter) -> Catalog {
         let is_listed = |it: &Entry| {
             (it.is_new() || !filter.new)
@@ -200,7 +226,10 @@ impl Catalog {
                 .map_or(0, |machine| machine.instructions_saved * it.hits.max(1) as i64)
         };
         let rank = |it: &Entry| {
-            Reverse((gain(it), it.is_new(), it.project_to_hits.len(), it.hits, it.saved()))
+            let effect =
+                it.evidence.effect.as_ref().map_or([0; 2], |it| [it.machine_saved, it.ir_saved]);
+            let standing = (it.is_new(), it.evidence.objections.is_empty(), effect);
+            Reverse((gain(it), standing, it.project_to_hits.len(), it.hits, it.saved()))
         };
         Catalog {
             version: CATALOG_VERSION,
@@ -210,20 +239,16 @@ impl Catalog {
 
     /// As Markdown.
     pub(crate) fn table(&self) -> String {
-        let mut table = Table::new();
-        table
-            .load_style(presets::ASCII_MARKDOWN)
-            .set_header(["rule", "status", "scope", "projects", "hits", "saved"]);
-        for it in &self.folds {
-            let counts =
-                [it.project_to_hits.len().to_string(), it.hits.to_string(), it.saved().to_string()];
-            table.add_row(
-                [it.evidence.name.as_str(), it.status(), it.scope()]
-                    .into_iter()
-                    .chain(counts.iter().map(String::as_str)),
-            );
-        }
-        format!("{table}\n")
+        table(self.folds.iter())
+    }
+
+    /// `table`, with the finds that have objections apart.
+    fn tables(&self) -> String {
+        let (welcome, apart): (Vec<_>, Vec<_>) =
+            self.folds.iter().partition(|it| it.objections().is_empty());
+        let apart =
+            apart.first().map(|_| format!("\n## Set apart\n\n{}", table(apart.iter().copied())));
+        table(welcome.into_iter()) + &apart.unwrap_or_default()
     }
 
     /// Everything that a session's folder shows, by relative path.
@@ -236,7 +261,7 @@ impl Catalog {
         let json =
             serde_json::to_string_pretty(self).expect("a catalog has only text as keys") + "\n";
         let summaries =
-            [("found.rules", rules), ("catalog.md", self.table()), ("catalog.json", json)]
+            [("found.rules", rules), ("catalog.md", self.tables()), ("catalog.json", json)]
                 .map(|(name, text)| (name.into(), text));
         let notable = self.folds.iter().filter(|it| {
             it.is_new() || it.machine.as_ref().is_some_and(|it| it.instructions_saved > 0)
@@ -248,6 +273,29 @@ impl Catalog {
         });
         summaries.into_iter().chain(folders).collect()
     }
+}
+
+fn table<'e>(entries: impl Iterator<Item = &'e Entry>) -> String {
+    let mut table = Table::new();
+    let header =
+        ["rule", "status", "scope", "projects", "hits", "saved", "in the corpus", "objections"];
+    table.load_style(presets::ASCII_MARKDOWN).set_header(header);
+    for it in entries {
+        let counts =
+            [it.project_to_hits.len() as i64, it.hits as i64, it.saved()].map(|it| it.to_string());
+        let effect = it.evidence.effect.iter().filter(|it| !it.functions.is_empty()).map(|it| {
+            let Effect { ir_saved, machine_saved, regressions, functions, .. } = it;
+            format!(
+                "{ir_saved} IR, {machine_saved} machine; {regressions} of {} longer",
+                functions.len()
+            )
+        });
+        let names = [it.evidence.name.as_str(), it.status(), it.scope()].map(str::to_string);
+        table.add_row(
+            names.into_iter().chain(counts).chain([effect.collect(), it.objections().join("; ")]),
+        );
+    }
+    format!("{table}\n")
 }
 
 pub(crate) fn rule_file(rules: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

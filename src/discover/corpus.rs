@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 
 use crate::error::Error;
 use crate::files::input::project_of;
-use crate::gate::region::{Context, Lane, Region, View, cut};
-use crate::ir::{Function, InstId, Module};
+use crate::gate::region::Context;
+use crate::ir::{Definition, Function, InstId, Module};
 use crate::optimize::reachable;
 
 /// Where a pattern occurs.
@@ -25,6 +25,9 @@ pub(crate) struct Place {
     pub(crate) function: String,
     /// `file:line` in the source, if the module has debug information.
     pub(crate) source: Option<String>,
+    /// In tokens. It is not stored.
+    #[serde(skip)]
+    pub(crate) function_size: usize,
 }
 
 impl std::fmt::Display for Place {
@@ -32,16 +35,6 @@ impl std::fmt::Display for Place {
         write!(f, "{}:{}: @{}", self.file, self.line, self.function)?;
         self.source.iter().try_for_each(|source| write!(f, " ({source})"))
     }
-}
-
-/// What is visited beside the pattern of each root.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Also {
-    Nothing,
-    /// The same under the nearest compare known there.
-    Conditions,
-    /// The same with whole vectors, where lanes cross.
-    Crossings,
 }
 
 type Reader<'a> = dyn Fn(&Path) -> Result<Vec<u8>, Error> + Sync + 'a;
@@ -77,36 +70,24 @@ impl<'a> Corpus<'a> {
         Ok(Corpus { files: files.into_iter().unique().collect(), read: Box::new(read) })
     }
 
-    /// Calls `visit`, in parallel, with the pattern of each root, and `gather` with the results in
-    /// order. Returns the errors of the files that could not be read; those add nothing.
-    /// `with_conditions` adds the pattern of each root under the nearest compare known there.
+    pub(crate) fn text_of(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        (self.read)(path)
+    }
+
+    /// Calls `visit`, in parallel, with each instruction, and `gather` with the results in order.
+    /// Returns the errors of the files that could not be read; those add nothing.
     pub(crate) fn scan<T: Send>(
         &self,
         progress: &ProgressBar,
-        with_conditions: bool,
-        visit: impl Fn(Region) -> Option<T> + Sync,
-        gather: impl FnMut(T, Place),
-    ) -> Vec<Error> {
-        self.scan_with(
-            progress,
-            if with_conditions { Also::Conditions } else { Also::Nothing },
-            visit,
-            gather,
-        )
-    }
-
-    pub(crate) fn scan_with<T: Send>(
-        &self,
-        progress: &ProgressBar,
-        also: Also,
-        visit: impl Fn(Region) -> Option<T> + Sync,
+        reads_memory: bool,
+        visit: impl Fn(&Function, &Context, InstId) -> Vec<T> + Sync,
         mut gather: impl FnMut(T, Place),
     ) -> Vec<Error> {
         progress.set_length(self.files.len() as u64);
         let mut errors = Vec::new();
         for chunk in self.files.chunks(4 * rayon::current_num_threads()) {
             let scanned: Vec<_> =
-                chunk.par_iter().map(|path| self.scan_file(path, also, &visit)).collect();
+                chunk.par_iter().map(|path| self.scan_file(path, reads_memory, &visit)).collect();
             for result in scanned {
                 match result {
                     Ok(found) => found.into_iter().for_each(|(value, place)| gather(value, place)),
@@ -121,44 +102,32 @@ impl<'a> Corpus<'a> {
     fn scan_file<T: Send>(
         &self,
         path: &Path,
-        also: Also,
-        visit: &(impl Fn(Region) -> Option<T> + Sync),
+        reads_memory: bool,
+        visit: &(impl Fn(&Function, &Context, InstId) -> Vec<T> + Sync),
     ) -> Result<Vec<(T, Place)>, Error> {
         let (file, project) = (path.display().to_string(), project_of(path));
         let text = (self.read)(path)?;
         let module = Module::parse(&file, &text)?;
         let line_ends = bstr::ByteSlice::find_iter(module.text, "\n").collect_vec();
-        let place = |function: &Function, root: InstId| Place {
-            project: project.clone(),
-            file: file.clone(),
-            line: 1 + line_ends.partition_point(|&end| end < function[root].span.start as usize),
-            function: function.name.to_string(),
-            source: function.source_place(root),
-        };
-        let in_function = |definition| {
-            let function = module.function(definition)?;
-            let context = Context::of(&function);
-            let region = |root| {
-                let seen = |view| cut(&function, &context, root, view, false);
-                let with_floats = seen(View::Mixed).filter(|it| it.0.has_floats());
-                with_floats.or_else(|| {
-                    [View::Integers, View::Lane(Lane::Filled(0))].into_iter().find_map(seen)
-                })
-            };
-            let mut found = Vec::new();
-            let crossing = |root| {
-                (also == Also::Crossings)
-                    .then(|| cut(&function, &context, root, View::Crossing, false))?
-            };
-            let regions =
-                reachable(&function).into_iter().flat_map(|it| [region(it), crossing(it)]);
-            for (region, site) in regions.flatten() {
-                let guarded =
-                    (also == Also::Conditions).then(|| region.under_condition()).flatten();
-                let visited = [region.into_pattern()].into_iter().chain(guarded).filter_map(visit);
-                found.extend(visited.map(|it| (it, place(&function, site.root))));
+        let in_function = |definition: &Definition| {
+            let mut function = module.function(definition)?;
+            if reads_memory {
+                function.read_memory();
             }
-            Ok(found)
+            let place = |root: InstId| Place {
+                project: project.clone(),
+                file: file.clone(),
+                line: 1 + line_ends
+                    .partition_point(|&end| end < function[root].span.start as usize),
+                function: function.name.to_string(),
+                source: function.source_place(root),
+                function_size: definition.size(),
+            };
+            let context = Context::of(&function);
+            let at = |root| {
+                visit(&function, &context, root).into_iter().map(move |it| (it, place(root)))
+            };
+            Ok(reachable(&function).into_iter().flat_map(at).collect())
         };
         let found: Vec<Result<Vec<_>, Error>> =
             module.definitions.par_iter().map(in_function).collect();

@@ -82,7 +82,7 @@ pub(crate) fn enumerate(operators: u128, size: usize) -> Result<Vec<Pattern>, Er
                 let (width, column, id) =
                     (term.width, value_column(op, term.width, &columns), terms.intern(term));
                 let region = Fold::new(&terms, id, id, |_, term| term)
-                    .map(|fold| Pattern::new(fold.region(false)));
+                    .map(|fold| Pattern::new(fold.region().into_pattern()));
                 patterns.extend(region.filter(|it| keys.insert(it.key.clone())));
                 if current < size
                     && column != [column[0]; LANES]

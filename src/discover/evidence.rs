@@ -1,4 +1,4 @@
-//! What a pull request to LLVM needs for one rule: a general proof, and tests.
+//! What a pull request to LLVM needs for one rule. Its proofs are made here.
 //!
 //! Invariant: no text in checked evidence is refuted when inputs may be poison or undef.
 
@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::findings::{Effect, Machine};
-use crate::discover::fold::{Fold, Listing};
+use crate::discover::fold::{Fold, Listing, input_name};
 use crate::discover::generalize::General;
 use crate::ir::Module;
 use crate::rules::{Instance, Rule, spell_widths};
@@ -62,6 +62,9 @@ pub(crate) struct Evidence {
     pub(crate) assembly: Vec<Machine>,
     #[serde(default)]
     pub(crate) effect: Option<Effect>,
+    /// Whether `test`, `patch`, `objections` and `assembly` have been made.
+    #[serde(default)]
+    pub(crate) is_reviewed: bool,
 }
 
 impl Evidence {
@@ -70,7 +73,10 @@ impl Evidence {
         let mut source = fold.function("src", fold.before, None);
         let operators = fold.inner().chain([fold.before]).filter_map(|id| fold.terms[id].op());
         let operators = operators.sorted().dedup().collect_vec();
-        let one_use = fold.inner().filter(|&id| !fold.pays(model, Some(id)));
+        // One new instruction takes the place of the root, whatever else stays.
+        let is_new = |id: &TermId| *id > fold.before && fold.terms[*id].op().is_some();
+        let makes_several = fold.terms.cone(&[fold.after]).into_iter().filter(is_new).count() > 1;
+        let one_use = fold.inner().filter(|&id| makes_several && !fold.pays(model, Some(id)));
         let of_example = Evidence {
             family: family(&operators).to_string(),
             operators: operators.iter().map(|op| op.name().to_string()).collect(),
@@ -78,7 +84,8 @@ impl Evidence {
             instructions_saved: fold.instructions_saved(),
             one_use: one_use.map(|id| source.value(id)).collect(),
             example: fold.pair(),
-            test: lit_test(fold, general.negative.as_ref(), model),
+            variants: general.variants.iter().map(|it| it.name.clone()).collect(),
+            guard_note: general.guard_note.clone(),
             ..Evidence::default()
         };
         of_example.with_rule(general)
@@ -91,10 +98,8 @@ impl Evidence {
             general.verdict.proved.iter().max_by_key(|mix| {
                 (mix.iter().all(|&it| it <= PROOF_WIDTH), mix.iter().sum::<u32>())
             });
-        let mut free = widths.into_iter().flatten().copied();
-        let widths =
-            rule.classes.iter().filter_map(|fixed| fixed.or_else(|| free.next())).collect_vec();
-        let instance = rule.instantiate(&widths).expect("a proved rule exists at a proved width");
+        let instance = widths.and_then(|it| rule.as_written(&rule.widths_at(it)?));
+        let instance = instance.expect("a proved rule exists at a proved width");
         let flagged = instance
             .terms
             .cone(&[instance.rhs])
@@ -115,7 +120,8 @@ impl Evidence {
             })?;
         // The cases of a test give their inputs other names.
         let test = with_noundef(&self.test, |_| example != self.example);
-        let proof = proof(rule, instance);
+        // A guard on vectors cannot be assumed, so there the example stands for the rule.
+        let proof = if rule.crosses_lanes() { example.clone() } else { proof(rule, instance) };
         Some(Evidence {
             name: rule.name.clone(),
             rule: general.text.clone(),
@@ -150,6 +156,8 @@ fn family(operators: &[Op]) -> &'static str {
     use crate::semantics::Form::{Instruction, Predicate};
     let has = |wanted: &[Op]| operators.iter().any(|op| wanted.contains(op));
     match () {
+        () if operators.iter().any(|op| op.is_on_addresses()) => "pointers",
+        () if operators.iter().any(|op| !op.is_plain()) => "vectors",
         () if operators.iter().any(|op| op.is_float()) => "floats",
         () if has(&[Op::SMin, Op::SMax, Op::UMin, Op::UMax]) => "minmax",
         () if operators.iter().any(|op| !matches!(op.form(), Instruction | Predicate)) => {
@@ -178,9 +186,15 @@ fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, variables, .. }: I
     let mut constants = 0;
     let parameter = |(id, term): (TermId, &Term)| {
         let Head::Input(index) = term.head else { return None };
-        let (written, latitude) = (&rule.variables[index as usize], variables[index as usize]);
+        let latitude = variables[index as usize];
         let name = if latitude.is_value {
-            written.name.replace(|c: char| !c.is_ascii_alphanumeric(), "")
+            input_name(
+                id,
+                terms
+                    .iter()
+                    .map(|it| it.0)
+                    .filter(|&it| variable(it).is_some_and(|it| !it.is_constant())),
+            )
         } else {
             constants += 1;
             format!("C{constants}")
@@ -214,13 +228,16 @@ fn proof(rule: &Rule, Instance { mut terms, lhs, rhs, guards, variables, .. }: I
             assumed.push(terms.operation(Op::Or, 1, &sides));
         }
     }
-    let [mut source, mut target] =
-        ["src", "tgt"].map(|name| Listing::new(&terms, name, parameters.clone()));
+    let [mut source, mut target] = ["src", "tgt"].map(|name| {
+        let mut listing = Listing::new(&terms, name, parameters.clone());
+        listing.alike(lhs, rhs);
+        listing
+    });
     let is_open = |id: &TermId| {
         terms.cone(&[*id]).iter().any(|&part| matches!(terms[part].head, Head::Input(_)))
     };
     assumed.into_iter().chain(guards).filter(is_open).unique().for_each(|id| source.assume(id));
-    source.ret(lhs);
+    source.ret_as(lhs, lhs);
     target.ret_as(rhs, lhs);
     Listing::module(&[source, target])
 }
@@ -244,55 +261,4 @@ fn verdict_on(pair: &str) -> &'static str {
         Verdict::Refuted { .. } => "refuted",
         Verdict::Unknown { .. } => "unknown",
     }
-}
-
-/// The example as it is, commuted, with other users, and changed so that the fold is wrong.
-fn lit_test(fold: &Fold, negative: Option<&Fold>, model: &Model) -> String {
-    let commutes = |id: &TermId| {
-        let term = &fold.terms[*id];
-        term.op().is_some_and(Op::commutes)
-            && term.args[0] != term.args[1]
-            && fold.terms[term.args[1]].constant().is_none()
-    };
-    let mut cases = vec![("fold".to_string(), fold.clone(), None, true)];
-    for (id, number) in fold.inner().chain([fold.before]).filter(commutes).zip(1..) {
-        let swapped = |other: TermId, mut term: Term| {
-            term.args.rotate_left(usize::from(other == id));
-            term
-        };
-        cases.extend(
-            Fold::new(&fold.terms, fold.before, fold.after, swapped)
-                .map(|it| (format!("commuted{number}"), it, None, true)),
-        );
-    }
-    cases.extend(fold.inner().zip(1..).map(|(id, number)| {
-        (format!("multi_use{number}"), fold.clone(), Some(id), fold.pays(model, Some(id)))
-    }));
-    cases.extend(negative.map(|it| ("negative".to_string(), it.clone(), None, false)));
-    let functions = cases.iter().map(|(name, fold, shared, folds)| {
-        let expected = fold.function(name, if *folds { fold.after } else { fold.before }, *shared);
-        let mut listing = fold.function(name, fold.before, *shared);
-        listing.lines.push(format!("; CHECK-LABEL: @{name}("));
-        listing.lines.extend(
-            expected.lines.iter().map(|line| format!("; CHECK-NEXT:    {}", check_pattern(line))),
-        );
-        listing
-    });
-    format!(
-        "; RUN: opt < %s -passes=instcombine -S | FileCheck %s\n\n{}",
-        Listing::module(&functions.collect_vec())
-    )
-}
-
-/// `line` with any value names, flags and attributes.
-fn check_pattern(line: &str) -> String {
-    let words = line.split(' ').filter(|word| crate::semantics::Flags::from_word(word).is_none());
-    let mut words = words.enumerate().map(|(index, word)| match (index, word.strip_prefix('%')) {
-        (_, Some(name)) => {
-            format!("{{{{%.+}}}}{}", name.trim_start_matches(|c| c != ',' && c != ')'))
-        }
-        (2, _) => format!("{word}{{{{.*}}}}"),
-        _ => word.to_string(),
-    });
-    words.join(" ")
 }

@@ -1,5 +1,7 @@
 //! What the user's LLVM said of a find. Sessions store these as JSON.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +27,7 @@ pub(crate) struct Machine {
 pub(crate) struct Effect {
     /// The proved occurrences at which the patch would fire.
     pub(crate) occurrences: usize,
+    pub(crate) project_to_occurrences: BTreeMap<String, usize>,
     /// Sums over `functions`.
     pub(crate) ir_saved: i64,
     pub(crate) machine_saved: i64,
@@ -40,4 +43,21 @@ pub(crate) struct Saving {
     pub(crate) function: String,
     pub(crate) ir_saved: i64,
     pub(crate) machine_saved: i64,
+}
+
+impl Machine {
+    /// The start of its triple.
+    pub(crate) fn architecture(&self) -> &str {
+        let triple = self.llc_flags.iter().find_map(|it| it.strip_prefix("--mtriple="));
+        triple.and_then(|it| it.split('-').next()).unwrap_or("the default target")
+    }
+}
+
+impl Effect {
+    pub(crate) fn add(&mut self, saving: Saving) {
+        self.ir_saved += saving.ir_saved;
+        self.machine_saved += saving.machine_saved;
+        self.regressions += usize::from(saving.machine_saved < 0);
+        self.functions.push(saving);
+    }
 }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::discover::corpus::{Corpus, Place};
 use crate::error::Error;
-use crate::gate::region::Region;
+use crate::gate::region::{Context, Lane, Region, View, cut};
+use crate::ir::{Function, InstId};
 use crate::semantics::term::Head;
 
 /// How many places are kept for each pattern and project.
@@ -20,6 +21,8 @@ pub(crate) struct Pattern {
     pub(super) region: Region,
     /// The region as text, under which a session knows it.
     pub(super) key: String,
+    /// Its root is a `select` that stands for a branch.
+    pub(super) is_conditional: bool,
     pub(super) project_to_hits: BTreeMap<String, usize>,
     pub(super) places: Vec<Place>,
 }
@@ -42,7 +45,13 @@ impl Pattern {
                 term.args.iter().map(|arg| format!(" {}", arg.0)).format("")
             );
         }
-        Pattern { region, key, project_to_hits: BTreeMap::new(), places: Vec::new() }
+        Pattern {
+            region,
+            key,
+            is_conditional: false,
+            project_to_hits: BTreeMap::new(),
+            places: Vec::new(),
+        }
     }
 }
 
@@ -64,8 +73,10 @@ pub(crate) fn harvest(
     };
     let errors = corpus.scan(
         progress,
-        true,
-        |region| is_wanted(&region).then(|| Pattern::new(region)),
+        false,
+        |function, context, root| {
+            patterns_at(function, context, root).filter(|it| is_wanted(&it.region)).collect()
+        },
         |seen, place| {
             let pattern = key_to_pattern.entry(seen.key.clone()).or_insert(seen);
             let hits = pattern.project_to_hits.entry(place.project.clone()).or_default();
@@ -83,4 +94,20 @@ pub(crate) fn harvest(
         .into_values()
         .sorted_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.key.cmp(&b.key)));
     (ranked.collect(), errors)
+}
+
+/// That of `root`, and the same under the nearest compare that is known there.
+fn patterns_at(
+    function: &Function,
+    context: &Context,
+    root: InstId,
+) -> impl Iterator<Item = Pattern> {
+    let seen = |view| cut(function, context, root, view, false).map(|it| it.0);
+    let region = seen(View::Mixed).filter(Region::has_floats);
+    let region =
+        region.or_else(|| [View::Integers, View::Lane(Lane::Filled(0))].into_iter().find_map(seen));
+    let guarded = region.as_ref().and_then(Region::under_condition).map(Pattern::new);
+    let guarded =
+        guarded.map(|it| Pattern { key: format!("if;{}", it.key), is_conditional: true, ..it });
+    region.map(|it| Pattern::new(it.into_pattern())).into_iter().chain(guarded)
 }

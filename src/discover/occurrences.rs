@@ -1,17 +1,22 @@
-//! Where the left sides of rules occur in a corpus. Nothing is rewritten.
+//! Where rules apply in a corpus. Nothing is rewritten.
+//!
+//! Invariant: the judge has proved the rewrite at each place that is counted as a use.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::discover::corpus::{Also, Corpus, Place};
+use super::matcher::{Occurrence, occurrence};
+use crate::discover::corpus::{Corpus, Place};
+use crate::discover::fold::address_region;
 use crate::error::Error;
-use crate::gate::region::Region;
-use crate::rules::{Pattern, PatternKind, Rule};
-use crate::search::egraph::{Book, Graph, Progress};
-use crate::semantics::term::TermId;
+use crate::gate::region::{Context, Region, View, cut, lane_operation, mixed_operation, operation};
+use crate::ir::{Function, InstId, Kind};
+use crate::rules::{PatternKind, Rule};
+use crate::semantics::Op;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Occurrences {
@@ -20,6 +25,9 @@ pub(crate) struct Occurrences {
     /// One of them has another user.
     pub(crate) multi_use: Vec<Place>,
     pub(crate) guard_failed: Vec<Blocked>,
+    /// For each of `multi_use`, how many instructions under the root would die.
+    #[serde(skip)]
+    pub(super) dying: Vec<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -35,46 +43,61 @@ pub(crate) fn find(
     corpus: &Corpus,
     progress: &ProgressBar,
 ) -> (BTreeMap<String, Occurrences>, Vec<Error>) {
-    let book = Book::new(rules.iter().cloned());
-    let visit = |region: Region| {
-        let fits = |rule: &&Arc<Rule>| {
-            rule.crosses_lanes() == region.is_wide()
-                && has_shape(&region, region.root, &rule.pattern)
+    let root_to_rules = rules.iter().into_group_map_by(|rule| match rule.pattern.kind {
+        PatternKind::Op(op, _) => Some(op),
+        _ => None,
+    });
+    let visit = |function: &Function, context: &Context, root: InstId| {
+        let Some(rules) = operator(function, root).and_then(|op| root_to_rules.get(&Some(op)))
+        else {
+            return Vec::new();
         };
-        rules.iter().find(fits)?;
-        Some(Graph::of(&region, false)?.progress_at_root(&book))
+        let has_addresses = rules.iter().any(|it| it.has(Op::is_on_addresses));
+        let addresses = has_addresses.then(|| address_region(function, root)).flatten();
+        let regions = regions(function, context, root);
+        let best = |rule: &&Arc<Rule>| {
+            let regions =
+                if rule.has(Op::is_on_addresses) { addresses.as_slice() } else { &regions };
+            let found = regions
+                .iter()
+                .filter_map(|it| occurrence(rule, it))
+                .find_or_first(Result::is_ok)?;
+            Some((rule.name.clone(), found.map(|Occurrence { dying, shared, .. }| (dying, shared))))
+        };
+        rules.iter().filter_map(best).collect()
     };
     let mut name_to_places: BTreeMap<_, _> =
         rules.iter().map(|rule| (rule.name.clone(), Occurrences::default())).collect();
-    let also =
-        if rules.iter().any(|it| it.crosses_lanes()) { Also::Crossings } else { Also::Nothing };
-    let errors = corpus.scan_with(progress, also, visit, |matches, place| {
-        for (name, progress) in matches {
-            let (places, place) = (name_to_places.entry(name).or_default(), place.clone());
-            match progress {
-                Progress::Fired(shared) if shared.is_empty() => places.single_use.push(place),
-                Progress::Fired(_) => places.multi_use.push(place),
-                Progress::Blocked(reason) => places.guard_failed.push(Blocked { place, reason }),
-                Progress::NoMatch => {}
+    let reads_memory = rules.iter().any(|it| it.has(Op::is_on_addresses));
+    let errors = corpus.scan(progress, reads_memory, visit, |(name, found), place| {
+        let places = name_to_places.entry(name).or_default();
+        match found {
+            Ok((_, 0)) => places.single_use.push(place),
+            Ok((dying, _)) => {
+                places.multi_use.push(place);
+                places.dying.push(dying);
             }
+            Err(reason) => places.guard_failed.push(Blocked { place, reason }),
         }
     });
     (name_to_places, errors)
 }
 
-/// Whether the operators are those of `pattern`. It spares most roots their samples.
-fn has_shape(region: &Region, id: TermId, pattern: &Pattern) -> bool {
-    let term = &region.terms[id];
-    match &pattern.kind {
-        PatternKind::Value(_) => true,
-        PatternKind::Constant(_) | PatternKind::Literal(_) | PatternKind::Poison => {
-            term.is_literal()
+/// Those of `root` on which a proof is one for the whole instruction.
+fn regions(function: &Function, context: &Context, root: InstId) -> Vec<Region> {
+    let all = View::ALL.into_iter().filter_map(|view| cut(function, context, root, view, false));
+    all.filter(|it| it.1.spread.as_ref().is_none_or(|it| it.is_uniform)).map(|it| it.0).collect()
+}
+
+fn operator(function: &Function, id: InstId) -> Option<Op> {
+    match &function[id].kind {
+        Kind::Cross(cross) => Some(cross.operator(&function[id].ty).0),
+        Kind::Pointer(_) => {
+            Some(if function[id].opcode == "ptrtoint" { Op::PtrToInt } else { Op::Gep })
         }
-        PatternKind::Op(op, args) => {
-            let fits = |(&arg, pattern): (&TermId, &Pattern)| has_shape(region, arg, pattern);
-            term.op() == Some(*op)
-                && (term.args.iter().zip(args).all(fits)
-                    || (op.commutes() && term.args.iter().rev().zip(args).all(fits)))
-        }
+        _ => [operation, mixed_operation, lane_operation]
+            .iter()
+            .find_map(|it| it(function, id))
+            .map(|it| it.0),
     }
 }

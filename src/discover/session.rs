@@ -10,13 +10,12 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::catalog::{Entry, rule_file};
+use super::catalog::Entry;
 use super::evidence::Evidence;
 use super::harvest::Pattern;
 use crate::error::Error;
 use crate::files::store::Store;
 use crate::files::{Guard, OutputFolder};
-use crate::rules::RuleSet;
 use crate::search::Effort;
 
 const FILE_NAME: &str = "session.sqlite";
@@ -99,11 +98,6 @@ impl Session {
         })
     }
 
-    pub(super) fn rules(&mut self) -> Result<RuleSet, Error> {
-        let texts = self.entries()?.into_iter().map(|entry| entry.evidence.rule);
-        RuleSet::parse(&self.folder.join(FILE_NAME).display().to_string(), &rule_file(texts))
-    }
-
     pub(super) fn store(&mut self, rules: &[Evidence], searches: &[Searched]) -> Result<(), Error> {
         self.with(|connection| {
             let transaction =
@@ -157,10 +151,11 @@ impl Session {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for entry in entries {
-                let values =
-                    params![json(&entry.novelty), json(&entry.machine), entry.evidence.name];
-                transaction
-                    .execute("UPDATE rules SET novelty = ?, machine = ? WHERE name = ?", values)?;
+                let Entry { evidence, novelty, machine, .. } = entry;
+                transaction.execute(
+                    "UPDATE rules SET evidence = ?, novelty = ?, machine = ? WHERE name = ?",
+                    params![json(evidence), json(novelty), json(machine), evidence.name],
+                )?;
             }
             transaction.commit()
         })

@@ -63,6 +63,15 @@ pub(super) fn restated(rule: &Rule, text: &str) -> Option<Rule> {
     Some(Rule { offset: rule.offset, ..read.ok()? })
 }
 
+impl Rule {
+    /// Its text, after the definitions of its file that are in force there.
+    pub(crate) fn standalone(&self) -> String {
+        let forms = sexp::read(&self.source.text).unwrap_or_default();
+        let earlier = forms.iter().filter(|it| it.offset < self.offset && keyword(it) == "define");
+        earlier.map(|it| format!("{it}\n")).chain([self.text.clone()]).collect()
+    }
+}
+
 #[derive(Default)]
 struct File<'a> {
     definitions: Definitions<'a>,

@@ -18,6 +18,6 @@ pub(crate) use check::{
     Counterexample, Flaw, Outcome, Policy, Reach, Review, Verdict, check, check_all, queries,
     spell_widths,
 };
-pub(crate) use rule::{Instance, Literal, NodeKind, Pattern, PatternKind, Promise, Rule};
+pub(crate) use rule::{Guard, Instance, Literal, NodeKind, Pattern, PatternKind, Rule};
 pub(crate) use set::{RuleSet, is_rule_file};
 pub(crate) use tree::{Tree, Trees};

@@ -219,9 +219,9 @@ impl Rule {
         !self.crosses_lanes() && !self.nodes.iter().any(is_other)
     }
 
-    /// Whether it has `gep` or `ptrtoint`.
-    pub(crate) fn is_on_addresses(&self) -> bool {
-        self.nodes.iter().any(|it| matches!(it.kind, NodeKind::Op(op, _) if op.is_on_addresses()))
+    /// Whether it has such an operator.
+    pub(crate) fn has(&self, is_meant: impl Fn(Op) -> bool) -> bool {
+        self.nodes.iter().any(|it| matches!(it.kind, NodeKind::Op(op, _) if is_meant(op)))
     }
 
     /// The width of each class, given those of the classes that it leaves free.
@@ -240,6 +240,11 @@ impl Rule {
     /// A copy that claims only an identity of values.
     pub(crate) fn as_identity(&self) -> Rule {
         Rule { is_identity: true, ..self.clone() }
+    }
+
+    /// A copy that claims a refinement.
+    pub(crate) fn as_refinement(&self) -> Rule {
+        Rule { is_identity: false, ..self.clone() }
     }
 
     pub(super) fn error(&self, cause: String) -> Error {

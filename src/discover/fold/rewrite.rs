@@ -5,20 +5,17 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::listing::{Listing, input_name};
 use super::sorts::infer_sorts;
 use crate::gate::judge::{Judge, Objection, Proof};
 use crate::gate::region::{Note, Region, Replacement};
-use crate::ir::Dialect;
-use crate::search::candidates::Draft;
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Op, Sort};
 use crate::solve::{Budget, Prover};
 use crate::target::{Cost, INSTRUCTION, Model, Use};
 
-const BUDGET: Budget = Budget {
+pub(crate) const BUDGET: Budget = Budget {
     prover: Prover::Auto,
     diagram_steps: 400_000,
     solver_resources: 400_000,
@@ -27,38 +24,59 @@ const BUDGET: Budget = Budget {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fold {
-    /// Those of `before` come first.
+    /// Those of `before` come first, and then those of `facts`.
     pub(crate) terms: Terms,
     pub(crate) before: TermId,
     pub(crate) after: TermId,
+    /// What is true wherever the rewrite is made.
+    pub(crate) facts: Vec<TermId>,
+    /// The inputs that stand for constants.
+    pub(crate) symbols: Vec<TermId>,
 }
 
 impl Fold {
     /// The rewrite of `before` to `after`, with `edit` applied to each term on the way. `None` if
-    /// `after` reads an input that `before` does not, or either holds a `freeze`.
+    /// `after` reads an input that `before` does not, or is the same.
     pub(crate) fn new(
         terms: &Terms,
         before: TermId,
         after: TermId,
         edit: impl Fn(TermId, Term) -> Term,
     ) -> Option<Fold> {
+        Fold { terms: terms.clone(), before, after, facts: Vec::new(), symbols: Vec::new() }
+            .edited(edit)
+    }
+
+    /// `new`, which also puts in order one that was made field by field. A fact that reads another
+    /// input than those of `before` is lost.
+    pub(crate) fn edited(&self, edit: impl Fn(TermId, Term) -> Term) -> Option<Fold> {
         let mut copier = Copier {
-            old: terms,
+            old: &self.terms,
             edit: &edit,
             new: Terms::default(),
             old_to_new: FxHashMap::default(),
-            inputs: Vec::new(),
+            inputs: 0,
         };
-        let before = copier.copy(before);
-        let known = copier.inputs.len();
-        let after = copier.copy(after);
-        let freezes = copier.new.iter().any(|(_, term)| term.op() == Some(Op::Freeze));
+        let before = copier.copy(self.before);
+        let (known, mut facts) = (copier.inputs, Vec::new());
+        for &fact in &self.facts {
+            let mut trial = copier.clone();
+            let copy = trial.copy(fact);
+            if trial.inputs == known && !facts.contains(&copy) {
+                facts.push(copy);
+                copier = trial;
+            }
+        }
+        let after = copier.copy(self.after);
+        let symbols =
+            self.symbols.iter().filter_map(|it| copier.old_to_new.get(it).copied()).collect();
         let is_sound =
-            copier.inputs.len() == known && !freezes && copier.new[before].op().is_some();
-        is_sound.then_some(Fold { terms: copier.new, before, after })
+            copier.inputs == known && before != after && copier.new[before].op().is_some();
+        is_sound.then_some(Fold { terms: copier.new, before, after, facts, symbols })
     }
 
     pub(crate) fn found_in(region: &Region, replacement: &Replacement) -> Option<Fold> {
+        (region.subject() == region.root).then_some(())?;
         let terms = replacement.after(region);
         let keeps_flags = |id: TermId| region.contains(id) && !replacement.stripped.contains(&id);
         Fold::new(&terms, region.root, replacement.root, |id, term| {
@@ -66,26 +84,28 @@ impl Fold {
         })
     }
 
-    /// `before` as a region in which every instruction dies.
-    pub(crate) fn region(&self, noundef: bool) -> Region {
+    /// `before` as a region in which every instruction dies, and every input is well defined.
+    pub(crate) fn region(&self) -> Region {
         let mut region = Region {
             terms: Terms::default(),
             notes: Vec::new(),
             root: self.before,
             root_use: Use::Value,
-            facts: Vec::new(),
+            facts: self.facts.iter().map(|&fact| (fact, 1)).collect(),
         };
+        let last = self.facts.iter().fold(self.before, |last, &fact| last.max(fact));
         let sorts = infer_sorts(&self.terms, &[self.before, self.after]);
-        for (id, term) in self.terms.iter().take(self.before.index() + 1) {
+        for (id, term) in self.terms.iter().take(last.index() + 1) {
             let is_input = matches!(term.head, Head::Input(_));
             region.terms.push(Term {
                 head: if is_input { Head::Input(id.0) } else { term.head },
                 ..term.clone()
             });
             region.notes.push(Note {
-                sort: sorts[id.index()],
-                dies: term.op().is_some(),
-                noundef: noundef && is_input,
+                // The rule sees to it that a pointer keeps its provenance.
+                sort: if sorts[id.index()] == Sort::Float { Sort::Float } else { Sort::Integer },
+                dies: term.op().is_some() && id <= self.before,
+                noundef: is_input,
                 ..Note::default()
             });
         }
@@ -95,24 +115,17 @@ impl Fold {
     /// Whether `after` refines `before` for inputs that are well defined.
     /// `None` is "unknown".
     pub(crate) fn holds(&self) -> Option<bool> {
-        match self.examine(true) {
+        match self.examine() {
             Err(Objection::Unknown) => None,
             finding => Some(finding.is_ok()),
         }
     }
 
-    /// What the judge finds, for inputs that are well defined if `noundef`.
-    pub(crate) fn examine(&self, noundef: bool) -> Result<Proof, Objection> {
-        let (region, model) = (self.region(noundef), Model::ir());
-        let mut draft = Draft::new(&region, &model, Dialect::default());
-        let mut ids = region.terms.iter().map(|(id, _)| id).collect_vec();
-        for (_, term) in self.terms.iter().skip(ids.len()) {
-            ids.push(draft.add(Term {
-                args: term.args.iter().map(|arg| ids[arg.index()]).collect(),
-                ..*term
-            }));
-        }
-        Judge::new(&region, BUDGET).examine(&draft.terms, &ids[self.after.index()].into())
+    fn examine(&self) -> Result<Proof, Objection> {
+        let region = self.region();
+        let mut terms = region.terms.clone();
+        self.terms.iter().skip(terms.len()).for_each(|(_, term)| _ = terms.push(term.clone()));
+        Judge::new(&region, BUDGET).examine(&terms, &self.after.into())
     }
 
     /// The costs of both sides when `shared` has other users.
@@ -128,8 +141,9 @@ impl Fold {
         after.is_some_and(|after| model.pays(before, after, Use::Result, true))
     }
 
-    pub(crate) fn has_floats(&self) -> bool {
-        infer_sorts(&self.terms, &[]).contains(&Sort::Float)
+    /// Whether it holds whole vectors.
+    pub(crate) fn is_wide(&self) -> bool {
+        !self.terms.iter().all(|(_, term)| term.is_plain())
     }
 
     pub(crate) fn instructions_saved(&self) -> i64 {
@@ -154,6 +168,8 @@ impl Fold {
             name,
             self.inputs().map(|id| (id, input_name(id, self.inputs()), "")).collect(),
         );
+        listing.alike(self.before, self.after);
+        self.facts.iter().for_each(|&fact| listing.assume(fact));
         shared.into_iter().for_each(|id| listing.escape(id));
         listing.ret_as(root, self.before);
         listing
@@ -172,12 +188,13 @@ pub(crate) fn without_flags(term: Term) -> Term {
     Term { head: term.op().map_or(term.head, |op| Head::Op(op, Flags::empty())), ..term }
 }
 
+#[derive(Clone)]
 struct Copier<'a> {
     old: &'a Terms,
     edit: &'a dyn Fn(TermId, Term) -> Term,
     new: Terms,
     old_to_new: FxHashMap<TermId, TermId>,
-    inputs: Vec<TermId>,
+    inputs: u32,
 }
 
 impl Copier<'_> {
@@ -191,13 +208,8 @@ impl Copier<'_> {
             *flags -= Flags::REWRITE;
         }
         if let Head::Input(_) = term.head {
-            term = Term {
-                head: Head::Input(self.inputs.len() as u32),
-                width: term.width,
-                args: SmallVec::new(),
-                lanes: None,
-            };
-            self.inputs.push(id);
+            term = Term::new(Head::Input(self.inputs), term.size(), &[]);
+            self.inputs += 1;
         }
         if term.op().is_some_and(Op::commutes) && self.old[term.args[0]].constant().is_some() {
             term.args.swap(0, 1);

@@ -2,55 +2,68 @@
 
 use std::rc::Rc;
 
-use itertools::Itertools;
-
-use super::template::Template;
+use super::class::{Class, Role, bits, is_float};
+use super::template::{Slot, Template};
 use super::world::World;
 use crate::rules::Literal;
-use crate::semantics::{Int, Op, Shape, evaluate, mask, sign_bit, to_signed};
-
-/// The width in which guards compute on widths. No modelled example is likely to have it.
-pub(super) const COUNT: u32 = 127;
-
-pub(super) const BINARY: [Op; 16] = {
-    use Op::{
-        AShr, Add, And, LShr, Mul, Or, SDiv, SMax, SMin, Shl, Sub, UDiv, UMax, UMin, URem, Xor,
-    };
-    [Add, Sub, And, Or, Xor, Shl, LShr, Mul, UDiv, AShr, SDiv, URem, UMin, UMax, SMin, SMax]
+use crate::semantics::{
+    Format, Int, Op, Shape, convert_exactly, evaluate, mask, sign_bit, to_signed,
 };
 
-/// A definition of the prelude that has one argument.
+/// A definition of the prelude, or an operator, that has one argument.
 pub(super) struct Macro {
     pub(super) name: &'static str,
-    pub(super) is_test: bool,
+    /// That of its argument.
+    pub(super) takes: Role,
+    /// `None` for a test, and no role for that of its argument.
+    pub(super) gives: Option<Role>,
     apply: fn(u32, u128) -> u128,
 }
 
-const fn define(name: &'static str, is_test: bool, apply: fn(u32, u128) -> u128) -> Macro {
-    Macro { name, is_test, apply }
+const fn define(
+    name: &'static str,
+    takes: Role,
+    gives: Option<Role>,
+    apply: fn(u32, u128) -> u128,
+) -> Macro {
+    Macro { name, takes, gives, apply }
 }
 
-pub(super) static MACROS: [Macro; 13] = [
-    define("not", false, |_, x| !x),
-    define("neg", false, |_, x| x.wrapping_neg()),
-    define("inc", false, |_, x| x.wrapping_add(1)),
-    define("dec", false, |_, x| x.wrapping_sub(1)),
-    define("cttz", false, |width, x| x.trailing_zeros().min(width).into()),
-    define("log2", false, |_, x| x.checked_ilog2().map_or(u128::MAX, u128::from)),
-    define("mask", false, |width, x| if x < width.into() { (1 << x) - 1 } else { u128::MAX }),
-    define("smear", false, |_, x| u128::MAX.checked_shr(x.leading_zeros()).unwrap_or(0)),
-    define("ctpop", false, |_, x| x.count_ones().into()),
-    define("pow2", true, |_, x| x.is_power_of_two().into()),
-    define("pow2-or-zero", true, |_, x| (x.count_ones() <= 1).into()),
-    define("is-mask", true, |_, x| (x & x.wrapping_add(1) == 0).into()),
-    define("odd", true, |_, x| x & 1),
-];
+const VALUE: Role = Role::VALUE;
+const AMOUNT: Role = Role::AMOUNT;
+
+pub(super) static MACROS: [Macro; 14] =
+    [
+        define("not", VALUE, Some(VALUE), |_, x| !x),
+        define("neg", VALUE, Some(VALUE), |_, x| x.wrapping_neg()),
+        define("inc", Role::all(), Some(Role::empty()), |_, x| x.wrapping_add(1)),
+        define("dec", Role::all(), Some(Role::empty()), |_, x| x.wrapping_sub(1)),
+        define("log2", VALUE, Some(AMOUNT), |_, x| x.checked_ilog2().map_or(u128::MAX, u128::from)),
+        define("log2-ceil", VALUE, Some(AMOUNT), |width, x| {
+            (u128::BITS - (x.wrapping_sub(1) & mask(width)).leading_zeros()).into()
+        }),
+        define("cttz", VALUE, Some(AMOUNT), |width, x| x.trailing_zeros().min(width).into()),
+        define("mask", AMOUNT, Some(VALUE), |width, x| {
+            if x < width.into() { (1 << x) - 1 } else { u128::MAX }
+        }),
+        define("smear", VALUE, Some(VALUE), |_, x| {
+            u128::MAX.checked_shr(x.leading_zeros()).unwrap_or(0)
+        }),
+        define("pow2", VALUE, None, |_, x| x.is_power_of_two().into()),
+        define("pow2-or-zero", VALUE, None, |_, x| (x.count_ones() <= 1).into()),
+        define("neg-pow2", VALUE, None, |width, x| {
+            (x.wrapping_neg() & mask(width)).is_power_of_two().into()
+        }),
+        define("is-mask", VALUE, None, |_, x| (x & x.wrapping_add(1) == 0).into()),
+        define("odd", VALUE, None, |_, x| x & 1),
+    ];
+pub(super) static NOT: &Macro = &MACROS[0];
 
 #[derive(Clone)]
 pub(super) struct Expr {
     pub(super) kind: Kind,
-    /// In the example.
-    pub(super) width: u32,
+    pub(super) class: Class,
+    pub(super) role: Role,
     /// The set of slots that it reads.
     pub(super) reads: u32,
     pub(super) size: u32,
@@ -60,172 +73,110 @@ pub(super) struct Expr {
 pub(super) enum Kind {
     Slot(usize),
     Literal(Literal),
-    WidthOf(u32),
+    WidthOf(Class),
+    Precision(Class),
     Macro(&'static Macro, Rc<Expr>),
     Op(Op, Vec<Rc<Expr>>),
+    /// Whether the float is the same after a cast to the class, and one back.
+    Survives([Op; 2], Class, Rc<Expr>),
 }
 
 impl Expr {
-    pub(super) fn slot(template: &Template, index: usize) -> Rc<Expr> {
-        Rc::new(Expr {
-            kind: Kind::Slot(index),
-            width: template.slots[index].0,
-            reads: 1 << index,
-            size: 1,
-        })
+    pub(super) fn new(kind: Kind, class: Class, role: Role) -> Rc<Expr> {
+        let (reads, size) = match &kind {
+            Kind::Slot(index) => (1 << index, 1),
+            Kind::Macro(_, arg) | Kind::Survives(.., arg) => (arg.reads, arg.size + 1),
+            Kind::Op(_, args) => {
+                args.iter().fold((0, 1), |(reads, size), arg| (reads | arg.reads, size + arg.size))
+            }
+            _ => (0, 1),
+        };
+        Rc::new(Expr { kind, class, role, reads, size })
     }
 
-    pub(super) fn literal(width: u32, literal: Literal) -> Rc<Expr> {
-        Rc::new(Expr { kind: Kind::Literal(literal), width, reads: 0, size: 1 })
-    }
-
-    /// A number that is the same at every width that holds it. A large one is a last resort.
-    pub(super) fn number(width: u32, value: u128) -> Rc<Expr> {
+    /// The constant of the example, at every width that holds it. A large one is a last resort.
+    pub(super) fn literal_of(slot: &Slot) -> Rc<Expr> {
+        let (width, value) = (bits(slot.class), slot.value);
         let signed = if width == 1 { value as i128 } else { to_signed(width, value) };
-        let literal = if signed < 0 {
-            Literal::Negative(signed.unsigned_abs())
+        let size = 1 + signed.unsigned_abs().max(1).ilog2().min(4);
+        let (literal, size) = if is_float(slot.class) && !slot.role.is_empty() {
+            let double = convert_exactly(Int::new(width, value), 64).expect("a double holds it");
+            let number = f64::from_bits(double as u64).abs();
+            (
+                Literal::Float(double),
+                if [0.0, 1.0, f64::INFINITY].contains(&number) { 1 } else { 4 },
+            )
+        } else if signed < 0 {
+            (Literal::Negative(signed.unsigned_abs()), size)
         } else {
-            Literal::Natural(value)
+            (Literal::Natural(value), size)
         };
         Rc::new(Expr {
             kind: Kind::Literal(literal),
-            width,
+            class: slot.class,
+            role: slot.role,
             reads: 0,
-            size: 1 + signed.unsigned_abs().max(1).ilog2().min(4),
+            size,
         })
-    }
-
-    pub(super) fn width_of(of: u32, width: u32) -> Rc<Expr> {
-        Rc::new(Expr { kind: Kind::WidthOf(of), width, reads: 0, size: 1 })
     }
 
     pub(super) fn apply(definition: &'static Macro, arg: &Rc<Expr>) -> Rc<Expr> {
-        let width = if definition.is_test { 1 } else { arg.width };
-        Rc::new(Expr {
-            kind: Kind::Macro(definition, arg.clone()),
-            width,
-            reads: arg.reads,
-            size: arg.size + 1,
-        })
+        let (class, role) = match definition.gives {
+            None => (1, VALUE),
+            Some(role) => (arg.class, if role.is_empty() { arg.role } else { role }),
+        };
+        Expr::new(Kind::Macro(definition, arg.clone()), class, role)
     }
 
     pub(super) fn binary(op: Op, a: &Rc<Expr>, b: &Rc<Expr>) -> Rc<Expr> {
-        let width = if op.shape() == Shape::Test { 1 } else { a.width };
-        Rc::new(Expr {
-            kind: Kind::Op(op, vec![a.clone(), b.clone()]),
-            width,
-            reads: a.reads | b.reads,
-            size: a.size + b.size + if is_unusual(op) { 2 } else { 1 },
-        })
+        let class = if op.shape() == Shape::Test { 1 } else { a.class };
+        let counts = matches!(op, Op::Add | Op::Sub | Op::UMin | Op::UMax);
+        let role = if counts { a.role & b.role } else { VALUE };
+        Expr::new(Kind::Op(op, vec![a.clone(), b.clone()]), class, role)
     }
 
-    fn cast(op: Op, width: u32, arg: &Rc<Expr>) -> Rc<Expr> {
-        Rc::new(Expr {
-            kind: Kind::Op(op, vec![arg.clone()]),
-            width,
-            reads: arg.reads,
-            size: arg.size + 1,
-        })
+    pub(super) fn unary(op: Op, class: Class, arg: &Rc<Expr>) -> Rc<Expr> {
+        Expr::new(Kind::Op(op, vec![arg.clone()]), class, arg.role)
+    }
+
+    /// Whether it is the same number at every width and for all constants.
+    pub(super) fn is_number(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Literal(Literal::Natural(_) | Literal::Negative(_) | Literal::Float(_))
+        )
     }
 
     /// `None` where a literal does not fit or a cast does not exist.
     pub(super) fn value(&self, template: &Template, world: &World) -> Option<u128> {
-        let width = template.width_in(&world.mix, self.width);
-        let int = |arg: &Expr| {
-            Some(Int::new(template.width_in(&world.mix, arg.width), arg.value(template, world)?))
+        let width_of = |class: Class| template.width_in(&world.mix, class);
+        let width = width_of(self.class);
+        let int = |arg: &Expr| Some(Int::new(width_of(arg.class), arg.value(template, world)?));
+        let cast = |op: Op, to: u32, from: Int| {
+            op.exists_at(from.width, to).then(|| Int::new(to, evaluate(op, to, &[from])))
         };
         match &self.kind {
             Kind::Slot(index) => Some(world.slots[*index]),
             Kind::Literal(literal) => literal.value(width),
-            Kind::WidthOf(of) => {
-                Literal::Natural(template.width_in(&world.mix, *of).into()).value(width)
+            Kind::WidthOf(of) => Literal::Natural(width_of(*of).into()).value(width),
+            Kind::Precision(of) => Some(u128::from(Format::of(width_of(*of)).fraction) + 1),
+            Kind::Macro(it, arg) => {
+                int(arg).map(|arg| (it.apply)(arg.width, arg.value) & mask(arg.width))
             }
-            Kind::Macro(definition, arg) => int(arg).map(|arg| definition.on(arg.width, arg.value)),
-            Kind::Op(op, args) => {
-                let first = int(&args[0])?;
-                let second = args.get(1).map_or(Some(first), |arg| int(arg))?;
-                op.exists_at(first.width, width).then(|| evaluate(*op, width, &[first, second]))
-            }
-        }
-    }
-
-    /// The slots of the left side, and the constants that widths give, at `width`.
-    pub(super) fn atoms(template: &Template, width: u32) -> Vec<Rc<Expr>> {
-        let slots = (0..template.left_slots).map(|index| Expr::slot(template, index)).collect_vec();
-        let mut atoms = slots.iter().filter(|slot| slot.width == width).cloned().collect_vec();
-        atoms.extend(
-            [0, 1, mask(width)].into_iter().dedup().map(|value| Expr::number(width, value)),
-        );
-        if width == 1 {
-            return atoms;
-        }
-        let limits = [Literal::SignedMin, Literal::SignedMax];
-        atoms.extend(
-            [Literal::Msb, Literal::Width]
-                .into_iter()
-                .chain(limits)
-                .map(|it| Expr::literal(width, it)),
-        );
-        for &other in template.widths.iter().filter(|&&other| other != width) {
-            atoms.push(Expr::width_of(other, width));
-            let casts: &[Op] = if other < width { &[Op::ZExt, Op::SExt] } else { &[Op::Trunc] };
-            let foreign = slots.iter().filter(|slot| slot.width == other);
-            atoms.extend(
-                foreign.cartesian_product(casts).map(|(slot, &op)| Expr::cast(op, width, slot)),
-            );
-            if other < width {
-                let edges = [
-                    (Op::ZExt, Literal::Negative(1)),
-                    (Op::ZExt, limits[0]),
-                    (Op::ZExt, limits[1]),
-                    (Op::SExt, limits[0]),
-                ];
-                atoms
-                    .extend(edges.map(|(op, literal)| {
-                        Expr::cast(op, width, &Expr::literal(other, literal))
-                    }));
+            Kind::Op(op, args) => match &args[..] {
+                [a, b] => Some(evaluate(*op, width, &[int(a)?, int(b)?])),
+                _ => Some(cast(*op, width, int(&args[0])?)?.value),
+            },
+            &Kind::Survives([there, back], through, ref arg) => {
+                let own = int(arg)?;
+                let returned = cast(back, own.width, cast(there, width_of(through), own)?)?;
+                Some(evaluate(Op::FOeq, 1, &[returned, own]))
             }
         }
-        atoms
-    }
-
-    /// Every single operation on `atoms` that is meaningful in the example.
-    pub(super) fn steps(template: &Template, atoms: &[Rc<Expr>]) -> Vec<Rc<Expr>> {
-        let unary = MACROS
-            .iter()
-            .filter(|it| !it.is_test)
-            .cartesian_product(atoms)
-            .map(|(it, atom)| Expr::apply(it, atom));
-        let pairs = (0..atoms.len()).cartesian_product(0..atoms.len());
-        let binary = BINARY
-            .into_iter()
-            .cartesian_product(pairs)
-            .filter(|&(op, (a, b))| a <= b || !op.commutes());
-        let (example, width) = (World::example(template), atoms[0].width);
-        let binary = binary.filter(|&(op, (_, b))| {
-            atoms[b].value(template, &example).is_some_and(|it| is_defined(op, width, it))
-        });
-        unary.chain(binary.map(|(op, (a, b))| Expr::binary(op, &atoms[a], &atoms[b]))).collect()
-    }
-}
-
-impl Macro {
-    pub(super) fn on(&self, width: u32, value: u128) -> u128 {
-        (self.apply)(width, value) & mask(width)
     }
 }
 
 /// A key that orders values of `width` bits as signed numbers.
 pub(super) fn signed_key(width: u32, value: u128) -> u128 {
     value ^ sign_bit(width)
-}
-
-/// Whether `op` means anything in IR with `second` as its second operand.
-pub(super) fn is_defined(op: Op, width: u32, second: u128) -> bool {
-    !(op.divides() && second == 0 || op.shifts() && second >= width.into())
-}
-
-/// These fit an example by chance more often than the others do.
-fn is_unusual(op: Op) -> bool {
-    op.divides() || matches!(op, Op::UMin | Op::UMax | Op::SMin | Op::SMax)
 }

@@ -6,18 +6,24 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::discover::fold::Fold;
-use crate::rules::{Flaw, Outcome, Policy, Review, Rule, RuleSet, Verdict, check_all};
+use super::statement::{Statement, read};
+use super::variants::family;
+use crate::rules::{Flaw, Outcome, Policy, Review, Rule, Verdict, check, check_all};
+use crate::semantics::Op;
 
 pub(crate) struct General {
     pub(crate) rule: Arc<Rule>,
-    /// As a rule file has it.
+    /// The same for other operators. Each is proved wherever `rule` is.
+    pub(crate) variants: Vec<Arc<Rule>>,
+    /// All of them, as a rule file has them.
     pub(crate) text: String,
     pub(crate) verdict: Verdict,
     /// What had to change for it to be right with poison and undef.
     pub(crate) repair: Option<String>,
-    /// The example with other constants, for which the rewrite is wrong.
-    pub(crate) negative: Option<Fold>,
+    /// It has the widths and the constants of its example.
+    pub(crate) is_only_example: bool,
+    /// What is known of whether its guard is the weakest.
+    pub(crate) guard_note: Option<String>,
 }
 
 impl General {
@@ -48,19 +54,44 @@ impl General {
         self.rule.classes.contains(&None)
     }
 
-    fn passed(text: &str, (rule, review): (Arc<Rule>, Review)) -> Option<General> {
-        let Review { verdict, flaws, .. } = review;
-        let passes = verdict.holds() && !flaws.iter().any(Flaw::is_fatal);
-        passes.then(|| General { rule, text: text.into(), verdict, repair: None, negative: None })
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        [&self.rule].into_iter().chain(&self.variants)
+    }
+
+    /// A rule that has been reviewed, if that found nothing wrong with it.
+    pub(crate) fn passed(text: &str, (rule, review): (Arc<Rule>, Review)) -> Option<General> {
+        let Review { mut verdict, flaws, .. } = review;
+        (verdict.holds() && !flaws.iter().any(Flaw::is_fatal)).then_some(())?;
+        // No effort closes the wide products and quotients.
+        let is_hard = |op: Op| op == Op::Mul || op == Op::Gep || op.divides() || op.is_float();
+        if !verdict.open.is_empty() && !rule.has(is_hard) {
+            verdict = Some(check(&rule, Policy::THOROUGH)).filter(Verdict::holds)?;
+        }
+        let (text, variants) = (text.to_string(), Vec::new());
+        Some(General {
+            rule,
+            variants,
+            text,
+            verdict,
+            repair: None,
+            is_only_example: false,
+            guard_note: None,
+        })
+    }
+
+    pub(super) fn with_variants(self) -> General {
+        let text = Statement::read(&self.text).and_then(|it| family(&it, &self.verdict));
+        match text.as_deref().map(read).unwrap_or_default().split_first().zip(text) {
+            Some(((rule, variants), text)) => {
+                General { rule: rule.clone(), variants: variants.to_vec(), text, ..self }
+            }
+            None => self,
+        }
     }
 }
 
-pub(super) fn read(text: &str) -> Option<Arc<Rule>> {
-    RuleSet::parse("generalized", &format!("(version 1) {text}")).ok()?.rules().first().cloned()
-}
-
 fn reviewed(text: &str) -> Option<(Arc<Rule>, Review)> {
-    let rule = read(text)?;
+    let rule = read(text).pop()?;
     let review = check_all(std::slice::from_ref(&rule), Policy::STANDARD, |_| {}).pop()?;
     Some((rule, review))
 }

@@ -5,20 +5,19 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::expr::{COUNT, Expr, MACROS, signed_key};
+use super::class::is_float;
+use super::expr::{Expr, NOT, signed_key};
 use super::scheme::Scheme;
 use super::template::Template;
+use super::vocabulary::Vocabulary;
 use super::world::World;
-use crate::rules::Literal;
 use crate::semantics::{LANES, Op, lanes_where};
 
-const MAX_TESTS: usize = 5;
+const MAX_TESTS: usize = 3;
 /// How many of the tests that do best on a few worlds are tried on all.
 const SHORTLIST: usize = 24;
 /// By how much of its merit a test must pay for each of its nodes.
-const SIZE_PENALTY: f64 = 0.025;
-
-const OVERFLOWS: [Op; 6] = [Op::UAddO, Op::SAddO, Op::USubO, Op::SSubO, Op::UMulO, Op::SMulO];
+const SIZE_PENALTY: f64 = 0.035;
 
 pub(super) struct Learner<'a> {
     template: &'a Template,
@@ -30,57 +29,31 @@ pub(super) struct Learner<'a> {
 }
 
 impl<'a> Learner<'a> {
-    pub(super) fn new(template: &'a Template, scheme: &Scheme, worlds: &[World]) -> Learner<'a> {
-        let (mut tests, mut operands) = (Vec::new(), Vec::new());
+    pub(super) fn new(
+        vocabulary: &Vocabulary<'a>,
+        scheme: &Scheme,
+        worlds: &[World],
+    ) -> Learner<'a> {
+        let template = vocabulary.template;
+        let (mut tests, mut operands) = (vocabulary.tests_of_widths(), Vec::new());
         let signature = |expr: &Rc<Expr>| {
             worlds.iter().take(24).map(|world| expr.value(template, world)).collect_vec()
         };
-        for &width in &template.widths {
-            let mut atoms = Expr::atoms(template, width);
+        for &class in &template.classes {
+            let mut atoms = vocabulary.atoms(class);
             atoms.retain(|atom| atom.reads & !scheme.symbols == 0);
-            let derived = scheme
-                .exprs
-                .iter()
-                .filter(|expr| expr.width == width && expr.size > 1 && expr.reads != 0);
+            let steps = vocabulary.steps(&atoms, &atoms).into_iter().filter(|it| it.reads != 0);
+            let derived = scheme.exprs.iter().filter(|it| it.class == class && it.size > 1);
             atoms.extend(derived.cloned());
-            let steps = Expr::steps(template, &atoms).into_iter().filter(|step| step.reads != 0);
             let symbolic = atoms.iter().filter(|atom| atom.reads != 0).cloned().collect_vec();
-            let values = symbolic
-                .iter()
-                .cloned()
-                .chain(steps)
-                .sorted_by_key(|it| it.size)
-                .unique_by(signature)
-                .collect_vec();
-            let shapes = MACROS.iter().filter(|it| it.is_test).cartesian_product(&values);
-            tests.extend(shapes.map(|(shape, value)| Expr::apply(shape, value)));
-            let pairs = symbolic.iter().cartesian_product(&symbolic);
-            tests.extend(
-                pairs.cartesian_product(OVERFLOWS).map(|((a, b), op)| Expr::binary(op, a, b)),
-            );
-            operands.push([values, atoms]);
+            let values = symbolic.iter().cloned().chain(steps).sorted_by_key(|it| it.size);
+            let values = values.unique_by(signature).collect_vec();
+            tests.extend(vocabulary.tests(&values, &atoms));
+            operands.extend((!is_float(class)).then_some([values, atoms]));
         }
-        let sizes = template.widths.iter().map(|&width| Expr::width_of(width, COUNT)).collect_vec();
-        let limits = (1..=8).map(|limit| Expr::literal(COUNT, Literal::Natural(limit)));
-        let doubles = sizes.iter().map(|size| Expr::binary(Op::Add, size, size));
-        let bounds = sizes.iter().cloned().chain(limits).chain(doubles).collect_vec();
-        for (size, bound) in sizes.iter().cartesian_product(&bounds) {
-            tests.extend([Op::Ult, Op::Ule, Op::Eq].map(|op| Expr::binary(op, bound, size)));
-            tests.push(Expr::binary(Op::Ule, size, bound));
-        }
-        tests.extend(
-            sizes
-                .iter()
-                .cartesian_product(MACROS.iter().filter(|it| it.name == "pow2"))
-                .map(|(size, it)| Expr::apply(it, size)),
-        );
         let example = World::example(template);
         let oriented = |test: Rc<Expr>| {
-            Some(if test.value(template, &example)? == 1 {
-                test
-            } else {
-                Expr::apply(&MACROS[0], &test)
-            })
+            Some(if test.value(template, &example)? == 1 { test } else { Expr::apply(NOT, &test) })
         };
         Learner {
             template,
@@ -161,14 +134,19 @@ impl<'a> Learner<'a> {
         let keys = |expr: &Rc<Expr>| {
             let key = |world: &&World| {
                 let value = expr.value(template, world).unwrap_or(0);
-                [value, signed_key(template.width_in(&world.mix, expr.width), value)]
+                [value, signed_key(template.width_in(&world.mix, expr.class), value)]
             };
             worlds.iter().map(key).collect_vec()
         };
         for [values, atoms] in &self.operands {
             let atom_keys = atoms.iter().map(keys).collect_vec();
             for (a, left) in values.iter().map(|value| (value, keys(value))) {
-                for (b, right) in atoms.iter().zip(&atom_keys) {
+                for (b, right) in
+                    atoms.iter().zip(&atom_keys).filter(|it| it.0.role.intersects(a.role))
+                {
+                    // A symbol that equals something else should be that instead.
+                    let pins = |x: &Expr, y: &Expr| x.size == 1 && x.reads & !y.reads != 0;
+                    let may_equal = !pins(a, b) && !pins(b, a);
                     let relation = |holds: fn(&[u128; 2], &[u128; 2]) -> bool| {
                         left.iter()
                             .zip(right)
@@ -181,7 +159,7 @@ impl<'a> Learner<'a> {
                         relation(|x, y| x[1] < y[1]),
                     );
                     let direct = [
-                        (Op::Eq, equal),
+                        (Op::Eq, if may_equal { equal } else { 0 }),
                         (Op::Ne, !equal),
                         (Op::Ult, below),
                         (Op::Ule, below | equal),

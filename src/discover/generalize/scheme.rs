@@ -11,22 +11,27 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::expr::{BINARY, Expr, MACROS, is_defined};
-use super::template::{Label, Template, Tester};
+use super::class::Role;
+use super::expr::{Expr, Kind};
+use super::template::{Mix, Slot, Template};
+use super::tester::{Label, Tester};
+use super::vocabulary::Vocabulary;
 use super::world::World;
-use crate::semantics::{Int, evaluate};
+use crate::semantics::{Op, mask};
 
 const WORLDS: usize = 96;
 /// How many explanations of one constant are kept, and how many are compared to find those.
 const MAX_EXPLANATIONS: usize = 400;
 const MAX_COMPARED: usize = 4_000;
 /// How many combinations of explanations are tried, over all choices of symbols.
-const MAX_COMBINATIONS: usize = 24_000;
+const MAX_COMBINATIONS: usize = 12_000;
 const MAX_SYMBOLS: usize = 4;
 /// A combination that holds in none of this many worlds is not tried in the rest.
 const PROBATION: usize = 40;
 const SCHEMES_PER_CHOICE: usize = 2;
-const SCHEMES_PER_SIZE: usize = 5;
+const SCHEMES_PER_SIZE: usize = 6;
+/// What is left of a combination's score for each node of its expressions.
+const PER_NODE: f64 = 0.85;
 
 #[derive(Clone)]
 pub(super) struct Scheme {
@@ -37,6 +42,15 @@ pub(super) struct Scheme {
 }
 
 impl Scheme {
+    /// Every constant as it is in the example.
+    pub(super) fn literal(template: &Template) -> Scheme {
+        Scheme { symbols: 0, exprs: template.slots.iter().map(Expr::literal_of).collect() }
+    }
+
+    pub(super) fn values(&self, template: &Template, world: &World) -> Option<SmallVec<[u64; 8]>> {
+        self.exprs.iter().map(|expr| Some(expr.value(template, world)? as u64)).collect()
+    }
+
     /// `None` where the rule would not exist.
     pub(super) fn label(
         &self,
@@ -44,12 +58,35 @@ impl Scheme {
         tester: &mut Tester,
         world: &World,
     ) -> Option<Label> {
-        let slots = self
-            .exprs
-            .iter()
-            .map(|expr| Some(expr.value(template, world)? as u64))
-            .collect::<Option<_>>()?;
-        Some(tester.label(&world.mix, slots))
+        Some(tester.label(&world.mix, self.values(template, world)?))
+    }
+
+    /// Whether a constant of the left side is computed from others, though the fold also holds
+    /// for its neighbours in most of `worlds`.
+    pub(super) fn ties_by_chance(
+        &self,
+        template: &Template,
+        tester: &mut Tester,
+        worlds: &[&World],
+    ) -> bool {
+        let valued =
+            worlds.iter().take(24).filter_map(|it| Some((&it.mix, self.values(template, it)?)));
+        let valued = valued.collect_vec();
+        let is_tied = |&slot: &usize| self.symbols >> slot & 1 == 0 && self.exprs[slot].reads != 0;
+        (0..template.left_slots).filter(is_tied).any(|slot| {
+            let is_copy = |&other: &usize| valued.iter().all(|it| it.1[other] == it.1[slot]);
+            let moved =
+                (template.left_slots..self.exprs.len()).filter(is_copy).chain([slot]).collect_vec();
+            let holds_nearby = |(mix, values): &&(&Mix, SmallVec<[u64; 8]>)| {
+                let all = mask(template.width_in(mix, template.slots[slot].class)) as u64;
+                [1, all].into_iter().any(|step| {
+                    let mut values = values.clone();
+                    moved.iter().for_each(|&it| values[it] = values[it].wrapping_add(step) & all);
+                    tester.label(mix, values) == Label::Holds
+                })
+            };
+            2 * valued.iter().filter(holds_nearby).count() > valued.len()
+        })
     }
 
     pub(super) fn size(&self) -> u32 {
@@ -64,12 +101,14 @@ struct Explanation {
 }
 
 /// The promising schemes, those with more symbols first.
-pub(super) fn schemes(template: &Template, tester: &mut Tester) -> Vec<Scheme> {
+pub(super) fn schemes(vocabulary: &Vocabulary, tester: &mut Tester) -> Vec<Scheme> {
+    let template = vocabulary.template;
     let worlds = World::sample(template, WORLDS, false);
     let explanations =
-        (0..template.slots.len()).map(|slot| explanations(template, slot, &worlds)).collect_vec();
+        (0..template.slots.len()).map(|slot| explanations(vocabulary, slot, &worlds)).collect_vec();
     let could_vary = (0..template.left_slots.min(u32::BITS as usize))
-        .filter(|&slot| template.slots[slot].0 > 1)
+        .filter(|&slot| template.slots[slot].class > 1 && !template.slots[slot].role.is_empty())
+        .filter(|_| template.symbols.is_empty())
         .collect_vec();
     let choices = (0..=MAX_SYMBOLS)
         .flat_map(|size| could_vary.iter().combinations(size))
@@ -110,7 +149,7 @@ pub(super) fn schemes(template: &Template, tester: &mut Tester) -> Vec<Scheme> {
         .collect()
 }
 
-/// In how many worlds the fold holds with these constants.
+/// In how many worlds the fold holds with these constants, in thousandths, less for long ones.
 fn score(tester: &mut Tester, worlds: &[World], picks: &[&Explanation]) -> usize {
     let (mut holds, mut tested) = (0, 0);
     for (index, world) in worlds.iter().enumerate() {
@@ -124,7 +163,8 @@ fn score(tester: &mut Tester, worlds: &[World], picks: &[&Explanation]) -> usize
             break;
         }
     }
-    holds
+    let size: u32 = picks.iter().map(|it| it.expr.size - 1).sum();
+    (1000.0 * holds as f64 * PER_NODE.powi(size as i32)).ceil() as usize
 }
 
 /// One explanation for each slot, the likeliest combinations first.
@@ -148,55 +188,41 @@ fn combinations<'a>(
     })
 }
 
-/// The expressions of up to two operations that have the value of `slot`, the smallest first.
-fn explanations(template: &Template, slot: usize, worlds: &[World]) -> Vec<Explanation> {
-    let ((width, wanted), example) = (template.slots[slot], World::example(template));
-    let own = if slot < template.left_slots { 1 << slot } else { 0 };
+/// The expressions that have the value of `slot`, the smallest first. One on the right side has up
+/// to two operations, and so has one of widths alone. Others on the left have one.
+fn explanations(vocabulary: &Vocabulary, slot: usize, worlds: &[World]) -> Vec<Explanation> {
+    let template = vocabulary.template;
+    let (Slot { class, value: wanted, role }, example) =
+        (template.slots[slot], World::example(template));
+    let is_left = slot < template.left_slots;
+    let own = if is_left { 1 << slot } else { 0 };
     let (itself, atoms): (Vec<_>, Vec<_>) =
-        Expr::atoms(template, width).into_iter().partition(|atom| atom.reads & own != 0);
-    let valued = |exprs: &[Rc<Expr>]| {
-        exprs
-            .iter()
-            .filter_map(|it| Some((it.clone(), it.value(template, &example)?)))
-            .collect_vec()
-    };
+        vocabulary.atoms(class).into_iter().partition(|atom| atom.reads & own != 0);
     let explain = |expr: Rc<Expr>| Explanation {
         values: worlds.iter().map(|it| Some(expr.value(template, it)? as u64)).collect(),
         expr,
     };
     let mut seen = FxHashSet::default();
     let mut is_new = |it: &Explanation| seen.insert((it.expr.reads, it.values.clone()));
-    let steps = if width == 1 { Vec::new() } else { Expr::steps(template, &atoms) };
-    let distinct = atoms.iter().chain(&steps).sorted_by_key(|expr| expr.size).unique_by(|expr| {
-        worlds.iter().take(24).map(|world| expr.value(template, world)).collect_vec()
-    });
-    let (atoms, small) = (valued(&atoms), valued(&distinct.cloned().collect_vec()));
-    let mut found = itself
-        .into_iter()
-        .filter(|atom| atom.size == 1)
-        .chain([Expr::number(width, wanted)])
-        .collect_vec();
-    found.extend(small.iter().filter(|it| it.1 == wanted).map(|it| it.0.clone()));
-    for (inner, value) in small.iter().filter(|it| it.0.size > 1 && width > 1) {
-        let macros = MACROS.iter().filter(|it| !it.is_test && it.on(width, *value) == wanted);
-        found.extend(macros.map(|it| Expr::apply(it, inner)));
-        for (op, (atom, other)) in BINARY.into_iter().cartesian_product(&atoms) {
-            // An operation that gives back an operand in the example is more likely chance.
-            let gives = |a: u128, b: u128| {
-                a != wanted
-                    && b != wanted
-                    && is_defined(op, width, b)
-                    && evaluate(op, width, &[Int::new(width, a), Int::new(width, b)]) == wanted
-            };
-            found.extend(gives(*value, *other).then(|| Expr::binary(op, inner, atom)));
-            found.extend(
-                (!op.commutes() && gives(*other, *value)).then(|| Expr::binary(op, atom, inner)),
-            );
-        }
-    }
-    found.sort_by_key(|expr| (expr.size, Reverse(expr.reads.count_ones())));
+    let steps = vocabulary.steps(&atoms, &atoms).into_iter().sorted_by_key(|expr| expr.size);
+    let signature =
+        |expr: &Rc<Expr>| worlds.iter().take(24).map(|it| expr.value(template, it)).collect_vec();
+    let small = atoms.iter().cloned().chain(steps).unique_by(signature).collect_vec();
+    let is_wanted = |expr: &Rc<Expr>| expr.value(template, &example) == Some(wanted);
+    // An operation that gives back an operand in the example is more likely chance.
+    let is_inner = |expr: &&Rc<Expr>| {
+        let counts_back = matches!(&expr.kind, Kind::Op(Op::Sub, args) if args[0].reads == 0)
+            && expr.role == Role::AMOUNT;
+        expr.size > 1 && !is_wanted(expr) && (!is_left || expr.reads == 0 || counts_back)
+    };
+    let inner = small.iter().filter(is_inner).cloned().collect_vec();
+    let others = atoms.iter().filter(|it| !is_wanted(it)).cloned().collect_vec();
+    let computed = small.into_iter().chain(vocabulary.steps(&inner, &others));
+    let computed = computed.filter(|it| it.role.intersects(role) && is_wanted(it));
+    let itself = itself.into_iter().filter(|atom| atom.size == 1);
+    let found = itself.chain([Expr::literal_of(&template.slots[slot])]).chain(computed);
     found
-        .into_iter()
+        .sorted_by_key(|expr| (expr.size, Reverse(expr.reads.count_ones())))
         .take(MAX_COMPARED)
         .map(explain)
         .filter(&mut is_new)

@@ -3,12 +3,17 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::template::{MAX_TEST_WIDTH, Mix, Template};
-use crate::semantics::likely_value;
-use crate::semantics::{mask, to_signed};
+use super::class::{Role, bits, is_float};
+use super::template::{Mix, Slot, Template};
+use super::tester::MAX_TEST_WIDTH;
+use crate::semantics::{
+    Format, Int, Op, convert_exactly, evaluate, likely_float, likely_value, mask, to_signed,
+};
 
 const SMALL: [u32; 5] = [4, 5, 6, 7, 8];
 const TINY: [u32; 5] = [1, 2, 3, 4, 8];
+/// On both sides of the precision of each format.
+const BESIDE_FLOATS: [u32; 9] = [4, 8, 11, 12, 16, 25, 32, 54, 64];
 
 #[derive(Clone, Debug)]
 pub(super) struct World {
@@ -20,61 +25,72 @@ pub(super) struct World {
 impl World {
     pub(super) fn example(template: &Template) -> World {
         World {
-            mix: template.widths.clone(),
-            slots: template.slots[..template.left_slots].iter().map(|slot| slot.1).collect(),
+            mix: template.classes.iter().map(|&it| bits(it)).collect(),
+            slots: template.slots[..template.left_slots].iter().map(|it| it.value).collect(),
         }
     }
 
     /// Mostly small widths, where a test is nearly exhaustive, and constants like the example's.
     pub(super) fn sample(template: &Template, count: usize, with_tiny: bool) -> Vec<World> {
-        let classes = template.widths.len();
-        let usable =
-            |mix: &Mix| mix.iter().all(|&it| it <= MAX_TEST_WIDTH) && template.exists_in(mix);
-        let rising = |widths: &[u32]| {
-            widths
-                .iter()
-                .copied()
-                .combinations(classes)
-                .map(Mix::from_vec)
-                .filter(usable)
-                .collect_vec()
-        };
-        let unit = template.widths.iter().copied().reduce(num_integer::gcd).unwrap_or(1);
-        let scaled = |factor: u32| {
-            template.widths.iter().map(|width| width / unit * factor).collect::<Mix>()
-        };
-        let alike = [3, 4, 5, 8, 2, 16, 32]
-            .map(scaled)
-            .into_iter()
-            .filter(|mix| usable(mix) && mix.iter().all(|&it| it > 1));
-        let mut groups = vec![
-            alike.take(4).collect_vec(),
-            rising(if classes > 1 { &[2, 3, 4, 5, 6, 8] } else { &SMALL }),
-        ];
-        groups.extend(with_tiny.then(|| [rising(&TINY), rising(&[8, 16, 32, 64])].concat()));
-        groups.retain(|group| !group.is_empty());
+        let groups = mixes(template, with_tiny);
         let mut rng = Rng::with_seed(count as u64);
         let world = |(index, group): (usize, &Vec<Mix>)| {
             let mix = group[rng.usize(..group.len())].clone();
             let mut slots: Vec<u128> = Vec::new();
-            for &(from, example) in &template.slots[..template.left_slots] {
-                let width = template.width_in(&mix, from);
-                let earlier = template
-                    .slots
-                    .iter()
-                    .position(|&it| it == (from, example))
-                    .and_then(|it| slots.get(it).copied());
-                let value = match index / groups.len() % 4 {
-                    0 => likely_value(&mut rng, width, &slots),
-                    _ => earlier
-                        .filter(|_| rng.bool())
-                        .unwrap_or_else(|| like(&mut rng, from, example, width)),
+            for slot in &template.slots[..template.left_slots] {
+                let width = template.width_in(&mix, slot.class);
+                let is_twin = |it: &Slot| (it.class, it.value) == (slot.class, slot.value);
+                let earlier = template.slots.iter().position(is_twin).and_then(|it| slots.get(it));
+                let is_free = index / groups.len() % 4 == 0;
+                let value = match earlier.filter(|_| !is_free && rng.bool()) {
+                    Some(&twin) => twin,
+                    None if is_float(slot.class) => like_float(&mut rng, slot, width),
+                    None if is_free => likely_value(&mut rng, width, &slots),
+                    None if slot.role == Role::AMOUNT => rng.u32(..width).into(),
+                    None => like(&mut rng, slot.class, slot.value, width),
                 };
                 slots.push(value & mask(width));
             }
             World { mix, slots }
         };
         groups.iter().cycle().take(count).enumerate().map(world).collect()
+    }
+}
+
+/// Groups of mixes, each of which gets an equal share of the worlds.
+pub(super) fn mixes(template: &Template, with_tiny: bool) -> Vec<Vec<Mix>> {
+    let integers = template.classes.iter().filter(|&&it| !is_float(it)).count();
+    let usable = |mix: &Mix| mix.iter().all(|&it| it <= MAX_TEST_WIDTH) && template.exists_in(mix);
+    let rising = |widths: &[u32]| {
+        let formats = Format::WIDTHS.into_iter().combinations(template.classes.len() - integers);
+        let both = widths.iter().copied().combinations(integers).cartesian_product(formats);
+        both.map(|(a, b)| Mix::from_vec([a, b].concat())).filter(usable).collect_vec()
+    };
+    let unit = template.classes.iter().copied().reduce(num_integer::gcd).unwrap_or(1);
+    let scaled =
+        |factor: u32| template.classes.iter().map(|it| it / unit * factor).collect::<Mix>();
+    let alike = [3, 4, 5, 8, 2, 16, 32].map(scaled).into_iter();
+    let alike = alike.filter(|mix| usable(mix) && mix.iter().all(|&it| it > 1));
+    let mut groups = match template.has_floats() {
+        true => vec![rising(&BESIDE_FLOATS)],
+        false => vec![
+            alike.take(4).collect(),
+            rising(if integers > 1 { &[2, 3, 4, 5, 6, 8] } else { &SMALL }),
+            if with_tiny { [rising(&TINY), rising(&[8, 16, 32, 64])].concat() } else { Vec::new() },
+        ],
+    };
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+fn like_float(rng: &mut Rng, slot: &Slot, width: u32) -> u128 {
+    match rng.u8(..8) {
+        0 => convert_exactly(Int::new(bits(slot.class), slot.value), width).unwrap_or(0),
+        1..=3 => {
+            let size = rng.u32(1..=14);
+            evaluate(Op::UIToFP, width, &[Int::new(16, rng.u128(..) & mask(size))])
+        }
+        _ => likely_float(rng, width, &[]),
     }
 }
 

@@ -56,15 +56,6 @@ impl Graph<'_> {
             .unwrap_or(Progress::NoMatch)
     }
 
-    /// How far each rule that matches at the root gets.
-    pub(crate) fn progress_at_root(&self, book: &Book) -> Vec<(String, Progress)> {
-        let root = self.egraph.find(self.term_to_id[self.region.root.index()]);
-        let found = self.search(book).into_iter().filter(|found| found.1 == root);
-        let progress = found
-            .map(|(page, _, found)| (page.rule.name.clone(), self.progress_of(page, root, &found)));
-        progress.into_grouping_map().max().into_iter().sorted().collect()
-    }
-
     fn progress_of(&self, page: &Page, root: Id, found: &Match) -> Progress {
         let Some(instance) = page.instance(&found.widths) else {
             return Progress::Blocked("the rule does not exist at these widths".to_string());
