@@ -10,7 +10,7 @@ use super::files;
 use crate::discover::by_hand::{self, Rejection};
 use crate::discover::corpus::Corpus;
 use crate::discover::fold::{Fold, read_pairs};
-use crate::discover::generalize::{General, generalize};
+use crate::discover::generalize::{General, generalize, with_flags};
 use crate::discover::occurrences;
 use crate::discover::patch::plain_name;
 use crate::discover::{Entry, Evidence, review, rule_file};
@@ -19,6 +19,7 @@ use crate::files::Guard;
 use crate::files::streams::{print, tell};
 use crate::ir::Module;
 use crate::rules::{RuleSet, Verdict, is_rule_file, spell_widths};
+use crate::semantics::Flags;
 use crate::target::Model;
 use crate::target::llvm::Tools;
 
@@ -136,29 +137,39 @@ fn generalized_pairs(path: &Path, tools: &Tools) -> Result<(Vec<Proved>, Status)
             continue;
         }
         let is_symbolic = !fold.symbols.is_empty();
-        let fold =
-            if is_symbolic { fold.without_needless_facts() } else { fold.shrink(&Model::ir()) };
+        let flagged =
+            (!is_symbolic).then(|| fold.clone().shrink_keeping(&Model::ir(), Flags::all()));
+        let fold = flagged
+            .clone()
+            .map_or_else(|| fold.without_needless_facts(), |it| it.shrink(&Model::ir()));
         let Some(general) = generalize(&fold) else {
             tell(format!("{file}: no rule for @{name} could be proved"));
             status = worse(status, Status::Unknown);
             continue;
         };
-        let name = &general.rule.name;
-        if let Some(change) = &general.repair {
-            tell(format!("{name}: repaired for poison and undef: {change}"));
-        }
-        if general.is_only_example {
-            tell(format!("{name}: only the example is proved, with its constants and widths"));
+        let flagged =
+            flagged.filter(|it| *it != fold).and_then(|it| Some((with_flags(&it, &general)?, it)));
+        if general.is_only_example && flagged.is_none() {
             status = worse(status, Status::Unknown);
-        } else {
-            tell(format!("{name}: proved {}", reach(&general)));
         }
-        general.guard_note.iter().for_each(|note| tell(format!("{name}: {note}")));
-        if generals.iter().all(|(_, other)| other.text != general.text) {
-            generals.push(((!is_symbolic).then_some(fold), general));
+        for (general, fold) in [(general, fold)].into_iter().chain(flagged) {
+            describe(&general);
+            if generals.iter().all(|(_, other)| other.text != general.text) {
+                generals.push(((!is_symbolic).then_some(fold), general));
+            }
         }
     }
     Ok((generals, status))
+}
+
+fn describe(general: &General) {
+    let repair = general.repair.iter().map(|it| format!("repaired for poison and undef: {it}"));
+    let reach = match general.is_only_example {
+        true => "only the example is proved, with its constants and widths".to_string(),
+        false => format!("proved {}", reach(general)),
+    };
+    let notes = repair.chain([reach]).chain(general.guard_note.clone());
+    notes.for_each(|note| tell(format!("{}: {note}", general.rule.name)));
 }
 
 fn reach(general: &General) -> String {

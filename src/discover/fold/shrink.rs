@@ -3,13 +3,17 @@
 use itertools::Itertools;
 
 use super::rewrite::Fold;
-use crate::semantics::Op;
 use crate::semantics::term::{Head, Term, TermId};
+use crate::semantics::{Flags, Op};
 use crate::target::Model;
 
 impl Fold {
     /// A fold that still holds and pays, with no instruction, flag, constant or fact to spare.
-    pub(crate) fn shrink(mut self, model: &Model) -> Fold {
+    pub(crate) fn shrink(self, model: &Model) -> Fold {
+        self.shrink_keeping(model, Flags::empty())
+    }
+
+    pub(crate) fn shrink_keeping(mut self, model: &Model, kept: Flags) -> Fold {
         let mut rejected = Vec::new();
         let (paid, saved) = (self.pays(model, None), self.instructions_saved());
         let mut is_good = |fold: &Fold| {
@@ -18,21 +22,21 @@ impl Fold {
             rejected.push(fold.clone());
             is_good
         };
-        while let Some(smaller) = self.reductions().into_iter().find(&mut is_good) {
+        while let Some(smaller) = self.reductions(kept).into_iter().find(&mut is_good) {
             self = smaller;
         }
         self.weaken_facts()
     }
 
     /// The folds that are one step more general, the boldest first.
-    fn reductions(&self) -> Vec<Fold> {
+    fn reductions(&self, kept: Flags) -> Vec<Fold> {
         let constants = (0..self.before.0).map(TermId).filter(|&id| self.could_vary(id));
         let abstracted = self.inner().rev().chain(constants);
         let abstracted = abstracted.map(|id| self.with_head(id, Head::Input(0)));
         let flags = self
             .inner()
             .chain([self.before])
-            .flat_map(|id| self.terms[id].flags().iter().map(move |flag| (id, flag)));
+            .flat_map(|id| (self.terms[id].flags() - kept).iter().map(move |flag| (id, flag)));
         let unflagged = flags.map(|(id, flag)| {
             self.with_head(id, Head::Op(self.terms[id].op()?, self.terms[id].flags() - flag))
         });

@@ -17,7 +17,9 @@ const MAX_LESSONS: usize = 8;
 /// What a symbol is worth for each doubling of the values that it takes at one width, up to this.
 const MAX_SYMBOL_WORTH: f64 = 3.0;
 /// What each node of an expression or a guard takes off.
-const NODE_COST: f64 = 0.35;
+const NODE_COST: f64 = 0.45;
+/// What each constant takes off that is neither explained nor one of 0, 1 and -1.
+const LITERAL_COST: f64 = 1.0;
 /// What a guard takes off that admits none of the worlds in which the fold holds. One that misses
 /// many has not found the reason.
 const LOOSENESS_COST: f64 = 5.0;
@@ -56,7 +58,7 @@ impl<'a> Attempt<'a> {
                 let most = values.into_values().max().filter(|&it| it >= 3)?;
                 Some((most as f64).log2().min(MAX_SYMBOL_WORTH))
             };
-            (0..u32::BITS as usize).filter(|slot| scheme.symbols >> slot & 1 == 1).map(of).sum()
+            scheme.symbolic().map(of).sum()
         };
         worth(&good).filter(|_| !scheme.ties_by_chance(template, tester, &good))?;
         let learner = Learner::new(vocabulary, &scheme, worlds);
@@ -65,9 +67,24 @@ impl<'a> Attempt<'a> {
             |world: &&World| world.mix.iter().all(|&it| it <= 8 || it.is_power_of_two());
         let (guard, covered) =
             learner.learn(&good, &bad).filter(|(_, covered)| covered.iter().any(is_checked))?;
+        // One that the guard computes from the others should be written so.
+        let has_choice = |slot: usize| {
+            let has_other_value = |world: &&&World| {
+                let (width, mut other) =
+                    (template.width_in(&world.mix, template.slots[slot].class), (**world).clone());
+                width > 8
+                    || (0..1 << width).filter(|&it| it != world.slots[slot]).any(|value| {
+                        other.slots[slot] = value;
+                        guard.iter().all(|test| test.value(template, &other) == Some(1))
+                    })
+            };
+            2 * covered.iter().take(48).filter(has_other_value).count() > covered.len().min(48)
+        };
+        scheme.symbolic().all(has_choice).then_some(())?;
         let size = scheme.size() + guard.iter().map(|test| test.size).sum::<u32>();
         let generality = (covered.len() as f64).log2() / 2.0 + worth(&covered)?
             - NODE_COST * f64::from(size)
+            - LITERAL_COST * scheme.unexplained() as f64
             - LOOSENESS_COST * (1.0 - covered.len() as f64 / good.len() as f64);
         let speller = Speller { guard, ..Speller::new(template, scheme, Widths::Named) };
         Some(Attempt { speller, learner, good, bad, generality })

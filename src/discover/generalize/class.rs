@@ -54,6 +54,10 @@ pub(super) fn roles(terms: &Terms) -> Vec<Role> {
     for (_, term) in terms.iter().filter(|it| it.1.op() == Some(Op::IsFPClass)) {
         roles[term.args[1].index()] = Role::empty();
     }
+    // LLVM writes a test for NaN as a compare with zero.
+    for (_, term) in terms.iter().filter(|it| matches!(it.1.op(), Some(Op::FOrd | Op::FUno))) {
+        roles[term.args[1].index()] = Role::empty();
+    }
     roles
 }
 

@@ -77,7 +77,7 @@ pub(super) enum Kind {
     Precision(Class),
     Macro(&'static Macro, Rc<Expr>),
     Op(Op, Vec<Rc<Expr>>),
-    /// Whether the float is the same after a cast to the class, and one back.
+    /// Whether the constant is the same after a cast to the class, and one back.
     Survives([Op; 2], Class, Rc<Expr>),
 }
 
@@ -99,7 +99,7 @@ impl Expr {
         let (width, value) = (bits(slot.class), slot.value);
         let signed = if width == 1 { value as i128 } else { to_signed(width, value) };
         let size = 1 + signed.unsigned_abs().max(1).ilog2().min(4);
-        let (literal, size) = if is_float(slot.class) && !slot.role.is_empty() {
+        let (literal, size) = if is_float(slot.class) && (value == 0 || !slot.role.is_empty()) {
             let double = convert_exactly(Int::new(width, value), 64).expect("a double holds it");
             let number = f64::from_bits(double as u64).abs();
             (
@@ -170,7 +170,11 @@ impl Expr {
             &Kind::Survives([there, back], through, ref arg) => {
                 let own = int(arg)?;
                 let returned = cast(back, own.width, cast(there, width_of(through), own)?)?;
-                Some(evaluate(Op::FOeq, 1, &[returned, own]))
+                Some(evaluate(
+                    if is_float(arg.class) { Op::FOeq } else { Op::Eq },
+                    1,
+                    &[returned, own],
+                ))
             }
         }
     }

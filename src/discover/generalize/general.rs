@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::statement::{Statement, read};
+use super::statement::{Form, Statement, read};
 use super::variants::family;
 use crate::rules::{Flaw, Outcome, Policy, Review, Rule, Verdict, check, check_all};
-use crate::semantics::Op;
+use crate::semantics::{Flags, Op};
 
 pub(crate) struct General {
     pub(crate) rule: Arc<Rule>,
@@ -24,6 +24,8 @@ pub(crate) struct General {
     pub(crate) is_only_example: bool,
     /// What is known of whether its guard is the weakest.
     pub(crate) guard_note: Option<String>,
+    /// Only for comparing two rules of one example.
+    pub(super) generality: f64,
 }
 
 impl General {
@@ -76,7 +78,28 @@ impl General {
             repair: None,
             is_only_example: false,
             guard_note: None,
+            generality: f64::MIN,
         })
+    }
+
+    /// Without each flag of the left side that it does not need. `None` if it needs none.
+    pub(super) fn with_fewest_flags(mut self) -> Option<General> {
+        let mut statement = Statement::read(&self.text)?;
+        let is_flag = |it: &Form| it.text() == "nusw" || Flags::from_word(it.text()).is_some();
+        for place in (0..statement.left.parts().len()).rev() {
+            let part = statement.left.parts()[place].clone();
+            for flag in part.items().iter().filter(|it| is_flag(it)) {
+                let rest = statement.left.parts()[place].items().iter().filter(|it| *it != flag);
+                let fewer = statement.with(place, &Form::List(rest.cloned().collect()));
+                let text = fewer.text();
+                if let Some(other) = reviewed(&text).and_then(|it| General::passed(&text, it)) {
+                    let General { rule, text, verdict, .. } = other;
+                    (self, statement) =
+                        (General { rule, text, verdict, guard_note: None, ..self }, fewer);
+                }
+            }
+        }
+        statement.left.parts().into_iter().any(is_flag).then_some(self)
     }
 
     pub(super) fn with_variants(self) -> General {

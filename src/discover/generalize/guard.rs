@@ -6,7 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::class::is_float;
-use super::expr::{Expr, NOT, signed_key};
+use super::expr::{Expr, Kind, NOT, signed_key};
 use super::scheme::Scheme;
 use super::template::Template;
 use super::vocabulary::Vocabulary;
@@ -69,8 +69,46 @@ impl<'a> Learner<'a> {
         good: &[&'w World],
         bad: &[&World],
     ) -> Option<(Vec<Rc<Expr>>, Vec<&'w World>)> {
+        let first = self.complete(Vec::new(), good, bad)?;
+        // The test that did best by itself is often none of the best set.
+        let others =
+            first.iter().skip(1).filter_map(|it| self.complete(vec![it.clone()], good, bad));
+        let worth = |guard: &Vec<Rc<Expr>>| {
+            let size: u32 = guard.iter().map(|test| test.size).sum();
+            self.passing(guard, good).len() as f64 * (1.0 - SIZE_PENALTY).powi(size as i32)
+        };
+        let mut guard =
+            others.chain([first.clone()]).max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
+        // Where the two sides are equal the fold is often dull, but right.
+        for index in 0..guard.len() {
+            if let Kind::Op(op @ (Op::Ult | Op::Slt), args) = &guard[index].kind
+                && args.iter().all(|it| it.reads != 0)
+            {
+                let mut weaker = guard.clone();
+                let op = if *op == Op::Ult { Op::Ule } else { Op::Sle };
+                weaker[index] = Expr::binary(op, &args[0], &args[1]);
+                guard = if self.passing(&weaker, bad).is_empty() { weaker } else { guard };
+            }
+        }
+        let covered = self.passing(&guard, good);
+        Some((guard, covered))
+    }
+
+    fn passing<'w>(&self, guard: &[Rc<Expr>], worlds: &[&'w World]) -> Vec<&'w World> {
+        let passes =
+            |world: &&World| guard.iter().all(|it| it.value(self.template, world) == Some(1));
+        worlds.iter().copied().filter(passes).collect()
+    }
+
+    /// `guard` with the best test added until no bad world passes, and then with none to spare.
+    fn complete(
+        &self,
+        mut guard: Vec<Rc<Expr>>,
+        good: &[&World],
+        bad: &[&World],
+    ) -> Option<Vec<Rc<Expr>>> {
         let passes = |test: &Expr, world: &World| test.value(self.template, world) == Some(1);
-        let (mut kept, mut left, mut guard) = (good.to_vec(), bad.to_vec(), Vec::new());
+        let (mut kept, mut left) = (self.passing(&guard, good), self.passing(&guard, bad));
         while !left.is_empty() {
             let count = |test: &Expr, worlds: &[&World]| {
                 worlds.iter().filter(|world| passes(test, world)).count()
@@ -102,12 +140,7 @@ impl<'a> Learner<'a> {
                 guard.insert(index, test);
             }
         }
-        let covered = good
-            .iter()
-            .copied()
-            .filter(|world| guard.iter().all(|test| passes(test, world)))
-            .collect();
-        Some((guard, covered))
+        Some(guard)
     }
 
     fn shortlist(&self, good: &[&World], bad: &[&World]) -> Vec<Rc<Expr>> {

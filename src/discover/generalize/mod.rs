@@ -37,6 +37,8 @@ use world::World;
 const WORLDS: usize = 900;
 /// How many schemes may go to the checker.
 const MAX_ATTEMPTS: usize = 6;
+/// How much more general a rule must be to be worth its flags.
+const FLAGS_COST: f64 = 0.1;
 
 /// The most general rule that is found and proved: at worst the example itself.
 pub(crate) fn generalize(fold: &Fold) -> Option<General> {
@@ -44,6 +46,14 @@ pub(crate) fn generalize(fold: &Fold) -> Option<General> {
     let on_facts = on_facts.and_then(|it| with_symbols(&Template::new(&it), true));
     let general = on_facts.or_else(|| with_symbols(&Template::new(fold), false));
     Some(general.or_else(|| with_same_constants(fold))?.with_variants())
+}
+
+/// A second rule, where flags that the example did not need allow many more constants than `plain`.
+pub(crate) fn with_flags(fold: &Fold, plain: &General) -> Option<General> {
+    let general = with_symbols(&Template::new(fold), false)?;
+    (general.generality > plain.generality + FLAGS_COST)
+        .then(|| general.with_fewest_flags())?
+        .map(General::with_variants)
 }
 
 /// The rule for the constants and operators of the example, at any widths if it holds there.
@@ -65,16 +75,15 @@ fn with_symbols(template: &Template, explains_all: bool) -> Option<General> {
     template.terms.iter().all(|(_, term)| term.is_plain()).then_some(())?;
     let (vocabulary, mut tester) = (&Vocabulary::new(template), Tester::new(template));
     let worlds = World::sample(template, WORLDS, true);
-    let is_explained =
-        |it: &Scheme| it.exprs.iter().all(|expr| expr.size == 1 || !expr.is_number());
     let attempts = schemes(vocabulary, &mut tester)
         .into_iter()
-        .filter(|scheme| !explains_all || is_explained(scheme))
+        .filter(|scheme| !explains_all || scheme.unexplained() == 0)
         .filter_map(|scheme| Attempt::new(vocabulary, &mut tester, scheme, &worlds));
     let ranked = attempts.sorted_by(|a, b| b.generality.total_cmp(&a.generality));
-    ranked.take(MAX_ATTEMPTS).filter_map(Attempt::prove).find_map(|(speller, verdict)| {
+    ranked.take(MAX_ATTEMPTS).find_map(|attempt| {
+        let (generality, (speller, verdict)) = (attempt.generality, attempt.prove()?);
         let guard_note = weakest::note(&speller, &mut tester);
-        Some(General { guard_note, ..finish(speller, &verdict)? })
+        Some(General { guard_note, generality, ..finish(speller, &verdict)? })
     })
 }
 

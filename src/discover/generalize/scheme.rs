@@ -89,6 +89,15 @@ impl Scheme {
         })
     }
 
+    pub(super) fn symbolic(&self) -> impl Iterator<Item = usize> {
+        (0..u32::BITS as usize).filter(|slot| self.symbols >> slot & 1 == 1)
+    }
+
+    /// How many constants are large literals.
+    pub(super) fn unexplained(&self) -> usize {
+        self.exprs.iter().filter(|expr| expr.size > 1 && expr.is_number()).count()
+    }
+
     pub(super) fn size(&self) -> u32 {
         self.exprs.iter().map(|expr| expr.size).sum()
     }
@@ -217,7 +226,10 @@ fn explanations(vocabulary: &Vocabulary, slot: usize, worlds: &[World]) -> Vec<E
     };
     let inner = small.iter().filter(is_inner).cloned().collect_vec();
     let others = atoms.iter().filter(|it| !is_wanted(it)).cloned().collect_vec();
-    let computed = small.into_iter().chain(vocabulary.steps(&inner, &others));
+    let computed = small
+        .into_iter()
+        .chain(vocabulary.near_width(class))
+        .chain(vocabulary.steps(&inner, &others));
     let computed = computed.filter(|it| it.role.intersects(role) && is_wanted(it));
     let itself = itself.into_iter().filter(|atom| atom.size == 1);
     let found = itself.chain([Expr::literal_of(&template.slots[slot])]).chain(computed);

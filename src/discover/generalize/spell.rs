@@ -107,7 +107,10 @@ impl<'a> Speller<'a> {
             Kind::Precision(class) => Form::call("precision", [self.width(*class)]),
             Kind::Macro(definition, arg) => Form::call(definition.name, [self.expr(arg)]),
             Kind::Survives(casts, class, arg) => {
-                let head = format!("survives {} {}", casts[0].name(), casts[1].name());
+                let head = match casts {
+                    [Op::Trunc, back] => format!("fits {}", back.name()),
+                    [there, back] => format!("survives {} {}", there.name(), back.name()),
+                };
                 Form::call(&head, [self.expr(arg), self.width(*class)])
             }
             Kind::Op(op, args) if op.is_cast() => {

@@ -47,7 +47,7 @@ impl Form {
     /// Whether it reads a variable with this sigil, and not only its width.
     pub(super) fn reads(&self, sigil: char) -> bool {
         let ends_in_a_width =
-            matches!(self.head(), "width" | "lanes" | "precision" | ":" | "survives");
+            matches!(self.head(), "width" | "lanes" | "precision" | ":" | "survives" | "fits");
         let mut operands = self.items().iter().rev().skip(usize::from(ends_in_a_width));
         self.text().starts_with(sigil) || operands.any(|it| it.reads(sigil))
     }

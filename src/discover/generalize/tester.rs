@@ -54,15 +54,24 @@ struct Activity {
 
 impl<'a> Tester<'a> {
     pub(super) fn new(template: &'a Template) -> Tester<'a> {
-        let terms = &template.terms;
-        let has_slot = |id: TermId| terms[id].args.iter().any(|&it| template.slot_of(it).is_some());
-        let left = terms.cone(&[template.before]).into_iter();
+        let has_slot =
+            |id: TermId| template.terms[id].args.iter().any(|&it| template.slot_of(it).is_some());
+        Tester::watching(template, |id| id == template.before || has_slot(id))
+    }
+
+    /// How many instructions of the left side are not idle in the example.
+    pub(super) fn activity(template: &'a Template) -> usize {
+        Tester::watching(template, |id| template.terms[id].op().is_some()).watched.len()
+    }
+
+    fn watching(template: &'a Template, is_watched: impl Fn(TermId) -> bool) -> Tester<'a> {
+        let (terms, left) = (&template.terms, template.terms.cone(&[template.before]).into_iter());
         let mut tester = Tester {
             template,
             mix_to_inputs: FxHashMap::default(),
             world_to_label: FxHashMap::default(),
             columns: vec![([0; LANES], 0); terms.len()],
-            watched: left.filter(|&id| id == template.before || has_slot(id)).collect(),
+            watched: left.filter(|&id| is_watched(id)).collect(),
         };
         let mix: Mix = template.classes.iter().map(|&it| bits(it)).collect();
         let slots = template.slots.iter().map(|it| it.value as u64).collect_vec();

@@ -6,7 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::statement::{Form, Statement};
-use crate::rules::{Flaw, NodeKind, Policy, Rule, Tree, Verdict, check, check_all};
+use super::template::Template;
+use super::tester::Tester;
+use crate::discover::lit::Sample;
+use crate::rules::{NodeKind, Policy, Rule, Tree, Verdict, check, check_all};
 use crate::semantics::{Flags, Int, Op, Shape, evaluate};
 
 const MAX_ROWS: usize = 16;
@@ -48,7 +51,7 @@ const CHANGES: [&[&str]; 15] = [
 pub(super) fn family(statement: &Statement, verdict: &Verdict) -> Option<String> {
     let (mut rows, mut tried) = (vec![statement.clone()], FxHashSet::default());
     let mut outlines: FxHashSet<_> = statement.rule()?.trees()?.left.outlines().collect();
-    let mut next = 0;
+    let (mut next, least) = (0, activity(&*statement.rule()?));
     while let Some(row) = rows.get(next).cloned() {
         next += 1;
         let reaches = [2 + row.guards.len(), 2, 1];
@@ -61,6 +64,8 @@ pub(super) fn family(statement: &Statement, verdict: &Verdict) -> Option<String>
             let Some(left) = rule.trees().map(|it| it.left) else { continue };
             if !left.outlines().any(|it| outlines.contains(&it))
                 && left.parts().into_iter().all(is_canonical)
+                && check(&rule, Policy::QUICK).counterexample.is_none()
+                && activity(&rule) >= least
                 && is_as_proved(rule, verdict)
             {
                 outlines.extend(left.outlines());
@@ -71,13 +76,20 @@ pub(super) fn family(statement: &Statement, verdict: &Verdict) -> Option<String>
     (rows.len() > 1).then(|| template(&rows))
 }
 
+/// How many instructions of its left side do something, at best. A variant with fewer is true for
+/// a dull reason. It is `None` for a rule on vectors, and for one of which no example is found.
+fn activity(rule: &Rule) -> Option<usize> {
+    let trees = rule.trees().filter(|_| !rule.crosses_lanes())?;
+    let folds = Sample::draw(rule, &trees, 8).into_iter().filter_map(|it| it.fold(rule, &trees));
+    folds.map(|it| Tester::activity(&Template::new(&it))).max()
+}
+
 fn is_as_proved(rule: std::sync::Arc<Rule>, verdict: &Verdict) -> bool {
-    check(&rule, Policy::QUICK).counterexample.is_none()
-        && check_all(&[rule], Policy::STANDARD, |_| {}).iter().all(|it| {
-            it.verdict.holds()
-                && verdict.proved.iter().all(|mix| it.verdict.proved.contains(mix))
-                && !it.flaws.iter().any(Flaw::is_fatal)
-        })
+    check_all(&[rule], Policy::STANDARD, |_| {}).iter().all(|it| {
+        it.verdict.holds()
+            && verdict.proved.iter().all(|mix| it.verdict.proved.contains(mix))
+            && it.flaws.is_empty()
+    })
 }
 
 /// With the change made in the first `reach` of the left side, the right side and the guards.

@@ -97,6 +97,15 @@ impl<'a> Vocabulary<'a> {
         atoms
     }
 
+    /// The counts of bits that are a little more or less than the width.
+    pub(super) fn near_width(&self, class: Class) -> Vec<Rc<Expr>> {
+        let count = |it: Literal| Expr::new(Kind::Literal(it), class, Role::AMOUNT);
+        let all =
+            [Op::Add, Op::Sub].into_iter().cartesian_product(2..=8).filter(|_| !is_float(class));
+        all.map(|(op, by)| Expr::binary(op, &count(Literal::Width), &count(Literal::Natural(by))))
+            .collect()
+    }
+
     /// Every single operation on one of `firsts`, or on that and one of `others`, that makes sense.
     pub(super) fn steps(&self, firsts: &[Rc<Expr>], others: &[Rc<Expr>]) -> Vec<Rc<Expr>> {
         let mut steps = Vec::new();
@@ -143,6 +152,14 @@ impl<'a> Vocabulary<'a> {
     pub(super) fn tests(&self, values: &[Rc<Expr>], atoms: &[Rc<Expr>]) -> Vec<Rc<Expr>> {
         let Some(class) = values.first().map(|it| it.class) else { return Vec::new() };
         let symbols = values.iter().filter(|it| it.size == 1).collect_vec();
+        let mut tests = Vec::new();
+        for (&symbol, &other) in symbols.iter().cartesian_product(&self.template.classes) {
+            let trips = casts(class, other).iter().cycle().zip(casts(other, class));
+            for (&there, &back) in trips.filter(|_| other < class) {
+                let kind = Kind::Survives([there, back], other, symbol.clone());
+                tests.push(Expr::new(kind, 1, Role::VALUE));
+            }
+        }
         if !is_float(class) {
             let shapes =
                 self.macros.iter().filter(|it| it.gives.is_none()).cartesian_product(values);
@@ -153,19 +170,16 @@ impl<'a> Vocabulary<'a> {
             let pairs =
                 symbols.iter().cartesian_product(&symbols).filter(|(a, b)| a.reads != b.reads);
             let wraps = wraps.cartesian_product(pairs).map(|(op, (a, b))| Expr::binary(op, a, b));
-            return shapes.map(|(shape, value)| Expr::apply(shape, value)).chain(wraps).collect();
+            return shapes
+                .map(|(shape, value)| Expr::apply(shape, value))
+                .chain(wraps)
+                .chain(tests)
+                .collect();
         }
-        let mut tests = Vec::new();
         for (a, b) in values.iter().filter(|it| it.size <= 2).cartesian_product(atoms) {
             tests.extend([Op::FOrd, Op::FOne, Op::FUne].map(|op| Expr::binary(op, a, b)));
             let orders = [Op::FOlt, Op::FOle].into_iter().cartesian_product([(a, b), (b, a)]);
             tests.extend(orders.map(|(op, (a, b))| Expr::binary(op, a, b)));
-        }
-        for (&symbol, &other) in symbols.iter().cartesian_product(&self.template.classes) {
-            for (&there, &back) in casts(class, other).iter().zip(casts(other, class)) {
-                let kind = Kind::Survives([there, back], other, symbol.clone());
-                tests.push(Expr::new(kind, 1, Role::VALUE));
-            }
         }
         tests
     }

@@ -107,7 +107,7 @@ pub(super) fn twisted(rule: &Rule, trees: &Trees, sample: &Sample) -> Vec<Case> 
     for &part in &instructions {
         if part.op().is_some_and(Op::commutes)
             && part.args.iter().all(|it| it.varies)
-            && part.args[0] != part.args[1]
+            && !is_renaming(&trees.left, part)
         {
             let swapped = Tree { args: part.args.iter().rev().cloned().collect(), ..*part };
             add(
@@ -162,7 +162,14 @@ pub(super) fn twisted(rule: &Rule, trees: &Trees, sample: &Sample) -> Vec<Case> 
         };
         for flag in flags - Flags::REWRITE {
             let new = Tree { kind: NodeKind::Op(op, flags - flag), ..part.clone() };
-            changed(format!("The `{}` lacks{}.", op.name(), flag.spelled()), new);
+            changed(
+                format!(
+                    "The `{}` lacks{}.",
+                    op.name(),
+                    flag.spelled().replace("nsw", if op == Op::Gep { "nusw" } else { "nsw" })
+                ),
+                new,
+            );
         }
         for (at, arg) in
             part.args.iter().enumerate().filter(|it| !it.1.varies && it.1.sort == Sort::Integer)
@@ -183,4 +190,12 @@ pub(super) fn twisted(rule: &Rule, trees: &Trees, sample: &Sample) -> Vec<Case> 
         }
     }
     cases
+}
+
+/// Whether swapping the operands of `part` gives what other names and other swaps also give. The
+/// patch could then match either way round.
+fn is_renaming(left: &Tree, part: &Tree) -> bool {
+    let swapped = left.swapped(part);
+    swapped == *left
+        || left.commutations().iter().any(|it| *it != swapped && it.outline() == swapped.outline())
 }
