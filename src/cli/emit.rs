@@ -74,13 +74,15 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
             "-load-pass-plugin=%S/plugin.so -passes='peepsat<{name}>,instcombine<no-verify-fixpoint>'"
         );
         match test.text(&passes) {
-            Some(text) => files.push((format!("{name}.ll").into(), text)),
             None => tell(format!("warning: {name}: no constants were found for a test")),
-        }
-        if !test.preempted.is_empty() {
-            tell(format!(
-                "warning: {name}: InstCombine changes the left side of each example first"
-            ));
+            Some(text) => {
+                if !test.preempted.is_empty() {
+                    tell(format!(
+                        "warning: {name}: InstCombine changes the left side of each example first"
+                    ));
+                }
+                files.push((format!("{name}.ll").into(), text));
+            }
         }
     }
     out.write_all(&files)?;

@@ -211,8 +211,9 @@ impl Entry {
 }
 
 impl Catalog {
-    /// Ranks by what is saved in the corpus, and then by projects and hits. Those with objections
-    /// come last. Where the user named a target, hits times instructions saved there come first.
+    /// Ranks by what is saved in the corpus, and then by projects and hits. Those for a few
+    /// constants follow, and those with objections come last.
+    /// Where the user named a target, hits times instructions saved there come first.
     pub(crate) fn new(entries: Vec<Entry>, filter: &Filter) -> Catalog {
         let is_listed = |it: &Entry| {
             (it.is_new() || !filter.new)
@@ -228,7 +229,9 @@ impl Catalog {
         let rank = |it: &Entry| {
             let effect =
                 it.evidence.effect.as_ref().map_or([0; 2], |it| [it.machine_saved, it.ir_saved]);
-            let standing = (it.is_new(), it.evidence.objections.is_empty(), effect);
+            let Evidence { objections, is_specific, .. } = &it.evidence;
+            let standing =
+                (it.is_new(), objections.is_empty(), effect[0] >= 0, !is_specific, effect);
             Reverse((gain(it), standing, it.project_to_hits.len(), it.hits, it.saved()))
         };
         Catalog {

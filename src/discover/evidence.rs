@@ -57,6 +57,9 @@ pub(crate) struct Evidence {
     /// What a reviewer would hold against it.
     #[serde(default)]
     pub(crate) objections: Vec<String>,
+    /// Whether it holds only for some large constants, which nobody has explained.
+    #[serde(default)]
+    pub(crate) is_specific: bool,
     /// The example on each of the usual targets.
     #[serde(default)]
     pub(crate) assembly: Vec<Machine>,

@@ -9,9 +9,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::discover::corpus::{Corpus, Place};
+use crate::discover::fold::address_region;
 use crate::error::Error;
 use crate::gate::region::{Context, Lane, Region, View, cut};
 use crate::ir::{Function, InstId};
+use crate::semantics::Op;
 use crate::semantics::term::Head;
 
 /// How many places are kept for each pattern and project.
@@ -73,7 +75,7 @@ pub(crate) fn harvest(
     };
     let errors = corpus.scan(
         progress,
-        false,
+        true,
         |function, context, root| {
             patterns_at(function, context, root).filter(|it| is_wanted(&it.region)).collect()
         },
@@ -96,7 +98,7 @@ pub(crate) fn harvest(
     (ranked.collect(), errors)
 }
 
-/// That of `root`, and the same under the nearest compare that is known there.
+/// That of `root`, the same through addresses, and the same under the nearest compare that is known there.
 fn patterns_at(
     function: &Function,
     context: &Context,
@@ -109,5 +111,12 @@ fn patterns_at(
     let guarded = region.as_ref().and_then(Region::under_condition).map(Pattern::new);
     let guarded =
         guarded.map(|it| Pattern { key: format!("if;{}", it.key), is_conditional: true, ..it });
-    region.map(|it| Pattern::new(it.into_pattern())).into_iter().chain(guarded)
+    // The search makes no new address, so it has something to gain only under an integer.
+    let addresses =
+        matches!(function[root].opcode, "icmp" | "sub" | "ashr" | "lshr" | "sdiv" | "udiv" | "and")
+            .then(|| address_region(function, root))
+            .flatten()
+            .filter(|it| it.operators() & Op::Gep.bit() != 0);
+    let plain = region.into_iter().chain(addresses).map(|it| Pattern::new(it.into_pattern()));
+    plain.chain(guarded)
 }

@@ -78,15 +78,15 @@ pub(crate) fn review(tools: &Tools, entries: &mut [Entry]) -> Result<(), Error> 
             let (rules, is_new, it) = (rules_of(entry)?, entry.is_new(), &mut entry.evidence);
             it.objections = if is_new { against(&fold, &combined, &assembly) } else { Vec::new() };
             it.objections.extend(against_rule(&rules[0], &it.open_widths));
-            it.assembly = assembly;
+            (it.assembly, it.is_specific) = (assembly, rules[0].has_large_literal());
+            let test = Test::of(tools, &rules, sample_in(&rules[0], &fold))?;
+            it.test = test.text("-passes=instcombine").unwrap_or_else(|| it.test.clone());
+            // A variant that InstCombine changes first would be dead code there.
+            let live = rules[1..].iter().filter(|it| !test.preempted.contains(&it.name));
             let patches: Result<Vec<Patch>, String> =
-                rules.iter().map(|it| Patch::of(it)).collect();
-            it.objections
-                .extend(patches.as_ref().err().map(|it| format!("no patch, as the rule has {it}")));
+                rules[..1].iter().chain(live).map(|it| Patch::of(it)).collect();
+            it.objections.extend(patches.as_ref().err().map(|it| format!("no C++ for {it}")));
             it.patch = patches.ok().map(|it| for_instcombine(&it));
-            let test =
-                Test::of(tools, &rules, sample_in(&rules[0], &fold))?.text("-passes=instcombine");
-            it.test = test.unwrap_or_else(|| it.test.clone());
             it.is_reviewed = true;
             Ok(())
         },

@@ -224,6 +224,21 @@ impl Rule {
         self.nodes.iter().any(|it| matches!(it.kind, NodeKind::Op(op, _) if is_meant(op)))
     }
 
+    /// Whether it has a number that means nothing at other widths: one above 2 in size, on either
+    /// side, that names no lane and no class of floats.
+    pub(crate) fn has_large_literal(&self) -> bool {
+        let is_large = |&arg: &u16| match self.nodes[usize::from(arg)].kind {
+            NodeKind::Literal(Literal::Natural(size) | Literal::Negative(size)) => size > 2,
+            NodeKind::Literal(Literal::Float(bits)) => {
+                ![0.0, 1.0, f64::INFINITY].contains(&f64::from_bits(bits as u64).abs())
+            }
+            _ => false,
+        };
+        let computes = |it: &&Node| matches!(it.kind, NodeKind::Op(op, _) if op.is_plain() && op != Op::IsFPClass);
+        let mut sides = self.nodes[..=self.rhs].iter().filter(computes);
+        sides.any(|it| it.args.iter().any(is_large))
+    }
+
     /// The width of each class, given those of the classes that it leaves free.
     pub(crate) fn widths_at(&self, mix: &[u32]) -> Option<Vec<u32>> {
         let mut free = mix.iter().copied();

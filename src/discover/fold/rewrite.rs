@@ -11,7 +11,7 @@ use super::sorts::infer_sorts;
 use crate::gate::judge::{Judge, Objection, Proof};
 use crate::gate::region::{Note, Region, Replacement};
 use crate::semantics::term::{Head, Term, TermId, Terms};
-use crate::semantics::{Flags, Op, Sort};
+use crate::semantics::{Flags, Form, Op, Sort};
 use crate::solve::{Budget, Prover};
 use crate::target::{Cost, INSTRUCTION, Model, Use};
 
@@ -79,9 +79,10 @@ impl Fold {
         (region.subject() == region.root).then_some(())?;
         let terms = replacement.after(region);
         let keeps_flags = |id: TermId| region.contains(id) && !replacement.stripped.contains(&id);
-        Fold::new(&terms, region.root, replacement.root, |id, term| {
+        let fold = Fold::new(&terms, region.root, replacement.root, |id, term| {
             if keeps_flags(id) { term } else { without_flags(term) }
-        })
+        });
+        fold.filter(Fold::keeps_provenance)
     }
 
     /// `before` as a region in which every instruction dies, and every input is well defined.
@@ -115,10 +116,42 @@ impl Fold {
     /// Whether `after` refines `before` for inputs that are well defined.
     /// `None` is "unknown".
     pub(crate) fn holds(&self) -> Option<bool> {
+        if !self.keeps_provenance() {
+            return Some(false);
+        }
         match self.examine() {
             Err(Objection::Unknown) => None,
             finding => Some(finding.is_ok()),
         }
+    }
+
+    /// Whether each pointer is only stepped from, compared or turned into its address, and both
+    /// sides step from the same. The judge sees only addresses.
+    pub(crate) fn keeps_provenance(&self) -> bool {
+        let (terms, sorts) = (&self.terms, infer_sorts(&self.terms, &[self.before, self.after]));
+        let is_pointer = |id: &TermId| sorts[id.index()] == Sort::Pointer;
+        let is_fit = |(id, term): (TermId, &Term)| match term.op() {
+            Some(op) if op.is_on_addresses() => {
+                !terms[term.args[0]].is_literal()
+                    && !term.args[1..].iter().any(is_pointer)
+                    && is_pointer(&id) == (op == Op::Gep)
+                    && (op != Op::Gep || terms[term.args[2]].is_literal())
+            }
+            Some(op) if op.form() == Form::Predicate => {
+                let is_number = |id: &TermId| terms[*id].constant().is_some_and(|it| it != 0);
+                !term.args.iter().any(is_pointer) || !term.args.iter().any(is_number)
+            }
+            Some(_) => !is_pointer(&id) && !term.args.iter().any(is_pointer),
+            None => true,
+        };
+        let base = |id: TermId| {
+            let steps = std::iter::successors(Some(id), |&it| {
+                (terms[it].op() == Some(Op::Gep)).then(|| terms[it].args[0])
+            });
+            steps.last()
+        };
+        terms.iter().all(is_fit)
+            && (!is_pointer(&self.before) || base(self.before) == base(self.after))
     }
 
     fn examine(&self) -> Result<Proof, Objection> {

@@ -40,7 +40,13 @@ impl Fold {
         let unflagged = flags.map(|(id, flag)| {
             self.with_head(id, Head::Op(self.terms[id].op()?, self.terms[id].flags() - flag))
         });
-        self.parts().chain(abstracted).chain(unflagged).flatten().collect()
+        // A part of a vector is refined by the whole, which would be no gain.
+        self.parts()
+            .filter(|_| !self.is_wide())
+            .chain(abstracted)
+            .chain(unflagged)
+            .flatten()
+            .collect()
     }
 
     pub(super) fn with_head(&self, target: TermId, head: Head) -> Option<Fold> {

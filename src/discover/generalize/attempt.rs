@@ -29,6 +29,8 @@ pub(super) struct Attempt<'a> {
     learner: Learner<'a>,
     good: Vec<&'a World>,
     bad: Vec<&'a World>,
+    /// How much it covers, and the same less what its words cost.
+    pub(super) reach: f64,
     pub(super) generality: f64,
 }
 
@@ -49,7 +51,12 @@ impl<'a> Attempt<'a> {
                 .map(|it| it.0)
                 .collect_vec()
         };
-        let (good, bad) = (with(Label::Holds), with(Label::Fails));
+        let (mut good, bad) = (with(Label::Holds), with(Label::Fails));
+        // At one or two bits much holds by accident, which a guard should not try to admit.
+        let is_roomy = |world: &&World| world.mix.iter().all(|&it| it > 2);
+        if good.iter().any(is_roomy) {
+            good.retain(is_roomy);
+        }
         // A symbol that has hardly any choice is a literal in disguise.
         let worth = |worlds: &[&World]| -> Option<f64> {
             let of = |slot: usize| {
@@ -81,13 +88,16 @@ impl<'a> Attempt<'a> {
             2 * covered.iter().take(48).filter(has_other_value).count() > covered.len().min(48)
         };
         scheme.symbolic().all(has_choice).then_some(())?;
+        let worth = worth(&covered)?;
+        let scheme = scheme.clone().shortened(template, &covered);
         let size = scheme.size() + guard.iter().map(|test| test.size).sum::<u32>();
-        let generality = (covered.len() as f64).log2() / 2.0 + worth(&covered)?
+        let reach = (covered.len() as f64).log2() / 2.0 + worth
+            - LITERAL_COST * scheme.unexplained() as f64;
+        let generality = reach
             - NODE_COST * f64::from(size)
-            - LITERAL_COST * scheme.unexplained() as f64
             - LOOSENESS_COST * (1.0 - covered.len() as f64 / good.len() as f64);
         let speller = Speller { guard, ..Speller::new(template, scheme, Widths::Named) };
-        Some(Attempt { speller, learner, good, bad, generality })
+        Some(Attempt { speller, learner, good, bad, reach, generality })
     }
 
     /// Each counterexample of the checker becomes one more world that the guard must rule out.

@@ -25,7 +25,7 @@ pub(crate) struct General {
     /// What is known of whether its guard is the weakest.
     pub(crate) guard_note: Option<String>,
     /// Only for comparing two rules of one example.
-    pub(super) generality: f64,
+    pub(super) reach: f64,
 }
 
 impl General {
@@ -78,7 +78,7 @@ impl General {
             repair: None,
             is_only_example: false,
             guard_note: None,
-            generality: f64::MIN,
+            reach: f64::MIN,
         })
     }
 

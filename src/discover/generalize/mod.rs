@@ -51,7 +51,7 @@ pub(crate) fn generalize(fold: &Fold) -> Option<General> {
 /// A second rule, where flags that the example did not need allow many more constants than `plain`.
 pub(crate) fn with_flags(fold: &Fold, plain: &General) -> Option<General> {
     let general = with_symbols(&Template::new(fold), false)?;
-    (general.generality > plain.generality + FLAGS_COST)
+    (general.reach > plain.reach + FLAGS_COST)
         .then(|| general.with_fewest_flags())?
         .map(General::with_variants)
 }
@@ -81,9 +81,9 @@ fn with_symbols(template: &Template, explains_all: bool) -> Option<General> {
         .filter_map(|scheme| Attempt::new(vocabulary, &mut tester, scheme, &worlds));
     let ranked = attempts.sorted_by(|a, b| b.generality.total_cmp(&a.generality));
     ranked.take(MAX_ATTEMPTS).find_map(|attempt| {
-        let (generality, (speller, verdict)) = (attempt.generality, attempt.prove()?);
+        let (reach, (speller, verdict)) = (attempt.reach, attempt.prove()?);
         let guard_note = weakest::note(&speller, &mut tester);
-        Some(General { guard_note, generality, ..finish(speller, &verdict)? })
+        Some(General { guard_note, reach, ..finish(speller, &verdict)? })
     })
 }
 

@@ -89,6 +89,24 @@ impl Scheme {
         })
     }
 
+    /// With an operand for each expression that has the same value in all of `worlds`.
+    pub(super) fn shortened(mut self, template: &Template, worlds: &[&World]) -> Scheme {
+        for expr in &mut self.exprs[template.left_slots..] {
+            let is_same = |it: &&Rc<Expr>| {
+                it.class == expr.class
+                    && worlds
+                        .iter()
+                        .all(|world| it.value(template, world) == expr.value(template, world))
+            };
+            if let Kind::Op(_, args) = &expr.kind
+                && let Some(operand) = args.iter().find(is_same)
+            {
+                *expr = operand.clone();
+            }
+        }
+        self
+    }
+
     pub(super) fn symbolic(&self) -> impl Iterator<Item = usize> {
         (0..u32::BITS as usize).filter(|slot| self.symbols >> slot & 1 == 1)
     }

@@ -148,7 +148,9 @@ impl<'a> Speller<'a> {
 
 /// A compare has what is constant on its right.
 fn operation(op: Op, flags: Flags, mut args: Vec<Form>) -> Form {
-    let rank = |it: &Form| (it.reads('?'), it.reads('#'), it.head() == "width");
+    let rank =
+        |it: &Form| [it.reads('?'), it.reads('#'), it.head() == "width"].iter().position(|&it| it);
+    let rank = |it: &Form| 3 - rank(it).unwrap_or(3);
     let is_compare =
         matches!(op.form(), semantics::Form::Predicate | semantics::Form::FloatPredicate);
     let swaps = (is_compare || op.commutes()) && rank(&args[0]) < rank(&args[1]);
@@ -171,6 +173,10 @@ fn in_words(guard: Form) -> Form {
         ("sgt", _, "-1") | ("sge", _, "0") => Form::call("nonnegative", [a.clone()]),
         ("slt", _, "0") | ("sle", _, "-1") => Form::call("negative", [a.clone()]),
         ("ugt", _, "0") | ("uge", _, "1") => Form::call("ne", [a.clone(), Form::word(0)]),
+        ("eq", _, "1") if a.head() == "ctpop" => Form::call("pow2", [a.items()[1].clone()]),
+        ("ult", _, "2") if a.head() == "ctpop" => {
+            Form::call("pow2-or-zero", [a.items()[1].clone()])
+        }
         ("eq", Some(both), "0") => Form::call("disjoint-bits", both.to_vec()),
         ("eq", Some([x, y]), _) if b == x || b == y => {
             Form::call("subset", [b.clone(), if b == x { y } else { x }.clone()])

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use crate::rules::{Rule, RuleSet};
+use crate::rules::{NodeKind, Rule, RuleSet, Tree, Trees};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
@@ -150,7 +150,14 @@ impl Statement {
     pub(super) fn tidied(mut self) -> Statement {
         let meaning = |it: &Statement| {
             let rule = it.rule()?;
-            rule.trees().map(|it| (it.left, it.right, it.guards, rule.classes.clone()))
+            let Trees { left, right, guards } = rule.trees()?;
+            // A width may mention a variable first, which changes the numbers of all.
+            let named = |part: &Tree| match part.kind {
+                NodeKind::Variable(index) => (Err(rule.variables[index].name.clone()), part.class),
+                other => (Ok(other), part.class),
+            };
+            let parts = [&left, &right].into_iter().chain(&guards).flat_map(Tree::parts);
+            Some((parts.map(named).collect_vec(), rule.classes.clone()))
         };
         let Some(meant) = meaning(&self) else { return self };
         for place in (0..self.parts().len()).rev() {

@@ -30,13 +30,13 @@ const STRICTNESS: &str =
 const ORDEREDNESS: &str = "folt fult, fole fule, fogt fugt, foge fuge, foeq fueq, fone fune";
 /// Each kind of change. The first pair that has a word decides.
 const CHANGES: [&[&str]; 15] = [
-    &[SIGNS],
-    &[SIGNS, "0 INT_MIN, -1 INT_MAX"],
-    &[ORDERS],
-    &[ORDERS, "0 -1, INT_MIN INT_MAX, negative nonnegative"],
     &[NEGATIONS],
     &[NEGATIONS, "and or, true false"],
     &["eq ne, true false"],
+    &[SIGNS],
+    &[ORDERS],
+    &[SIGNS, "0 INT_MIN, -1 INT_MAX"],
+    &[ORDERS, "0 -1, INT_MIN INT_MAX, negative nonnegative"],
     &["and or"],
     &["and or, 0 -1, true false"],
     &[STRICTNESS],
@@ -46,17 +46,29 @@ const CHANGES: [&[&str]; 15] = [
     &["lshr ashr"],
     &["add sub, fadd fsub, fmul fdiv"],
 ];
+/// How many of those are symmetries, which take a guard along.
+const SYMMETRIES: usize = 9;
+/// How many need no other constants.
+const FOR_ANY_CONSTANTS: usize = 3;
 
 /// The text of the template, if there is any variant.
 pub(super) fn family(statement: &Statement, verdict: &Verdict) -> Option<String> {
     let (mut rows, mut tried) = (vec![statement.clone()], FxHashSet::default());
     let mut outlines: FxHashSet<_> = statement.rule()?.trees()?.left.outlines().collect();
     let (mut next, least) = (0, activity(&*statement.rule()?));
+    // Any other change that holds for these does so by chance.
+    let kinds = match () {
+        () if statement.rule()?.has_large_literal() => FOR_ANY_CONSTANTS,
+        () if !statement.right.reads('?') => SYMMETRIES,
+        () => CHANGES.len(),
+    };
     while let Some(row) = rows.get(next).cloned() {
         next += 1;
         let reaches = [2 + row.guards.len(), 2, 1];
-        for (change, reach) in CHANGES.into_iter().cartesian_product(reaches) {
-            let other = changed(&row, change, reach);
+        for (at, reach) in
+            (0..kinds).cartesian_product(reaches).filter(|it| it.0 < SYMMETRIES || it.1 <= 2)
+        {
+            let other = changed(&row, CHANGES[at], reach);
             if rows.len() == MAX_ROWS || other.left == row.left || !tried.insert(other.clone()) {
                 continue;
             }

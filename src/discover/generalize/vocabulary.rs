@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::class::{Class, Role, bits, is_float};
 use super::expr::{Expr, Kind, MACROS, Macro};
-use super::template::Template;
+use super::template::{Slot, Template};
 use super::world::World;
 use crate::rules::Literal;
 use crate::semantics::{Family, Op};
@@ -192,17 +192,19 @@ impl<'a> Vocabulary<'a> {
         let doubles = sizes.iter().map(|size| Expr::binary(Op::Add, size, size));
         let precisions = floats.iter().map(|&it| count(Kind::Precision(it)));
         let bounds = sizes.iter().cloned().chain(doubles).chain(precisions).collect_vec();
+        let wraps_counts = self.template.slots.iter().any(|it| it.role == Role::all())
+            || self.template.has(|op| matches!(op, Op::FShl | Op::FShr));
         let mut tests = Vec::new();
         for size in &sizes {
             for bound in &bounds {
                 tests.extend([Op::Ult, Op::Ule, Op::Eq].map(|op| Expr::binary(op, size, bound)));
                 tests.push(Expr::binary(Op::Ule, bound, size));
             }
-            let least = (1..=3).map(|it| count(Kind::Literal(Literal::Natural(it))));
-            tests.extend(least.map(|it| Expr::binary(Op::Ult, &it, size)));
-            tests.extend(
-                MACROS.iter().filter(|it| it.name == "pow2").map(|it| Expr::apply(it, size)),
-            );
+            let least =
+                [1, 2, 3, 7, 15, 31].map(|value| Slot { class: COUNT, value, role: Role::all() });
+            tests.extend(least.iter().map(|it| Expr::binary(Op::Ult, &Expr::literal_of(it), size)));
+            let pow2 = MACROS.iter().filter(|it| it.name == "pow2" && wraps_counts);
+            tests.extend(pow2.map(|it| Expr::apply(it, size)));
         }
         // A test that fails in the example would be negated, and then name a width.
         tests.retain(|it| it.value(self.template, &self.example) == Some(1));

@@ -28,7 +28,7 @@ const CHOICES: usize = 8;
 pub(crate) struct Test {
     functions: Vec<String>,
     declarations: BTreeSet<String>,
-    /// The rules whose left side InstCombine changed in every example.
+    /// The rules whose left side InstCombine changed in every example, if they have any.
     pub(crate) preempted: Vec<String>,
 }
 
@@ -49,12 +49,9 @@ impl Test {
             let write = |case: &Case, sample: &Sample, names: [&str; 2]| {
                 case.module(rule, &trees, sample, names)
             };
-            let Some(Some((sample, is_stable))) = test.add(tools, &[plain], &write, true)?.pop()
-            else {
-                continue;
-            };
-            test.preempted.extend((!is_stable).then(|| rule.name.clone()));
-            if index == 0 {
+            let added = test.add(tools, &[plain], &write, index == 0)?.pop().flatten();
+            test.preempted.extend(added.as_ref().is_none_or(|it| !it.1).then(|| rule.name.clone()));
+            if let (Some((sample, is_stable)), 0) = (added, index) {
                 test.add(tools, &twisted(rule, &trees, &sample), &write, !is_stable)?;
             }
         }

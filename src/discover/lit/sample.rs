@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::discover::fold::{Fold, folded};
-use crate::discover::patch::{Plan, bare};
+use crate::discover::patch::{Plan, bare, recognize};
 use crate::rules::{NodeKind, Rule, Tree, Trees};
 use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Flags, Int, Op, Sort, evaluate, likely_float, likely_value, mask};
@@ -189,9 +189,46 @@ impl<'a> Maker<'a> {
         let guards =
             trees.guards.iter().enumerate().filter(|it| it.1.varies && !rule.guards[it.0].implicit);
         let known = self.left.clone();
-        let facts = guards.map(|(at, guard)| Some((at, self.left(guard, &|_| None)?))).collect();
+        let mut facts = Vec::new();
+        for (at, guard) in guards {
+            facts.extend(self.assumed(guard)?.into_iter().map(|it| (at, it)));
+        }
         self.left.extend(known);
-        facts
+        Some(facts)
+    }
+
+    /// What to assume so that LLVM's analysis for `guard` sees it.
+    fn assumed(&mut self, guard: &Tree) -> Option<Vec<TermId>> {
+        let (code, holes) = recognize(guard).unwrap_or_default();
+        let values: Vec<TermId> =
+            holes.iter().map(|it| self.left(it, &|_| None)).collect::<Option<_>>()?;
+        let mut test = |op: Op, outer: Option<(Op, Option<u128>)>, value: TermId, bound: u128| {
+            let (terms, width) = (&mut self.terms, self.sample.widths[holes[0].class]);
+            let value = outer.map_or(value, |(op, operand)| {
+                let args = [value]
+                    .into_iter()
+                    .chain(operand.map(|it| terms.constant(width, it)))
+                    .collect_vec();
+                terms.operation(op, width, &args)
+            });
+            let bound = terms.constant(width, bound);
+            terms.operation(op, 1, &[value, bound])
+        };
+        Some(match values[..] {
+            [x] if code.contains("OrZero=*/false") => {
+                vec![test(Op::Eq, Some((Op::CtPop, None)), x, 1)]
+            }
+            [x] if code.contains("OrZero=*/true") => {
+                vec![test(Op::Ult, Some((Op::CtPop, None)), x, 2)]
+            }
+            [x, y] if code.contains("NoCommonBits") => {
+                vec![test(Op::Ult, None, x, 4), test(Op::Eq, Some((Op::And, Some(3))), y, 0)]
+            }
+            [x, y] if code.contains("NeverOverflows") => {
+                [x, y].map(|it| test(Op::Ult, None, it, 4)).into()
+            }
+            _ => vec![self.left(guard, &|_| None)?],
+        })
     }
 
     fn term(&mut self, part: &Tree, args: &[TermId]) -> Option<Term> {

@@ -14,6 +14,7 @@ mod words;
 use itertools::Itertools;
 
 pub(crate) use plan::{Plan, bare};
+pub(crate) use words::recognize;
 
 use crate::rules::{NodeKind, Rule};
 use crate::semantics::{Op, Sort};

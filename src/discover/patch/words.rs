@@ -73,7 +73,7 @@ static WORDS: LazyLock<Vec<(Tree, &str)>> = LazyLock::new(|| {
 });
 
 /// The C++ for `part` with holes, and what stands in them.
-pub(super) fn recognize(part: &Tree) -> Option<(&'static str, Vec<&Tree>)> {
+pub(crate) fn recognize(part: &Tree) -> Option<(&'static str, Vec<&Tree>)> {
     WORDS.iter().find_map(|(word, code)| {
         let mut holes = [None; 2];
         fill(word, part, &mut holes).then(|| (*code, holes.into_iter().flatten().collect()))
