@@ -23,8 +23,9 @@ impl Function<'_> {
     pub(crate) fn describe(&self, id: InstId) -> String {
         let names =
             Names { value: &|id| self.display_name(id), block: &|it| self.display_label(it) };
+        let is_edited = self[id].state.reprint || self[id].state.list.is_some();
         match self[id].kind {
-            Kind::Phi if self[id].ty.is_spellable() || self[id].state.reprint => {
+            Kind::Phi if self[id].ty.is_spellable() || is_edited => {
                 format!("{} = {}", self.display_name(id), self.spell_flow(id, names, " "))
             }
             Kind::Br | Kind::Switch => self.spell_flow(id, names, " "),

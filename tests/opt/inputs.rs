@@ -164,7 +164,7 @@ impl<'a> World<'a> {
             }
             let mut bytes = Vec::new();
             while bytes.len() < block.bytes.len() {
-                let is_slot = bytes.len() as u64 % self.layout.bytes(Type::POINTER) == 0;
+                let is_slot = (bytes.len() as u64).is_multiple_of(self.layout.bytes(Type::POINTER));
                 bytes.extend(if is_slot && rng.u8(..pointer_odds) == 0 {
                     let pointer = [(Some(self.pointer(rng).bits()), 0)].into_iter().collect();
                     split(self.layout, Type::POINTER, &pointer)

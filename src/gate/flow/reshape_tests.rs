@@ -1,7 +1,7 @@
 //! Proposers that lie about blocks and the code that they share.
 
 use super::edit::{Cut, Edit};
-use super::tests::{Names, admits, cuts};
+use super::tests::{admits, cuts};
 
 /// A branch on `%c` to `%one` and `%two`, which go on to `%join`.
 fn arms(one: &str, two: &str, join: &str) -> String {

@@ -134,9 +134,7 @@ impl Proposer<'_> {
             _ => 0,
         };
         let saved = joint.tails[0].iter().map(emitted).sum::<usize>() * (copies - 1);
-        saved
-            >= joint.columns.len() * copies
-                + std::env::var("M").map_or(MARGIN, |it| it.parse().unwrap())
+        saved >= joint.columns.len() * copies + MARGIN
     }
 }
 

@@ -56,7 +56,7 @@ impl Builder<'_> {
     pub(super) fn load_at(&mut self, ty: Type, place: &Place) -> String {
         let (address, (kind, mut tail)) = (self.address(place), self.manner(ty, place));
         let mut promises = vec![(
-            if ty.width % 8 == 0 { self.noundef_odds } else { 200 },
+            if ty.width.is_multiple_of(8) { self.noundef_odds } else { 200 },
             "!noundef !0".to_string(),
         )];
         promises.push((250, "!invariant.load !0".into()));
@@ -87,7 +87,7 @@ impl Builder<'_> {
         let mut tail = format!("{order}, align {alignment}");
         if let Some(tags) = self.tags.filter(|_| !self.one_in(4)) {
             // Mostly by the base, since accesses with different tags must not overlap.
-            let parity = place.base.bytes().last().unwrap() % 2 == 0;
+            let parity = place.base.bytes().last().unwrap().is_multiple_of(2);
             tail += tags[usize::from(parity ^ self.one_in(8))];
         }
         (kind, tail)

@@ -53,7 +53,7 @@ impl<'a> Machine<'a, '_> {
                 result = Held::of(smallvec![digest(&self.memory.read(&span, 0)?)]);
             }
             "pure" if args[0].scalar()? == 0 => return Err(End::Undefined),
-            "pure" => result = scalar(args[0].scalar()? * 0x9e37_79b9 & mask(32)),
+            "pure" => result = scalar((args[0].scalar()? * 0x9e37_79b9) & mask(32)),
             _ => return Ok(None),
         }
         Ok(Some(result))
