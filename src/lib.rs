@@ -27,7 +27,7 @@ pub use gate::axioms::Axiom;
 #[cfg(feature = "bench")]
 #[doc(hidden)]
 pub use optimize::benchmarks as stages;
-pub use optimize::report::{Change, Counts, FunctionReport, Origin, Peeling, Report};
+pub use optimize::report::{Change, Counts, FunctionReport, Machine, Origin, Peeling, Report};
 pub use optimize::{Optimized, Options, optimize};
 pub use search::Effort;
 pub use solve::{Method, Prover};

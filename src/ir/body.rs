@@ -101,6 +101,7 @@ fn read_function<'a>(
         promised: Vec::new(),
         changed: false,
         revision: 0,
+        deletions: Vec::new(),
         first_serial: None,
     };
     function.read_vectors()?;

@@ -131,7 +131,7 @@ impl Function<'_> {
             if self[id].use_count() > 0 || self[id].is_deleted() || !self[id].is_idle() {
                 continue;
             }
-            self[id].state.deleted = true;
+            self.delete(id);
             self.touch();
             dead.push(id);
             for used in self[id].operands.clone().iter().filter_map(Operand::inst) {

@@ -256,6 +256,8 @@ pub(crate) struct Function<'a> {
     pub(super) promised: Vec<Promised>,
     pub(super) changed: bool,
     pub(super) revision: u64,
+    /// Every deleted instruction, in the order in which they went.
+    pub(super) deletions: Vec<InstId>,
     /// The number in the name of the first new instruction, once it is known.
     pub(super) first_serial: Option<u64>,
 }
@@ -330,11 +332,7 @@ impl<'a> Function<'a> {
 
     /// The number of instructions, debug records and debug calls apart.
     pub(crate) fn instruction_count(&self) -> usize {
-        let counts = |inst: &&Inst| {
-            !inst.is_deleted()
-                && !matches!(inst.kind, Kind::Parameter | Kind::Constant(_) | Kind::Debug)
-        };
-        self.insts.iter().filter(counts).count()
+        self.insts.iter().filter(|it| !it.is_deleted() && it.is_counted()).count()
     }
 
     pub(crate) fn attribute(&self, name: &str) -> Option<&'a [u8]> {

@@ -92,8 +92,11 @@ impl Function<'_> {
     pub(crate) fn erase(&mut self, ids: &[InstId]) {
         let mut released = Vec::new();
         for &id in ids {
-            if !std::mem::replace(&mut self[id].state.deleted, true) && self[id].kind != Kind::Debug
-            {
+            if self[id].is_deleted() {
+                continue;
+            }
+            self.delete(id);
+            if self[id].kind != Kind::Debug {
                 released.extend(self[id].operands.iter().filter_map(Operand::inst));
             }
         }

@@ -2,22 +2,29 @@
 
 use itertools::Itertools;
 
+use super::credit::Entry;
 use super::pair::Pair;
 use super::report::{Change, OVER_REALS, Origin};
 use crate::gate::region::Site;
 use crate::gate::{Admitted, Edit, Gate};
 use crate::ir::{InstId, Kind};
 use crate::search::Improvement;
-use crate::target::{Cost, INSTRUCTION};
+use crate::target::{Cost, INSTRUCTION, Model};
 
 /// `None` if the gate refuses.
-pub(super) fn apply(gate: &mut Gate, site: &Site, improvement: &Improvement) -> Option<Change> {
-    apply_edit(gate, site, improvement, Edit::Replace { site, proof: &improvement.proof })
+pub(super) fn apply(
+    gate: &mut Gate,
+    model: &Model,
+    site: &Site,
+    improvement: &Improvement,
+) -> Option<Change> {
+    apply_edit(gate, model, site, improvement, Edit::Replace { site, proof: &improvement.proof })
 }
 
 /// `apply`, where `improvement` tells of only a part of `edit`.
 pub(super) fn apply_edit(
     gate: &mut Gate,
+    model: &Model,
     site: &Site,
     improvement: &Improvement,
     edit: Edit,
@@ -33,16 +40,21 @@ pub(super) fn apply_edit(
     let before = dying.iter().map(|&id| function.display(id)).collect();
     let (root, source) = (function.display_name(site.root), function.source_place(site.root));
     let pair = Pair::around(function, &proof.region, site);
+    let entry = Entry::open(function, site.root, dying.clone());
     let Admitted { added, value, method } = gate.admit(edit).ok()?;
     let function = gate.function();
-    let after = dying.iter().chain(&added).filter(|&&id| !function[id].is_deleted());
+    // A shared value was priced as if it died, which it does only with its last user.
+    let is_priced =
+        |id: &InstId| !function[*id].is_deleted() && !gate.context().doomed.contains(id);
+    let after = dying.iter().chain(&added).copied().filter(is_priced).collect_vec();
     let stripped = proof.replacement.stripped.iter().filter_map(|&id| site.inst(id));
     let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-    Some(Change {
+    let change = Change {
         root,
         source,
         before,
-        after: after.map(|&id| function.display(id)).collect(),
+        after: after.iter().map(|&id| function.display(id)).collect(),
+        instructions_saved: 0,
         result: function.display_value(&function[site.root].ty, value),
         dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
         found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },
@@ -52,5 +64,6 @@ pub(super) fn apply_edit(
         verdict: if proof.is_over_reals { OVER_REALS } else { "proved" },
         proved_by: method,
         pair: pair.after(function, &added, value),
-    })
+    };
+    Some(entry.close(after).credit(function, model, change))
 }

@@ -21,7 +21,7 @@ impl Pass<'_, '_> {
             rules: None,
         };
         let edit = Edit::ReplaceChecked { call, proofs: [&improvement.proof, &second] };
-        self.changes.push(apply_edit(&mut self.gate, &site, &improvement, edit)?);
+        self.changes.push(apply_edit(&mut self.gate, &self.model, &site, &improvement, edit)?);
         Some(())
     }
 }

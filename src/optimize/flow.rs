@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 pub(super) use peeling::peeling;
 
+use super::credit::{Entry, credit_all};
 use super::pass::Pass;
 use super::report::{Change, Origin};
 use crate::gate::flow::{Cut, Made};
@@ -23,6 +24,7 @@ struct Before {
     root: String,
     source: Option<String>,
     lines: Vec<String>,
+    entry: Entry,
 }
 
 impl Pass<'_, '_> {
@@ -58,8 +60,7 @@ impl Pass<'_, '_> {
 
     pub(super) fn drop_idle_phis(&mut self) {
         self.each_phi(|pass, phi| {
-            let cycle = pass.proposing(|it| it.dead_cycle(phi));
-            cycle.is_some_and(|edit| pass.gate.admit_flow(&edit).is_some())
+            pass.make_one(|it| it.dead_cycle(phi))
                 || pass.make_one(|it| it.merges(phi))
                 || pass.make_one(|it| it.restart(phi))
         });
@@ -106,10 +107,10 @@ impl Pass<'_, '_> {
 
     fn make(&mut self, proposal: Proposal) -> bool {
         let before = self.take_down(&proposal);
-        self.gate
-            .admit_flow(&proposal.edit)
-            .map(|made| self.report(proposal, before, made))
-            .is_some()
+        let Some(made) = self.gate.admit_flow(&proposal.edit) else { return false };
+        let (entry, change) = self.report(proposal, before, made);
+        self.changes.push(entry.credit(self.gate.function(), &self.model, change));
+        true
     }
 
     pub(super) fn cut_branches(
@@ -122,11 +123,9 @@ impl Pass<'_, '_> {
         let befores = proposals.iter().map(|it| self.take_down(it)).collect_vec();
         let cuts = proposals.iter().map(|it| (self.gate.function()[it.root].block, it.edit));
         let made = self.gate.admit_cuts(&cuts.collect_vec());
-        for (proposal, before, made) in itertools::izip!(proposals, befores, made) {
-            if let Some(made) = made {
-                self.report(proposal, before, made);
-            }
-        }
+        let reports = itertools::izip!(proposals, befores, made)
+            .filter_map(|(proposal, before, made)| Some(self.report(proposal, before, made?)));
+        self.changes.extend(credit_all(self.gate.function(), &self.model, reports.collect()));
     }
 
     fn take_down<E>(&self, &Proposal { root, ref before, .. }: &Proposal<E>) -> Before {
@@ -138,20 +137,22 @@ impl Pass<'_, '_> {
                 false => function.display_label(function[root].block),
             },
             source: function.source_place(root),
-            lines: in_order.map(|&id| function.describe(id)).collect(),
+            lines: in_order.clone().map(|&id| function.describe(id)).collect(),
+            entry: Entry::open(function, root, in_order.copied().collect()),
         }
     }
 
-    fn report<E>(&mut self, proposal: Proposal<E>, before: Before, made: Made) {
+    fn report<E>(&self, proposal: Proposal<E>, before: Before, made: Made) -> (Entry, Change) {
         let function = self.gate.function();
         let result = made.result.map(|it| function.display_value(&function[proposal.root].ty, it));
         let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-        self.changes.push(Change {
+        let change = Change {
             result: result.unwrap_or_else(|| before.root.clone()),
             root: before.root,
             source: before.source,
             before: before.lines,
             after: made.after.iter().map(|&id| function.describe(id)).collect(),
+            instructions_saved: 0,
             dropped_flags: Vec::new(),
             found_by: Origin::Flow,
             rules: proposal.rules,
@@ -160,6 +161,7 @@ impl Pass<'_, '_> {
             verdict: "proved",
             proved_by: made.method,
             pair: None,
-        });
+        };
+        (before.entry.close(made.after), change)
     }
 }

@@ -34,9 +34,11 @@ pub(super) fn optimize_function<'a>(
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
     let mut gate = Gate::new(function, dialect, engine.options.prover).on(gpu);
+    let start = gate.function().moment();
     for id in reachable(gate.function()).into_iter().rev() {
         _ = gate.admit(Edit::EraseUnused(id));
     }
+    counts.unused = gate.function().removed_since(start).count();
     let mut pass = Pass {
         gate,
         engine,

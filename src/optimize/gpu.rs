@@ -3,9 +3,10 @@
 use std::hash::BuildHasher;
 
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::apply::apply;
+use super::credit::{Entry, credit_all};
 use super::options::Options;
 use super::pass::{Pass, reachable};
 use super::report::{Change, Origin};
@@ -17,7 +18,7 @@ use crate::search::{Improvement, gpu};
 use crate::semantics::Op;
 use crate::semantics::term::Term;
 use crate::solve::Method;
-use crate::target::Goal;
+use crate::target::{Goal, Model};
 
 /// More changes than one call can have.
 const MAX_STEPS: usize = 16;
@@ -49,13 +50,17 @@ impl Options {
 pub(super) fn combine_atomics(gate: Gate<'_>) -> (Function<'_>, Vec<Change>) {
     let atomics = gpu::unelected_atomics(gate.function());
     let before = atomics.iter().map(|&id| (id, gate.function().show(id))).collect_vec();
+    let open = |&id: &InstId| (id, Entry::open(gate.function(), id, vec![id]));
+    let mut entries: FxHashMap<_, _> = atomics.iter().map(open).collect();
     let (function, all) = gate.combine_atomics(&atomics);
     let change = |(rule, rewritten): (&str, Rewritten)| {
         let old = before.iter().filter(|it| rewritten.removed.contains(&it.0));
         let before = old.map(|it| it.1.clone()).collect();
-        Change { before, ..describe(&function, &rewritten, vec![rule.to_string()]) }
+        let change = Change { before, ..describe(&function, &rewritten, vec![rule.to_string()]) };
+        let entry = entries.remove(&rewritten.removed[0]).expect("an atomic is combined once");
+        (entry.close(rewritten.added), change)
     };
-    let changes = all.into_iter().map(change).collect();
+    let changes = credit_all(&function, &Model::ir(), all.into_iter().map(change).collect());
     (function, changes)
 }
 
@@ -86,6 +91,7 @@ impl Pass<'_, '_> {
         let function = Some(self.gate.function()).filter(|it| !it[root].is_deleted())?;
         let assumed = gpu::assumptions(function, root, gpu.subtarget, for_machines);
         let proved = self.proved_edit(root, gpu);
+        let entry = Entry::open(self.gate.function(), root, Vec::new());
         let mut edits = proved.into_iter().chain(assumed.into_iter().map(|it| (it, None)));
         let (rewritten, rules) = edits
             .find_map(|(edit, rules)| Some((self.gate.admit_call(root, &edit).ok()?, rules)))?;
@@ -95,8 +101,15 @@ impl Pass<'_, '_> {
         } else {
             Origin::Amdgpu
         };
-        self.changes
-            .push(Change { found_by, ..describe(function, &rewritten, rules.unwrap_or_default()) });
+        let change =
+            Change { found_by, ..describe(function, &rewritten, rules.unwrap_or_default()) };
+        // What the call lost is still whole, so the history can show all of it.
+        let change = Change { before: Vec::new(), ..change };
+        self.changes.push(entry.close(rewritten.added.clone()).credit(
+            function,
+            &Model::ir(),
+            change,
+        ));
         rewritten.added.into_iter().find(|&id| matches!(function[id].kind, Kind::Call { .. }))
     }
 
@@ -125,7 +138,7 @@ impl Pass<'_, '_> {
         let (region, site) = is_likely.then(|| self.cut(root, View::Mixed))??;
         let found =
             self.is_new(root, &region).then(|| gpu::form(&region, self.engine.plan.proof))??;
-        let change = apply(&mut self.gate, &site, &found)?;
+        let change = apply(&mut self.gate, &self.model, &site, &found)?;
         self.changes.push(Change { found_by: Origin::Amdgpu, ..change });
         Some(())
     }
@@ -155,6 +168,7 @@ fn describe(function: &Function, rewritten: &Rewritten, rules: Vec<String>) -> C
         source: function.source_place(root),
         before: removed.iter().map(line).collect(),
         after: added.iter().map(line).chain(aliases).collect(),
+        instructions_saved: 0,
         result: if has_result { shown(root, result) } else { name.clone() },
         root: name,
         dropped_flags: Vec::new(),

@@ -55,7 +55,7 @@ impl Pass<'_, '_> {
                     self.work += outcome.work;
                     if let Some(improvement) = &outcome.improvement {
                         backup.get_or_insert_with(|| self.gate.checkpoint());
-                        changes.extend(apply(&mut self.gate, &site, improvement));
+                        changes.extend(apply(&mut self.gate, &self.model, &site, improvement));
                     }
                 });
             }
@@ -112,7 +112,8 @@ impl Pass<'_, '_> {
             self.work += outcome.work;
             self.counts.candidates += outcome.tally.candidates as usize;
             self.counts.out_of_budget += outcome.tally.undecided as usize;
-            let change = outcome.improvement.and_then(|it| apply(&mut self.gate, &site, &it));
+            let change =
+                outcome.improvement.and_then(|it| apply(&mut self.gate, &self.model, &site, &it));
             let is_changed = change.is_some();
             changes.extend(change);
             stays || is_changed

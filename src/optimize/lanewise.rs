@@ -71,7 +71,7 @@ impl Pass<'_, '_> {
             costs.unwrap_or([found[0].cost_before, found[0].cost_after]);
         let rules = from.and_then(|at| found[at].rules.clone());
         let improvement = Improvement { proof, cost_before, cost_after, rules };
-        self.changes.push(apply(&mut self.gate, &whole.1, &improvement)?);
+        self.changes.push(apply(&mut self.gate, &self.model, &whole.1, &improvement)?);
         Some(())
     }
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::credit::Entry;
 use super::pass::{Pass, reachable};
 use super::report::{Change, Origin};
 use crate::ir::{InstId, Kind};
@@ -75,7 +76,8 @@ impl Pass<'_, '_> {
         let (function, root) = (self.gate.function(), proposal.root);
         let in_order =
             proposal.before.iter().sorted_by_key(|&&id| (id == root, function.position(id)));
-        let before = in_order.map(|&id| function.describe(id)).collect();
+        let before = in_order.clone().map(|&id| function.describe(id)).collect();
+        let entry = Entry::open(function, root, in_order.copied().collect());
         let name = match function[root].has_result() {
             true => function.display_name(root),
             false => function.display_label(function[root].block),
@@ -83,16 +85,20 @@ impl Pass<'_, '_> {
         let source = function.source_place(root);
         let Some(made) = self.gate.admit_memory(&proposal.edit) else { return false };
         let function = self.gate.function();
-        let added = made.added.iter().filter(|&&id| !function[id].is_constant());
+        let added = made
+            .added
+            .iter()
+            .filter(|&&id| !function[id].is_constant() && !function[id].is_deleted());
         let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-        self.changes.push(Change {
+        let change = Change {
             result: made
                 .result
                 .map_or(name.clone(), |it| function.display_value(&function[root].ty, it)),
             root: name,
             source,
             before,
-            after: added.map(|&id| function.describe(id)).collect(),
+            after: added.clone().map(|&id| function.describe(id)).collect(),
+            instructions_saved: 0,
             dropped_flags: Vec::new(),
             found_by: Origin::Memory,
             rules: proposal.rules,
@@ -101,7 +107,12 @@ impl Pass<'_, '_> {
             verdict: "proved",
             proved_by: made.method,
             pair: None,
-        });
+        };
+        self.changes.push(entry.close(added.copied().collect()).credit(
+            function,
+            &self.model,
+            change,
+        ));
         true
     }
 }

@@ -7,6 +7,7 @@ mod apply;
 pub mod benchmarks;
 mod checked;
 mod compare;
+mod credit;
 mod engine;
 pub(crate) mod explain;
 mod flow;
@@ -163,6 +164,7 @@ impl<'a> Job<'a> {
                 counts,
                 changes,
                 peeling,
+                machine: None,
             };
             (report, Edits::of(&function, self.dialect))
         })

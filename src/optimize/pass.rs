@@ -66,7 +66,7 @@ impl Pass<'_, '_> {
         let freezes =
             found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
         if !self.makes_scalar_field(site, &found) && !self.defers(site.root, hash, freezes) {
-            self.changes.extend(apply(&mut self.gate, site, &found));
+            self.changes.extend(apply(&mut self.gate, &self.model, site, &found));
         }
     }
 

@@ -54,6 +54,21 @@ pub struct FunctionReport {
     pub changes: Vec<Change>,
     /// Advice: the loops in which peeling would settle a minimum or a maximum.
     pub peeling: Vec<Peeling>,
+    /// What `llc` makes of it, if it changed under `--measure`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
+}
+
+/// The machine code of a function, without its changes and with them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// Machine instructions without the changes.
+    pub instructions_before: usize,
+    /// And with them.
+    pub instructions_after: usize,
+    /// The hunks of a unified diff of the assembly.
+    pub diff: String,
 }
 
 /// A minimum or maximum that is one of its operands in all but the first iterations of a loop.
@@ -78,8 +93,10 @@ pub struct Peeling {
 pub struct Counts {
     /// Instructions in the input, debug records apart.
     pub instructions_before: usize,
-    /// Instructions in the output. Those that were unused in the input go without a [`Change`].
+    /// Instructions in the output.
     pub instructions_after: usize,
+    /// Instructions that were unused in the input. They alone go without a [`Change`].
+    pub unused: usize,
     /// Regions seen. One that is seen again after a change near it counts again.
     pub regions: usize,
     /// Cheaper terms that agreed with a region on all samples.
@@ -106,10 +123,12 @@ pub struct Change {
     pub root: String,
     /// `file:line` in the source, if the module has debug information.
     pub source: Option<String>,
-    /// The instructions that only the root needed, with the root last.
+    /// The instructions that it removed or rewrote, with those of the blocks that it cut off.
     pub before: Vec<String>,
-    /// The instructions that compute the replacement.
+    /// The instructions that it added, and those of `before` that stay.
     pub after: Vec<String>,
+    /// How many more instructions it removed than it added.
+    pub instructions_saved: isize,
     /// The value that the root's users now read.
     pub result: String,
     /// The reused instructions that lost their flags.
@@ -165,6 +184,7 @@ impl Counts {
     pub(crate) fn add(mut self, other: &Counts) -> Counts {
         self.instructions_before += other.instructions_before;
         self.instructions_after += other.instructions_after;
+        self.unused += other.unused;
         self.regions += other.regions;
         self.candidates += other.candidates;
         self.refuted += other.refuted;

@@ -126,7 +126,7 @@ impl Pass<'_, '_> {
     }
 
     fn apply_found(&mut self, site: &Site, found: &Found) -> Option<Change> {
-        let change = apply(&mut self.gate, site, &found.improvement)?;
+        let change = apply(&mut self.gate, &self.model, site, &found.improvement)?;
         Some(if found.is_cover { Change { found_by: Origin::Lanes, ..change } } else { change })
     }
 }

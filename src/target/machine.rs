@@ -35,30 +35,30 @@ pub(crate) fn assemble(
     Ok(split_functions(&tools.run("llc", &args, &module)?.to_str_lossy()))
 }
 
-/// Those of the functions called `names` that have more machine instructions in the module
-/// `after` than in `before`, or that cannot be found in the machine code of both.
-pub(crate) fn worse_functions(
+/// The machine code of each function called `names` in the modules `before` and `after`. `None`
+/// for one that cannot be found in both.
+pub(crate) fn assemble_both(
     tools: &Tools,
     request: &Request,
     before: &[u8],
     after: &[u8],
     names: &[String],
-) -> Result<Vec<String>, Error> {
+) -> Result<Vec<Option<[Assembly; 2]>>, Error> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let sizes = |module: &[u8]| -> Result<FxHashMap<String, usize>, Error> {
+    let by_name = |module: &[u8]| -> Result<FxHashMap<String, Assembly>, Error> {
         let functions = assemble(tools, request, module)?;
-        Ok(functions.into_iter().map(|it| (it.name, it.instructions)).collect())
+        Ok(functions.into_iter().map(|it| (it.name.clone(), it)).collect())
     };
-    let (old, new) = rayon::join(|| sizes(before), || sizes(after));
-    let (old, new) = (old?, new?);
-    let is_worse = |name: &&String| {
+    let (old, new) = rayon::join(|| by_name(before), || by_name(after));
+    let (mut old, mut new) = (old?, new?);
+    let both = |name: &String| {
         // A leading 1 in a name only turns off the mangling of its symbol.
         let name = name.trim_start_matches('\u{1}');
-        old.get(name).zip(new.get(name)).is_none_or(|(old, new)| new > old)
+        Some([old.remove(name)?, new.remove(name)?])
     };
-    Ok(names.iter().filter(is_worse).cloned().collect())
+    Ok(names.iter().map(both).collect())
 }
 
 /// Goes by the comments that `llc` puts around a function in every object format.

@@ -34,7 +34,7 @@ pub use self::cost::Goal;
 pub(crate) use self::cost::{Arg, Cost};
 pub(crate) use self::crossing::{Crossing, ShuffleKind};
 pub(crate) use self::instruction::INSTRUCTION;
-pub(crate) use self::machine::{Assembly, assemble, worse_functions};
+pub(crate) use self::machine::{Assembly, assemble, assemble_both};
 pub(crate) use self::model::Model;
 pub(crate) use self::slow::adds_slow;
 pub(crate) use self::table::Table;

@@ -13,6 +13,7 @@ mod locks;
 mod page;
 mod run;
 mod shards;
+mod sums;
 #[path = "../opt/support.rs"]
 mod support;
 

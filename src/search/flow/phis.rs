@@ -15,8 +15,8 @@ const MAX_CYCLE: usize = 8;
 pub(super) const MAX_EDGES: usize = 16;
 
 impl Proposer<'_> {
-    /// A phi that only feeds itself. Like any unused code, it goes without a report.
-    pub(crate) fn dead_cycle(&self, phi: InstId) -> Option<Edit> {
+    /// A phi that only feeds itself.
+    pub(crate) fn dead_cycle(&self, phi: InstId) -> Option<Proposal> {
         let (function, mut cycle, mut next) = (self.function, vec![phi], 0);
         while let Some(&id) = cycle.get(next) {
             next += 1;
@@ -27,7 +27,7 @@ impl Proposer<'_> {
                 }
             }
         }
-        Some(Edit::Erase(cycle))
+        Some(self.propose("unused-cycle", Edit::Erase(cycle.clone()), phi, cycle))
     }
 
     /// The values that a phi may equal on every edge.
