@@ -61,6 +61,17 @@ struct Unit {
     args: Vec<String>,
 }
 
+impl Unit {
+    /// Whether it precompiles a header, or a module.
+    fn makes_header(&self) -> bool {
+        let names_header = |(flag, language): (&String, &String)| {
+            (flag == "-x" || language.starts_with("-x")) && language.ends_with("-header")
+        };
+        [&String::new()].into_iter().chain(&self.args).tuple_windows().any(names_header)
+            || self.args.iter().any(|it| it == "-emit-pch" || it == "--precompile")
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Harvest {
     pub(crate) modules: usize,
@@ -81,9 +92,13 @@ pub(crate) fn harvest(
     tools: &Tools,
     progress: &ProgressBar,
 ) -> Result<Harvest, Error> {
+    let inside = database.is_dir().then(|| database.join("compile_commands.json"));
+    let database = inside.as_deref().unwrap_or(database);
     let all = read(database, extra)?;
-    let is_source =
-        |it: &&Unit| SOURCE_EXTENSIONS.iter().any(|&e| it.file.extension() == Some(e.as_ref()));
+    let is_source = |it: &&Unit| {
+        SOURCE_EXTENSIONS.iter().any(|&e| it.file.extension() == Some(e.as_ref()))
+            && !it.makes_header()
+    };
     let units = all.iter().filter(is_source).collect_vec();
     if units.is_empty() {
         return Err(Error::Usage(format!("{}: no command compiles C or C++", database.display())));
@@ -157,6 +172,9 @@ fn flags(words: Vec<String>) -> Vec<String> {
         let starts_with = |prefixes: &[&str]| prefixes.iter().any(|it| word.starts_with(it));
         if DROPPED_WITH_VALUE.contains(&&*word) {
             words.next();
+        } else if word == "-Xclang" && words.next_if_eq("-include-pch").is_some() {
+            // The file may be missing or of another compiler. CMake also includes its source.
+            words.nth(1);
         } else if word == "-Xclang" || word == "-mllvm" {
             flags.extend([word].into_iter().chain(words.next()));
         } else if !(DROPPED.contains(&&*word)

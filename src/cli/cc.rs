@@ -1,19 +1,15 @@
-//! `peepsat cc`.
+//! `peepsat cc`, and the step that its plugin runs.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
-use indicatif::ProgressBar;
-
 use super::console::Status;
-use crate::batch::cache::{Optimizer, Settings};
+use super::globals::Globals;
+use super::wrapper::Wrapper;
 use crate::error::Error;
+use crate::files::input::{MAX_MODULE_BYTES, read_file};
 use crate::files::streams::tell;
-use crate::target::llvm::{Tools, compile_through};
-
-/// The command line is clang's, so peepsat's own flags come from here.
-const FLAGS_VARIABLE: &str = "PEEPSAT_FLAGS";
+use crate::target::llvm::{Host, Plan, compile_through};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -23,40 +19,46 @@ pub(super) struct Args {
     args: Vec<OsString>,
 }
 
-#[derive(Parser)]
-#[command(name = FLAGS_VARIABLE, no_binary_name = true)]
-struct Flags {
-    #[command(flatten)]
-    settings: Settings,
-    /// Print what was changed in each unit
-    #[arg(long)]
-    verbose: bool,
-    /// The clang to run [default: the newest on PATH]
-    #[arg(long, value_name = "PROGRAM")]
-    clang: Option<PathBuf>,
+#[derive(clap::Args)]
+pub(super) struct StepArgs {
+    plan: PathBuf,
+    #[arg(value_parser = ["early", "last"])]
+    stage: String,
+    llvm_version: u32,
+    #[arg(allow_hyphen_values = true)]
+    source: OsString,
+    triple: String,
+    input: PathBuf,
+    output: PathBuf,
 }
 
-pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
-    let text = std::env::var_os(FLAGS_VARIABLE).unwrap_or_default();
-    let usage = |cause: &str| Error::Usage(format!("{FLAGS_VARIABLE}: {cause}"));
-    let words = text.to_str().and_then(shlex::split).ok_or_else(|| usage("unbalanced quotes"))?;
-    let flags = Flags::try_parse_from(words)
-        .map_err(|error| usage(error.to_string().trim_start_matches("error: ").trim_end()))?;
-    let mut guard = flags.settings.guard();
-    flags.settings.cache.iter().try_for_each(|cache| guard.store("--cache", cache))?;
-    let optimizer = Optimizer::new(&flags.settings, tools)?;
-    let rewrite = |source: &Path, name: &str, text: &[u8]| {
-        let product = optimizer.optimize(name, text, &ProgressBar::hidden())?;
-        if flags.verbose {
-            product.notes.iter().for_each(|note| tell(format!("note: {note}")));
-            tell(format!("{}: {}", source.display(), product.summary));
-        }
-        Ok(product.text)
-    };
-    let clang = flags.clang.clone().map_or_else(|| tools.find("clang"), Ok)?;
-    let status = compile_through(&clang, &args.args, &guard, &rewrite)?;
+pub(super) fn run(args: Args, globals: Globals) -> Result<Status, Error> {
+    let wrapper = Wrapper::new(globals)?;
+    wrapper.check()?;
+    let clang = wrapper.clang()?;
+    let status = compile_through(&clang, &args.args, &wrapper)?;
     if status.code().is_none() {
         tell(format!("error: {} died ({status})", clang.display()));
     }
     Ok(if status.success() { Status::Success } else { Status::Refuted })
+}
+
+pub(super) fn step(args: StepArgs, globals: Globals) -> Result<Status, Error> {
+    let wrapper = Wrapper::new(globals)?.for_step(args.llvm_version, args.stage == "early");
+    let plan: Plan = serde_json::from_slice(&read_file(&args.plan, MAX_MODULE_BYTES)?)
+        .map_err(|error| Error::in_json(&args.plan, 0, &error))?;
+    let (source, origin) =
+        (Path::new(&args.source), plan.origin(args.source.as_ref(), &args.triple));
+    let text = match read_file(&args.input, MAX_MODULE_BYTES) {
+        Ok(text) => text,
+        Err(_) if args.input.is_file() => {
+            wrapper.skip(source, &origin, "the IR is too large");
+            return Ok(Status::Success);
+        }
+        Err(error) => return Err(error),
+    };
+    if let Some(changed) = wrapper.rewrite(source, origin, &text)? {
+        wrapper.guard().output("the plugin's file", &args.output)?.write(changed)?;
+    }
+    Ok(Status::Success)
 }

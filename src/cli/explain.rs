@@ -10,9 +10,9 @@ use crate::error::Error;
 use crate::ir::Module;
 use crate::optimize::explain::Explainer;
 use crate::optimize::report::{Counts, FunctionReport};
-use crate::optimize::{Engine, Job, Options, side_by_side};
+use crate::optimize::{Attempt, Engine, Job, Measure, Options, side_by_side};
 use crate::target::llvm::Tools;
-use crate::target::{Goal, Model};
+use crate::target::{Backend, Goal, Model};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,13 +28,15 @@ pub(super) struct Args {
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', conflicts_with_all = ["dot", "rule"])]
     targets: Vec<String>,
     #[command(flatten)]
+    measure: Measure,
+    #[command(flatten)]
     options: Options,
 }
 
 pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
     let (file, text) = (files::name_of(&args.input), files::read_module(&args.input, tools)?);
     let module = Module::parse(&file, &text)?;
-    let (job, engine) = (Job::new(&module, &args.options)?, Engine::new(&args.options)?);
+    let (mut job, engine) = (Job::new(&module, &args.options)?, Engine::new(&args.options)?);
     if job.selected.is_empty() && !args.options.func.is_empty() {
         return Err(Error::Usage(format!(
             "{file}: no function matches --func {}",
@@ -58,9 +60,10 @@ pub(super) fn run(args: Args, tools: &Tools) -> Result<Status, Error> {
         }
         return Ok(Status::Success);
     }
-    job.target.notes().iter().for_each(|note| files::tell(format!("note: {note}")));
+    let run = job.run_judged(&engine, (&Backend::llc(tools), args.measure), &progress_bar())?;
+    job.notes().iter().for_each(|note| files::tell(format!("note: {note}")));
     let (mut totals, mut is_silent) = (Counts::default(), true);
-    for (definition, (report, _)) in job.selected.iter().zip(job.run(&engine, &progress_bar())?) {
+    for (definition, Attempt { report, .. }) in job.selected.iter().zip(run) {
         totals = totals.add(&report.counts);
         let function = job.function(definition)?;
         let explainer = Explainer {

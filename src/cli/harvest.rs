@@ -10,7 +10,7 @@ use crate::target::llvm::Tools;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The build's compile_commands.json
+    /// The build's compile_commands.json, or its folder
     database: PathBuf,
     /// The folder for the .ll files
     #[arg(long, short, value_name = "DIR")]

@@ -1,13 +1,16 @@
 //! The command line. It parses flags and prints; the work is done elsewhere.
 
 mod batch;
+mod cargo;
 mod cc;
 mod compare;
 mod console;
 mod discover;
 mod explain;
 mod files;
+mod gains;
 mod generalize;
+mod globals;
 mod harvest;
 mod interrupt;
 mod manual;
@@ -17,10 +20,10 @@ mod opt;
 mod targets;
 mod verify;
 mod verify_rules;
+mod wrapper;
 
 use std::io::ErrorKind;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
@@ -29,8 +32,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::error::Error;
 use crate::files::streams::tell;
 use crate::solve::solver_version;
-use crate::target::llvm::Tools;
 use console::Status;
+use globals::Globals;
 
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), solver_version()));
@@ -41,18 +44,8 @@ static VERSION: LazyLock<String> =
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use [default: one for each core]
-    #[arg(long, short, global = true, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// The folder of LLVM's programs [default: the newest on PATH]
-    #[arg(long, global = true, value_name = "DIR")]
-    llvm_bin: Option<PathBuf>,
-    /// More arguments for `opt`
-    #[arg(long, global = true, value_name = "ARGS", allow_hyphen_values = true)]
-    opt_args: Option<String>,
-    /// More arguments for `llc`
-    #[arg(long, global = true, value_name = "ARGS", allow_hyphen_values = true)]
-    llc_args: Option<String>,
+    #[command(flatten)]
+    globals: Globals,
 }
 
 const EXIT_STATUS_HELP: &str =
@@ -82,6 +75,12 @@ enum Command {
     Harvest(harvest::Args),
     /// Be clang, with peepsat before code generation: CC="peepsat cc" make
     Cc(cc::Args),
+    /// Be cargo, with peepsat before code generation: peepsat cargo build --release
+    Cargo(cargo::Args),
+    /// Sum up what `cc` or `cargo` gained in a build
+    Gains(gains::Args),
+    #[command(hide = true)]
+    CcStep(cc::StepArgs),
     #[command(flatten)]
     Targets(targets::Command),
     #[command(flatten)]
@@ -103,11 +102,15 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Status, Error> {
+    let globals = match cli.command {
+        Command::Cc(_) | Command::Cargo(_) => cli.globals.or(wrapper::Flags::read()?.globals),
+        _ => cli.globals,
+    };
     // A worker of `batch` has a pool of its own.
-    let jobs = batch::worker_threads().and(Some(NonZeroUsize::MIN)).or(cli.jobs);
+    let jobs = batch::worker_threads().and(Some(NonZeroUsize::MIN)).or(globals.jobs);
     let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
     threads.build_global().map_err(|error| Error::Usage(format!("--jobs: {error}")))?;
-    let tools = Tools::new(cli.llvm_bin, cli.opt_args.as_deref(), cli.llc_args.as_deref())?;
+    let tools = globals.tools()?;
     match cli.command {
         Command::Opt(args) => opt::run(args, &tools),
         Command::Explain(args) => explain::run(args, &tools),
@@ -119,7 +122,10 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Compare(args) => compare::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Harvest(args) => harvest::run(args, &tools),
-        Command::Cc(args) => cc::run(args, &tools),
+        Command::Cc(args) => cc::run(args, globals),
+        Command::Cargo(args) => cargo::run(args, globals),
+        Command::Gains(args) => gains::run(args),
+        Command::CcStep(args) => cc::step(args, globals),
         Command::Targets(command) => targets::run(command, &tools),
         Command::Manual(command) => manual::run(command, Cli::command()),
     }

@@ -13,6 +13,8 @@ pub(crate) struct Cfg {
     /// The preorder numbers of each block's subtree of the dominator tree.
     subtree: Vec<std::ops::Range<usize>>,
     innermost_header: Vec<Option<usize>>,
+    /// For a header: that of the loop around its own.
+    outer_header: Vec<Option<usize>>,
 }
 
 impl Cfg {
@@ -29,9 +31,11 @@ impl Cfg {
             }
         }
         let immediate_dominator = immediate_dominators(&predecessors);
+        let [innermost_header, outer_header] = headers(&predecessors);
         Cfg {
             subtree: subtrees(&immediate_dominator),
-            innermost_header: innermost_headers(&predecessors),
+            innermost_header,
+            outer_header,
             order,
             block_to_rank,
             predecessors,
@@ -69,6 +73,18 @@ impl Cfg {
     /// The header of the innermost loop that `block` is in.
     pub(crate) fn header(&self, block: BlockId) -> Option<BlockId> {
         Some(self.order[self.innermost_header[self.rank(block)?]?])
+    }
+
+    /// Whether `block` is in the loop of `header`, at any depth.
+    pub(crate) fn is_in_loop(&self, block: BlockId, header: BlockId) -> bool {
+        let first = self.rank(block).and_then(|rank| self.innermost_header[rank]);
+        let mut around = std::iter::successors(first, |&it| self.outer_header[it]);
+        around.any(|it| Some(it) == self.rank(header))
+    }
+
+    /// Whether the edge leaves the innermost loop of `from`.
+    pub(super) fn leaves_loop(&self, from: BlockId, to: BlockId) -> bool {
+        self.header(from).is_some_and(|header| !self.is_in_loop(to, header))
     }
 
     /// Whether the edge closes a cycle.
@@ -141,8 +157,10 @@ fn subtrees(dominator: &[usize]) -> Vec<std::ops::Range<usize>> {
 }
 
 /// A header is the target of an edge that does not raise the rank, so irreducible cycles count.
-fn innermost_headers(predecessors: &[Vec<usize>]) -> Vec<Option<usize>> {
+/// Gives `innermost_header` and `outer_header`.
+fn headers(predecessors: &[Vec<usize>]) -> [Vec<Option<usize>>; 2] {
     let mut innermost = vec![None; predecessors.len()];
+    let mut outer = innermost.clone();
     let mut outermost: Vec<usize> = (0..predecessors.len()).collect();
     // For a header, every block that enters its loop: an irreducible one has side entries.
     let mut entries = predecessors.to_vec();
@@ -159,11 +177,11 @@ fn innermost_headers(predecessors: &[Vec<usize>]) -> Vec<Option<usize>> {
                 block = std::mem::replace(&mut outermost[block], header);
             }
             if block != header {
-                outermost[block] = header;
+                (outermost[block], outer[block]) = (header, Some(header));
                 innermost[block].get_or_insert(header);
                 work.append(&mut entries[block]);
             }
         }
     }
-    innermost
+    [innermost, outer]
 }

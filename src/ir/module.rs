@@ -55,6 +55,8 @@ pub(crate) struct Module<'a> {
     pub(super) node_to_tokens: FxHashMap<&'a [u8], Indices<usize>>,
     /// The functions that a `blockaddress` names.
     addressed: OnceLock<FxHashSet<String>>,
+    /// The least count that its profile calls hot.
+    pub(super) hot_count: OnceLock<Option<f64>>,
     /// The initializers that have been read.
     pub(super) name_to_bytes: Mutex<FxHashMap<Vec<u8>, Option<Bytes>>>,
 }
@@ -81,6 +83,7 @@ impl<'a> Module<'a> {
             assembly: Vec::new(),
             node_to_tokens: FxHashMap::default(),
             addressed: OnceLock::new(),
+            hot_count: OnceLock::new(),
             name_to_bytes: Mutex::default(),
         };
         module.read_entities(&tokens).map_err(|fault| fault.located(file, text))?;

@@ -11,12 +11,12 @@ use super::flow_text::Names;
 use super::function::{BlockId, Function, Inst, InstId, Kind, Name, Value};
 use super::labels::{Fate, Labels};
 use super::lexer::{Span, Tag};
-use super::module::Module;
+use super::module::{Definition, Module};
 
 const NEWLINES: [&str; 3] = ["\r\n", "\n", "\r"];
 
 /// What one function changes in the text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Edits {
     function: String,
     replacements: Vec<(Span, Vec<u8>)>,
@@ -62,6 +62,17 @@ pub(crate) fn write_module(module: &Module, edits: Vec<Edits>) -> Vec<u8> {
 }
 
 impl Edits {
+    /// Those that leave a function no code, so that compiling the others takes less time. One
+    /// whose blocks are named elsewhere keeps them.
+    pub(crate) fn emptying(module: &Module, definition: &Definition) -> Edits {
+        let body = &module.tokens[definition.body.clone()];
+        let ends = body.first().zip(body.last());
+        let ends = ends.filter(|_| !module.has_addressed_blocks(&definition.name));
+        let replacement =
+            ends.map(|(first, last)| (first.span.to(last.span), "unreachable".into()));
+        Edits { replacements: replacement.into_iter().collect(), ..Edits::default() }
+    }
+
     pub(crate) fn of(function: &Function, dialect: Dialect) -> Edits {
         let mut edits = Edits { function: function.name.to_string(), ..Edits::default() };
         let needs_declaration = |inst: &&Inst| inst.state.reprint || dialect.version < 19;

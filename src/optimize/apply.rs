@@ -55,6 +55,7 @@ pub(super) fn apply_edit(
         before,
         after: after.iter().map(|&id| function.display(id)).collect(),
         instructions_saved: 0,
+        heat: 1.0,
         result: function.display_value(&function[site.root].ty, value),
         dropped_flags: stripped.map(|id| function.display_name(id)).collect(),
         found_by: if improvement.rules.is_some() { Origin::Rules } else { Origin::Synthesis },

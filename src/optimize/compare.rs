@@ -4,7 +4,7 @@ use comfy_table::{Table, presets};
 use itertools::Itertools;
 
 use super::engine::Engine;
-use super::function::optimize_function;
+use super::function::{Done, optimize_function};
 use super::pass::reachable;
 use crate::ir::{Dialect, Function};
 use crate::target::Model;
@@ -17,8 +17,8 @@ pub(crate) fn side_by_side(
     dialect: Dialect,
 ) -> String {
     let column = |model: &Model| {
-        let (function, _, changes) =
-            optimize_function(function.clone(), engine, model.clone(), dialect, None);
+        let Done { function, changes, .. } =
+            optimize_function(function.clone(), engine, model.clone(), dialect, None, None);
         let code = reachable(&function)
             .into_iter()
             .filter(|&id| function[id].is_pure())

@@ -76,11 +76,12 @@ impl Engine {
         &self,
         region: Region,
         dialect: Dialect,
+        effort: Effort,
         (work, paid): (&mut u64, &mut FxHashSet<u64>),
     ) -> Option<(Replacement, Vec<String>)> {
         let hash = FxBuildHasher.hash_one(&region);
         (*work < self.plan.function_work).then_some(())?;
-        self.with_outcome(&(region, Model::ir(), dialect, self.effort), |outcome| {
+        self.with_outcome(&(region, Model::ir(), dialect, effort), |outcome| {
             *work += if paid.insert(hash) { outcome.work } else { 0 };
             let found = outcome.improvement.as_ref()?;
             Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))

@@ -2,10 +2,7 @@
 
 mod peeling;
 
-use std::hash::BuildHasher;
-
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
 
 pub(super) use peeling::peeling;
 
@@ -13,11 +10,10 @@ use super::credit::{Entry, credit_all};
 use super::pass::Pass;
 use super::report::{Change, Origin};
 use crate::gate::flow::{Cut, Made};
-use crate::gate::region::Region;
 use crate::ir::{BlockId, InstId};
 use crate::search::Effort;
 use crate::search::flow::{Proposal, Proposer, price};
-use crate::target::{Cost, Goal, INSTRUCTION, Model};
+use crate::target::{Cost, Goal, INSTRUCTION};
 
 /// What a report says of the instructions that go, taken down while they are there.
 struct Before {
@@ -79,15 +75,9 @@ impl Pass<'_, '_> {
     }
 
     pub(super) fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
-        let mut search = |region: Region| {
-            let hash = FxBuildHasher.hash_one(&region);
-            (self.work < self.engine.plan.function_work).then_some(())?;
-            let key = (region, Model::ir(), self.dialect, Effort::Fast);
-            self.engine.with_outcome(&key, |outcome| {
-                self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-                let found = outcome.improvement.as_ref()?;
-                Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
-            })
+        let mut search = |region| {
+            let spent = (&mut self.work, &mut self.paid);
+            self.engine.find_shorter(region, self.dialect, Effort::Fast, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         propose(&mut Proposer { function, context, model: &self.model, search: &mut search })
@@ -106,11 +96,12 @@ impl Pass<'_, '_> {
     }
 
     fn make(&mut self, proposal: Proposal) -> bool {
-        let before = self.take_down(&proposal);
-        let Some(made) = self.gate.admit_flow(&proposal.edit) else { return false };
-        let (entry, change) = self.report(proposal, before, made);
-        self.changes.push(entry.credit(self.gate.function(), &self.model, change));
-        true
+        self.at(proposal.root, |pass| {
+            let before = pass.take_down(&proposal);
+            let Some(made) = pass.gate.admit_flow(&proposal.edit) else { return };
+            let (entry, change) = pass.report(proposal, before, made);
+            pass.changes.push(entry.credit(pass.gate.function(), &pass.model, change));
+        })
     }
 
     pub(super) fn cut_branches(
@@ -118,14 +109,18 @@ impl Pass<'_, '_> {
         propose: fn(&Proposer, BlockId) -> Option<Proposal<Cut>>,
     ) {
         let blocks = self.blocks().into_iter();
-        let proposals =
+        let mut proposals =
             self.proposing(|it| blocks.filter_map(|block| propose(it, block)).collect_vec());
+        proposals.retain(|it| self.is_allowed(it.root));
         let befores = proposals.iter().map(|it| self.take_down(it)).collect_vec();
         let cuts = proposals.iter().map(|it| (self.gate.function()[it.root].block, it.edit));
         let made = self.gate.admit_cuts(&cuts.collect_vec());
+        let admitted = proposals.iter().zip(&made).filter(|it| it.1.is_some());
+        let sites = admitted.map(|it| self.gate.function().position(it.0.root).0).collect_vec();
         let reports = itertools::izip!(proposals, befores, made)
             .filter_map(|(proposal, before, made)| Some(self.report(proposal, before, made?)));
         self.changes.extend(credit_all(self.gate.function(), &self.model, reports.collect()));
+        self.place_changes(sites);
     }
 
     fn take_down<E>(&self, &Proposal { root, ref before, .. }: &Proposal<E>) -> Before {
@@ -153,6 +148,7 @@ impl Pass<'_, '_> {
             before: before.lines,
             after: made.after.iter().map(|&id| function.describe(id)).collect(),
             instructions_saved: 0,
+            heat: 1.0,
             dropped_flags: Vec::new(),
             found_by: Origin::Flow,
             rules: proposal.rules,

@@ -12,19 +12,31 @@ use super::vector::moves_for_one_user;
 use crate::gate::gpu::Gpu;
 use crate::gate::region::{is_inner, is_modelled, mixed_operation};
 use crate::gate::{Edit, Gate};
-use crate::ir::{Dialect, Function, InstId, Kind, Type};
+use crate::ir::{Dialect, Frequencies, Function, InstId, Kind, Type};
 use crate::target::Model;
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
 const MAX_ROUNDS: usize = 8;
 
+/// What became of a function.
+pub(super) struct Done<'a> {
+    pub(super) function: Function<'a>,
+    pub(super) counts: Counts,
+    pub(super) changes: Vec<Change>,
+    /// For each change: the instruction of the text at which it was made.
+    pub(super) sites: Vec<InstId>,
+}
+
+/// With `allowed`, changes are made only at those sites.
 pub(super) fn optimize_function<'a>(
     mut function: Function<'a>,
     engine: &Engine,
     model: Model,
     dialect: Dialect,
     gpu: Option<Gpu>,
-) -> (Function<'a>, Counts, Vec<Change>) {
+    allowed: Option<&FxHashSet<InstId>>,
+) -> Done<'a> {
+    let frequencies = Frequencies::of(&function);
     if gpu.is_none() {
         function.read_memory();
     }
@@ -52,6 +64,10 @@ pub(super) fn optimize_function<'a>(
         flow_revision: None,
         memory_revision: None,
         freezes: Freezes::Deferred,
+        frequencies,
+        is_hot: false,
+        allowed,
+        sites: Vec::new(),
     };
     for _ in 0..MAX_ROUNDS {
         let has_changed = pass.simplify_memory() | pass.round() | pass.simplify_flow();
@@ -59,7 +75,8 @@ pub(super) fn optimize_function<'a>(
             break;
         }
     }
-    (pass.gate.finish(), pass.counts, pass.changes)
+    let Pass { gate, counts, changes, sites, .. } = pass;
+    Done { function: gate.finish(), counts, changes, sites }
 }
 
 impl Pass<'_, '_> {
@@ -73,9 +90,11 @@ impl Pass<'_, '_> {
             .into_iter()
             .partition(|&id| is_inner(function, id) || moves_for_one_user(function, id));
         for root in outer.into_iter().chain(inner) {
-            self.merge_checked_constants(root);
-            self.visit(root);
-            self.visit_vector(root);
+            self.at(root, |pass| {
+                pass.merge_checked_constants(root);
+                pass.visit(root);
+                pass.visit_vector(root);
+            });
         }
         let is_stuck = self.changes.len() == earlier;
         if is_stuck && self.freezes == Freezes::Waiting {

@@ -68,11 +68,13 @@ impl Pass<'_, '_> {
     pub(super) fn visit_gpu_calls(&mut self) {
         let Some(gpu) = self.gate.gpu() else { return };
         for mut root in reachable(self.gate.function()) {
-            self.try_forms(root, gpu);
-            for _ in 0..MAX_STEPS {
-                let Some(new) = self.change_call(root, gpu) else { break };
-                root = new;
-            }
+            self.at(root, |pass| {
+                pass.try_forms(root, gpu);
+                for _ in 0..MAX_STEPS {
+                    let Some(new) = pass.change_call(root, gpu) else { break };
+                    root = new;
+                }
+            });
         }
     }
 
@@ -169,6 +171,7 @@ fn describe(function: &Function, rewritten: &Rewritten, rules: Vec<String>) -> C
         before: removed.iter().map(line).collect(),
         after: added.iter().map(line).chain(aliases).collect(),
         instructions_saved: 0,
+        heat: 1.0,
         result: if has_result { shown(root, result) } else { name.clone() },
         root: name,
         dropped_flags: Vec::new(),

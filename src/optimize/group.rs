@@ -31,45 +31,48 @@ impl Pass<'_, '_> {
     pub(super) fn regroup(&mut self) -> bool {
         let earlier = self.changes.len();
         for seed in reachable(self.gate.function()) {
-            let group = around(self.gate.function(), seed, self.engine.effort);
-            if self.model.goal() != Goal::Ir {
-                let pair =
-                    || Some((Vec::new(), quotient_and_remainder(self.gate.function(), seed)?));
-                if let Some((doomed, roots)) = pair().or(group) {
-                    self.extract_jointly(doomed, &roots);
-                }
-                continue;
-            }
-            let Some((doomed, roots)) = group else { continue };
-            self.gate.doom(&doomed);
-            let (mut backup, mut changes) = (None, Vec::new());
-            for root in roots {
-                let carved = self.cut(root, View::Integers);
-                let Some((region, site)) =
-                    carved.filter(|_| self.work < self.engine.plan.function_work)
-                else {
-                    continue;
-                };
-                let key = (region, self.model.clone(), self.dialect, Effort::Fast);
-                self.engine.with_outcome(&key, |outcome| {
-                    self.work += outcome.work;
-                    if let Some(improvement) = &outcome.improvement {
-                        backup.get_or_insert_with(|| self.gate.checkpoint());
-                        changes.extend(apply(&mut self.gate, &self.model, &site, improvement));
-                    }
-                });
-            }
-            self.gate.doom(&[]);
-            let Some(backup) = backup else { continue };
-            let count = self.gate.function().instruction_count();
-            self.work += COPY_WORK * count as u64;
-            if count < backup.function().instruction_count() {
-                self.changes.extend(changes)
-            } else {
-                self.gate.restore(backup)
-            }
+            self.at(seed, |pass| pass.regroup_around(seed));
         }
         self.changes.len() > earlier
+    }
+
+    fn regroup_around(&mut self, seed: InstId) {
+        let group = around(self.gate.function(), seed, self.engine.effort);
+        if self.model.goal() != Goal::Ir {
+            let pair = || Some((Vec::new(), quotient_and_remainder(self.gate.function(), seed)?));
+            if let Some((doomed, roots)) = pair().or(group) {
+                self.extract_jointly(doomed, &roots);
+            }
+            return;
+        }
+        let Some((doomed, roots)) = group else { return };
+        self.gate.doom(&doomed);
+        let (mut backup, mut changes) = (None, Vec::new());
+        for root in roots {
+            let carved = self.cut(root, View::Integers);
+            let Some((region, site)) =
+                carved.filter(|_| self.work < self.engine.plan.function_work)
+            else {
+                continue;
+            };
+            let key = (region, self.model.clone(), self.dialect, Effort::Fast);
+            self.engine.with_outcome(&key, |outcome| {
+                self.work += outcome.work;
+                if let Some(improvement) = &outcome.improvement {
+                    backup.get_or_insert_with(|| self.gate.checkpoint());
+                    changes.extend(apply(&mut self.gate, &self.model, &site, improvement));
+                }
+            });
+        }
+        self.gate.doom(&[]);
+        let Some(backup) = backup else { return };
+        let count = self.gate.function().instruction_count();
+        self.work += COPY_WORK * count as u64;
+        if count < backup.function().instruction_count() {
+            self.changes.extend(changes)
+        } else {
+            self.gate.restore(backup)
+        }
     }
 
     /// Gives `roots` the forms that are cheapest together, or leaves all of them as they are.

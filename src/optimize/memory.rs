@@ -59,11 +59,16 @@ impl Pass<'_, '_> {
         id: InstId,
         propose: impl FnOnce(&mut Proposer) -> P,
     ) -> bool {
-        if self.gate.function()[id].is_deleted() {
-            return false;
-        }
+        !self.gate.function()[id].is_deleted() && self.at(id, |pass| _ = pass.try_each(propose))
+    }
+
+    fn try_each<P: IntoIterator<Item = Proposal>>(
+        &mut self,
+        propose: impl FnOnce(&mut Proposer) -> P,
+    ) -> bool {
         let mut search = |region| {
-            self.engine.find_shorter(region, self.dialect, (&mut self.work, &mut self.paid))
+            let spent = (&mut self.work, &mut self.paid);
+            self.engine.find_shorter(region, self.dialect, self.engine.effort, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         let (model, dialect) = (&self.model, self.dialect);
@@ -99,6 +104,7 @@ impl Pass<'_, '_> {
             before,
             after: added.clone().map(|&id| function.describe(id)).collect(),
             instructions_saved: 0,
+            heat: 1.0,
             dropped_flags: Vec::new(),
             found_by: Origin::Memory,
             rules: proposal.rules,

@@ -3,6 +3,7 @@
 //! Invariant: the output is the same for any number of threads.
 
 mod apply;
+mod attempt;
 #[cfg(feature = "bench")]
 pub mod benchmarks;
 mod checked;
@@ -14,6 +15,7 @@ mod flow;
 mod function;
 mod gpu;
 mod group;
+mod heat;
 mod lanewise;
 mod measure;
 mod memory;
@@ -31,16 +33,17 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+pub(crate) use attempt::Attempt;
 pub(crate) use compare::side_by_side;
 pub(crate) use engine::Engine;
+pub(crate) use measure::Measure;
 pub use options::Options;
 pub(crate) use pass::reachable;
 
 use crate::error::Error;
-use crate::gate::Gate;
-use crate::ir::{Definition, Dialect, Edits, Function, Module, write_module};
-use crate::optimize::report::{Change, Counts, FunctionReport, REPORT_VERSION, Report};
-use crate::target::Target;
+use crate::ir::{Definition, Dialect, Function, Module, write_module};
+use crate::optimize::report::{Change, Counts, REPORT_VERSION, Report};
+use crate::target::{Backend, Target};
 
 /// An optimized module.
 #[derive(Clone, Debug)]
@@ -76,7 +79,7 @@ pub fn optimize(file: &str, text: &[u8], options: &Options) -> Result<Optimized,
 }
 
 /// What became of the selected functions.
-pub(crate) type Run = Vec<(FunctionReport, Edits)>;
+pub(crate) type Run = Vec<Attempt>;
 
 /// One module with the options applied to it.
 pub(crate) struct Job<'a> {
@@ -85,8 +88,9 @@ pub(crate) struct Job<'a> {
     pub(crate) dialect: Dialect,
     pub(crate) selected: Vec<&'a Definition>,
     options: &'a Options,
-    /// The selected functions that must stay as they are.
-    spared: Vec<String>,
+    /// Whether the back end will judge the changes.
+    is_judged: bool,
+    notes: Vec<String>,
 }
 
 impl<'a> Job<'a> {
@@ -112,7 +116,8 @@ impl<'a> Job<'a> {
                 .map_or_else(|| Dialect::of(module), |version| Dialect { version, certain: true }),
             selected: module.definitions.iter().filter(is_selected).collect(),
             options,
-            spared: Vec::new(),
+            is_judged: false,
+            notes: Vec::new(),
         })
     }
 
@@ -127,52 +132,49 @@ impl<'a> Job<'a> {
         self.module.function_on(definition, self.options.processor())
     }
 
-    fn leaves_alone(&self, function: &Function) -> bool {
-        function.attribute("optnone").is_some() || self.spared.iter().any(|it| it == function.name)
+    /// `run`, where `backend` judges the changes as far as `measure` asks for that.
+    pub(crate) fn run_judged(
+        &mut self,
+        engine: &Engine,
+        (backend, measure): (&Backend, Measure),
+        progress: &ProgressBar,
+    ) -> Result<Run, Error> {
+        let backend =
+            Backend { tools: backend.tools.preferring(self.dialect.version), ..backend.clone() };
+        self.is_judged = measure.uses(&backend, self.options);
+        let run = self.run(engine, progress)?;
+        if !self.is_judged {
+            return Ok(run);
+        }
+        match self.measure(engine, &backend, measure.measure, run) {
+            Err(Error::Llvm(cause)) if !measure.measure => {
+                let cause = cause.lines().next().unwrap_or_default();
+                self.notes.push(format!("only the cost tables judged the changes: {cause}"));
+                self.is_judged = false;
+                self.run(engine, &ProgressBar::hidden())
+            }
+            run => run,
+        }
     }
 
     fn search(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
         progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
         self.in_parallel(self.selected.iter().copied(), |definition, function| {
-            let gpu = self.options.gpu(&function, self.dialect);
-            let model = self.target.model(&function).on(gpu.map(|it| it.subtarget));
-            let cost_model = model.name();
-            let is_left_alone = self.leaves_alone(&function);
-            let (mut function, mut counts, mut changes) = if is_left_alone {
-                let instructions_before = function.instruction_count();
-                (function, Counts { instructions_before, ..Counts::default() }, Vec::new())
-            } else {
-                function::optimize_function(function, engine, model, self.dialect, gpu)
-            };
-            let peeling = flow::peeling(&function);
-            if self.options.amdgpu_atomics && !is_left_alone {
-                let gate = Gate::new(function, self.dialect, self.options.prover).on(gpu);
-                let combined;
-                (function, combined) = gpu::combine_atomics(gate);
-                changes.extend(combined);
-            }
-            counts.axioms = changes.iter().filter(|it| !it.is_proved()).count();
-            counts.over_reals =
-                changes.iter().filter(|it| it.verdict == report::OVER_REALS).count();
-            counts.changes = changes.len() - counts.axioms;
-            counts.instructions_after = function.instruction_count();
+            let attempt = self.attempt(engine, definition, function, None);
             progress.inc(definition.size() as u64);
-            let report = FunctionReport {
-                name: definition.name.clone(),
-                line: definition.line,
-                cost_model,
-                counts,
-                changes,
-                peeling,
-                machine: None,
-            };
-            (report, Edits::of(&function, self.dialect))
+            attempt
         })
     }
 
-    pub(crate) fn finish(&self, functions: Run) -> Optimized {
-        let (functions, edits): (Vec<FunctionReport>, Vec<Edits>) = functions.into_iter().unzip();
-        let mut notes = self.target.notes();
+    /// What the user should hear of the target.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        [self.target.notes(), self.notes.clone()].concat()
+    }
+
+    pub(crate) fn finish(&self, run: Run) -> Optimized {
+        let (functions, edits): (Vec<_>, _) =
+            run.into_iter().map(|it| (it.report, it.edits)).unzip();
+        let mut notes = self.notes();
         if self.selected.is_empty() && !self.options.func.is_empty() {
             notes.push(format!("no function matches --func {}", self.options.func.join(", ")));
         }

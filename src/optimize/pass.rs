@@ -9,7 +9,7 @@ use super::engine::{Engine, Key};
 use super::report::{Change, Counts};
 use crate::gate::Gate;
 use crate::gate::region::{Region, Site, View};
-use crate::ir::{Dialect, Function, InstId};
+use crate::ir::{Dialect, Frequencies, Function, InstId};
 use crate::search::Improvement;
 use crate::search::best::Tally;
 use crate::semantics::Op;
@@ -40,6 +40,13 @@ pub(super) struct Pass<'p, 'a> {
     /// The same for its memory.
     pub(super) memory_revision: Option<u64>,
     pub(super) freezes: Freezes,
+    pub(super) frequencies: Frequencies,
+    /// Whether the root at hand is in a hot loop.
+    pub(super) is_hot: bool,
+    /// The only sites at which changes may be made.
+    pub(super) allowed: Option<&'p FxHashSet<InstId>>,
+    /// The site of each of `changes`.
+    pub(super) sites: Vec<InstId>,
 }
 
 impl Pass<'_, '_> {
@@ -61,7 +68,8 @@ impl Pass<'_, '_> {
             return;
         }
         let model = self.model.with_lanes(site.spread.as_ref().map_or(1, |it| it.lanes));
-        let key = (region, model, self.dialect, self.engine.effort);
+        let model = model.in_loop(self.trip(&region, site));
+        let key = (region, model, self.dialect, self.effort());
         let Some(found) = self.search_key(&key, hash) else { return };
         let freezes =
             found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
@@ -72,7 +80,7 @@ impl Pass<'_, '_> {
 
     pub(super) fn search(&mut self, region: Region, model: &Model) -> Option<Improvement> {
         let hash = FxBuildHasher.hash_one(&region);
-        self.search_key(&(region, model.clone(), self.dialect, self.engine.effort), hash)
+        self.search_key(&(region, model.clone(), self.dialect, self.effort()), hash)
     }
 
     /// `hash` is that of the region.

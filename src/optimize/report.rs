@@ -54,7 +54,7 @@ pub struct FunctionReport {
     pub changes: Vec<Change>,
     /// Advice: the loops in which peeling would settle a minimum or a maximum.
     pub peeling: Vec<Peeling>,
-    /// What `llc` makes of it, if it changed under `--measure`.
+    /// What the back end makes of it, if that judged its changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
 }
@@ -107,6 +107,8 @@ pub struct Counts {
     pub out_of_budget: usize,
     /// Changes that were proved and made.
     pub changes: usize,
+    /// Changes that were proved, and taken back because the machine code gained nothing by them.
+    pub refused: usize,
     /// Those of `changes` that are proved only over the real numbers, as their flags allow.
     pub over_reals: usize,
     /// Changes that were made on the strength of an axiom, and are not proved.
@@ -129,6 +131,8 @@ pub struct Change {
     pub after: Vec<String>,
     /// How many more instructions it removed than it added.
     pub instructions_saved: isize,
+    /// How often its block runs for each call of the function, by `!prof` or else by a guess.
+    pub heat: f64,
     /// The value that the root's users now read.
     pub result: String,
     /// The reused instructions that lost their flags.
@@ -171,6 +175,11 @@ pub enum Origin {
 }
 
 impl Change {
+    /// The name of the fold, for one that no search found.
+    pub(super) fn kind(&self) -> Option<&String> {
+        self.rules.first().filter(|_| matches!(self.found_by, Origin::Flow | Origin::Memory))
+    }
+
     pub(crate) fn is_proved(&self) -> bool {
         self.proved_by != Method::None
     }
@@ -181,6 +190,12 @@ impl Change {
 }
 
 impl Counts {
+    /// What was looked at here, with what became of it in `kept`.
+    pub(super) fn with_outcome_of(&self, kept: &Counts, refused: usize) -> Counts {
+        let &Counts { instructions_after, unused, changes, over_reals, axioms, .. } = kept;
+        Counts { instructions_after, unused, changes, refused, over_reals, axioms, ..self.clone() }
+    }
+
     pub(crate) fn add(mut self, other: &Counts) -> Counts {
         self.instructions_before += other.instructions_before;
         self.instructions_after += other.instructions_after;
@@ -190,6 +205,7 @@ impl Counts {
         self.refuted += other.refuted;
         self.out_of_budget += other.out_of_budget;
         self.changes += other.changes;
+        self.refused += other.refused;
         self.over_reals += other.over_reals;
         self.axioms += other.axioms;
         for (name, count) in &other.unmodelled {
@@ -213,6 +229,9 @@ impl fmt::Display for Counts {
         }
         if self.axioms > 0 {
             write!(f, ", {} by axiom", self.axioms)?;
+        }
+        if self.refused > 0 {
+            write!(f, ", {} refused by the back end", self.refused)?;
         }
         write!(f, "; {before} -> {after} instructions")?;
         let Counts { regions, candidates, refuted, out_of_budget, .. } = self;

@@ -22,7 +22,7 @@ impl Pass<'_, '_> {
         }
         let mut room = MAX_BLOCK_STEPS / function.blocks.len();
         let may_move = !self.gate.context().is_rigid(function);
-        let goal = self.model.goal();
+        let (goal, is_bold) = (self.model.goal(), self.proposing(|it| it.is_bold()));
         for _ in 0..MAX_SWEEPS {
             let before = self.changes.len();
             for block in self.blocks() {
@@ -30,7 +30,7 @@ impl Pass<'_, '_> {
                     it.absorb(block).or_else(|| it.skip(block).filter(|_| may_move))
                 });
             }
-            if may_move && goal == Goal::Ir {
+            if may_move && is_bold {
                 self.hoist_heads();
                 self.hoist_values();
             }

@@ -313,7 +313,9 @@ impl<'s, 'a> Searcher<'s, 'a> {
         let is_blind = self.trial.draft.model.is_for_vectors()
             && region.root_use != Use::Result
             && !region.has_floats();
-        let may_grow = on_machine && !is_blind && self.trial.limit >= Model::floor(region.root_use);
+        let may_grow = on_machine
+            && !is_blind
+            && self.trial.limit >= self.trial.draft.model.floor(region.root_use);
         let is_lone =
             if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
         self.trial.draft.may_grow = may_grow;

@@ -1,19 +1,49 @@
-//! Real machine code, from the user's `llc`.
+//! Real machine code, from the user's LLVM.
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
 
 use super::Request;
+use super::listing::{Assembly, split_functions};
 use crate::error::Error;
-use crate::target::llvm::Tools;
+use crate::target::llvm::{Job, Tools};
 
-/// The machine code of one function.
+/// What turns IR into the machine code that the user will get.
 #[derive(Clone, Debug)]
-pub(crate) struct Assembly {
-    pub(crate) name: String,
-    /// Its instructions, which are indented, and its local labels.
-    pub(crate) text: String,
-    pub(crate) instructions: usize,
+pub(crate) struct Backend {
+    pub(crate) tools: Tools,
+    /// Clang's own job for this unit. Without one, it is `llc`.
+    pub(crate) job: Option<Job>,
+}
+
+impl Backend {
+    pub(crate) fn llc(tools: &Tools) -> Backend {
+        Backend { tools: tools.clone(), job: None }
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.job.is_some() || self.tools.find("llc").is_ok()
+    }
+
+    pub(crate) fn assemble(
+        &self,
+        request: &Request,
+        module: &[u8],
+    ) -> Result<Vec<Assembly>, Error> {
+        match &self.job {
+            Some(job) => Ok(split_functions(&job.output_for(module)?.to_str_lossy())),
+            None => assemble(&self.tools, request, module),
+        }
+    }
+
+    /// A text that changes when the machine code could.
+    pub(crate) fn identity(&self) -> Result<String, Error> {
+        let timer = self.tools.find("llvm-mca").is_ok();
+        let compiler = match &self.job {
+            Some(job) => job.identity()?,
+            None => self.tools.identity("llc")?,
+        };
+        Ok(format!("{compiler} {timer}"))
+    }
 }
 
 /// What `llc -O3` makes of each function in `module`.
@@ -33,50 +63,4 @@ pub(crate) fn assemble(
         }
     }
     Ok(split_functions(&tools.run("llc", &args, &module)?.to_str_lossy()))
-}
-
-/// The machine code of each function called `names` in the modules `before` and `after`. `None`
-/// for one that cannot be found in both.
-pub(crate) fn assemble_both(
-    tools: &Tools,
-    request: &Request,
-    before: &[u8],
-    after: &[u8],
-    names: &[String],
-) -> Result<Vec<Option<[Assembly; 2]>>, Error> {
-    if names.is_empty() {
-        return Ok(Vec::new());
-    }
-    let by_name = |module: &[u8]| -> Result<FxHashMap<String, Assembly>, Error> {
-        let functions = assemble(tools, request, module)?;
-        Ok(functions.into_iter().map(|it| (it.name.clone(), it)).collect())
-    };
-    let (old, new) = rayon::join(|| by_name(before), || by_name(after));
-    let (mut old, mut new) = (old?, new?);
-    let both = |name: &String| {
-        // A leading 1 in a name only turns off the mangling of its symbol.
-        let name = name.trim_start_matches('\u{1}');
-        Some([old.remove(name)?, new.remove(name)?])
-    };
-    Ok(names.iter().map(both).collect())
-}
-
-/// Goes by the comments that `llc` puts around a function in every object format.
-fn split_functions(assembly: &str) -> Vec<Assembly> {
-    let function = |part: &str| {
-        let (name, rest) = part.split_once('\n')?;
-        let mut function =
-            Assembly { name: name.trim_end().into(), text: String::new(), instructions: 0 };
-        for line in rest.split("-- End function").next()?.lines() {
-            let starts_operation = |c: char| c.is_ascii_alphabetic() || "*(".contains(c);
-            let is_instruction =
-                line.starts_with('\t') && line.trim_start().starts_with(starts_operation);
-            function.instructions += usize::from(is_instruction);
-            if is_instruction || line.trim_start_matches(['.', '$', 'L']).starts_with("BB") {
-                function.text.extend([line, "\n"]);
-            }
-        }
-        Some(function)
-    };
-    assembly.split("-- Begin function ").skip(1).filter_map(function).collect()
 }

@@ -10,15 +10,18 @@ mod dag;
 mod gpu;
 mod instruction;
 mod lanes;
+mod listing;
 pub(crate) mod llvm;
 mod machine;
 mod model;
+mod pace;
 mod pattern;
 mod slow;
 mod table;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod trip;
 mod whole;
 
 use std::path::PathBuf;
@@ -34,10 +37,13 @@ pub use self::cost::Goal;
 pub(crate) use self::cost::{Arg, Cost};
 pub(crate) use self::crossing::{Crossing, ShuffleKind};
 pub(crate) use self::instruction::INSTRUCTION;
-pub(crate) use self::machine::{Assembly, assemble, assemble_both};
+pub(crate) use self::listing::Assembly;
+pub(crate) use self::machine::{Backend, assemble};
 pub(crate) use self::model::Model;
+pub(crate) use self::pace::compare_cycles;
 pub(crate) use self::slow::adds_slow;
 pub(crate) use self::table::Table;
+pub(crate) use self::trip::Trip;
 use crate::error::Error;
 pub(crate) use crate::gate::region::Use;
 use crate::ir::Function;
@@ -125,18 +131,28 @@ impl Target {
         machine.map_or_else(Model::ir, |machine| Model::new(goal, machine))
     }
 
+    /// The flags that name the machine of `function` to LLVM's programs.
+    pub(crate) fn machine_flags(&self, function: &Function) -> Vec<String> {
+        let [cpu, features] =
+            self.processor(function).map(|it| Some(it).filter(|it| !it.is_empty()));
+        // Without a CPU, `llvm-mca` takes the one that it runs on.
+        let cpu = cpu.or(Some("generic".into()));
+        Request { triple: self.triple.clone(), cpu, features, ..Request::default() }.llc_flags()
+    }
+
     fn variant(&self, function: &Function) -> Option<&'static Variant> {
+        let [cpu, features] = self.processor(function);
+        Variant::find(self.triple.as_ref()?, &cpu, &features)
+    }
+
+    /// Its CPU and its features.
+    fn processor(&self, function: &Function) -> [String; 2] {
         let attribute = |name: &str| {
             let value = function.attribute(name).filter(|_| !self.request.overrides_functions());
             value.unwrap_or_default().trim_with(|c| c == '"').to_str_lossy()
         };
-        let own_cpu = attribute("target-cpu");
-        let cpu = self.request.cpu.as_deref().unwrap_or(&own_cpu);
+        let cpu = self.request.cpu.clone().unwrap_or_else(|| attribute("target-cpu").into());
         let added = self.request.features.as_deref().unwrap_or_default();
-        Variant::find(
-            self.triple.as_ref()?,
-            cpu,
-            &format!("{},{added}", attribute("target-features")),
-        )
+        [cpu, format!("{},{added}", attribute("target-features")).trim_matches(',').into()]
     }
 }

@@ -14,6 +14,7 @@ use super::dag::{Dag, NodeId};
 use super::gpu;
 use super::table::Row;
 use super::tiles::{each_own_tile, each_tile, operator_row, timing_row};
+use super::trip::Trip;
 use super::whole::offers;
 use super::{Arg, Cost, Crossing, Goal, INSTRUCTION, Use, instruction};
 use crate::error::Error;
@@ -42,13 +43,24 @@ pub(crate) struct Model {
     machine: Option<Arc<Machine>>,
     lanes: u32,
     spans_blocks: bool,
+    /// The back end has the last word, so a change need not be sure to gain.
+    is_judged: bool,
+    trip: Trip,
     /// `None` unless the target is AMDGPU.
     subtarget: Option<Subtarget>,
 }
 
 impl Model {
     pub(crate) fn ir() -> Model {
-        Model { goal: Goal::Ir, machine: None, lanes: 1, spans_blocks: false, subtarget: None }
+        Model {
+            goal: Goal::Ir,
+            machine: None,
+            lanes: 1,
+            spans_blocks: false,
+            is_judged: false,
+            trip: Trip::default(),
+            subtarget: None,
+        }
     }
 
     pub(super) fn new(goal: Goal, machine: Arc<Machine>) -> Model {
@@ -83,6 +95,28 @@ impl Model {
     /// The model that also knows which AMDGPU operators there are.
     pub(crate) fn on(self, subtarget: Option<Subtarget>) -> Model {
         Model { subtarget, ..self }
+    }
+
+    /// The model for changes that the back end will judge. It cannot judge for BPF's verifier.
+    pub(crate) fn judged(self) -> Model {
+        Model { is_judged: self.machine.is_some() && !self.has_verifier(), ..self }
+    }
+
+    pub(crate) fn is_judged(&self) -> bool {
+        self.is_judged
+    }
+
+    /// The model for code that hardly runs.
+    pub(crate) fn cold(&self) -> Model {
+        Model {
+            goal: if self.goal == Goal::Speed { Goal::Size } else { self.goal },
+            ..self.clone()
+        }
+    }
+
+    /// The model for one region of a hot loop.
+    pub(crate) fn in_loop(self, trip: Trip) -> Model {
+        Model { trip, ..self }
     }
 
     pub(crate) fn subtarget(&self) -> Option<Subtarget> {
@@ -171,6 +205,9 @@ impl Model {
             each_tile(&dag, |tile| total += machine.table.tile_size(tile));
         }
         total += i64::from(TENTH * dag.oddities);
+        if self.trip != Trip::default() {
+            total += self.trip.surcharge(terms, &cone, |id| timing(machine, terms, id));
+        }
         if self.has_verifier() {
             total += LOST_BOUNDS
                 * dag.nodes.iter().filter(|it| dag.orders_an_extremum(it)).count() as i64;
@@ -201,13 +238,15 @@ impl Model {
         // Each added instruction is one more that the code around it can make dearer.
         let added = (after % TENTH).saturating_sub(before % TENTH);
         let growth = if usage == Use::Result { 0 } else { GROWTH * added };
-        after < before && (is_shorter || may_grow) && gain >= margin(usage, is_shorter) + growth
+        after < before
+            && (is_shorter || may_grow)
+            && gain >= self.margin(usage, is_shorter) + growth
     }
 
     /// The least that a program must cost for a longer one to have a chance.
-    pub(crate) fn floor(usage: Use) -> Cost {
+    pub(crate) fn floor(&self, usage: Use) -> Cost {
         // A root inside its user's region is left to that region, which sees its tiles.
-        if usage == Use::Operand { Cost::MAX } else { margin(usage, false) + INSTRUCTION }
+        if usage == Use::Operand { Cost::MAX } else { self.margin(usage, false) + INSTRUCTION }
     }
 
     /// The sum of the operators' own rows.
@@ -251,21 +290,37 @@ impl Model {
         if self.goal == Goal::Speed { beyond.max(0).into() } else { 0 }
     }
 
-    fn identity(&self) -> (Goal, Option<&str>, u32, bool, Option<Subtarget>) {
+    /// The estimated gain under which a change is likely to be noise. In the middle of a function
+    /// the table also misses register pressure, folded loads and what is known of the inputs.
+    fn margin(&self, usage: Use, is_shorter: bool) -> Cost {
+        static M: std::sync::LazyLock<[Cost; 4]> = std::sync::LazyLock::new(|| {
+            [("M1", 100), ("M2", 1100), ("M3", 1100), ("M4", 2200)]
+                .map(|(n, d)| std::env::var(n).map_or(d, |it| it.parse().unwrap()))
+        }); //DBG
+        match (usage, is_shorter, self.is_judged) {
+            (Use::Result, true, _) => 0,
+            (Use::Result, false, _) => 200,
+            (_, true, true) => M[0],
+            (_, false, true) => M[1],
+            (_, true, false) => M[2],
+            (_, false, false) => M[3],
+        }
+    }
+
+    fn identity(&self) -> impl Eq + Hash {
         let name = self.machine.as_ref().map(|machine| machine.name.as_str());
-        (self.goal, name, self.lanes, self.spans_blocks, self.subtarget)
+        (self.goal, name, self.lanes, self.spans_blocks, self.is_judged, self.trip, self.subtarget)
     }
 }
 
-/// The estimated gain under which a change is likely to be noise. In the middle of a function the
-/// table also misses register pressure, folded loads and what is known of the inputs.
-fn margin(usage: Use, is_shorter: bool) -> Cost {
-    match (usage, is_shorter) {
-        (Use::Result, true) => 0,
-        (Use::Result, false) => 200,
-        (_, true) => 1100,
-        (_, false) => 2200,
-    }
+/// The size and the latency of the operation `id` on its own.
+fn timing(machine: &Machine, terms: &Terms, id: TermId) -> (i64, i64) {
+    let (term, rows) = (&terms[id], &machine.table.operator_to_row);
+    let args: SmallVec<[Arg; 3]> = term.args.iter().map(|&arg| Arg::of(terms, arg)).collect();
+    let dag = term.op().map(|op| Dag::single(op, term.width, &args)).unwrap_or_default();
+    let on_integers = dag.operations().filter(|it| !it.1.works_on_floats());
+    let row = on_integers.last().and_then(|(op, node)| rows.get(&operator_row(&dag, op, node)));
+    row.map_or((0, 0), |it| (it.size.into(), it.latency.max(it.size).into()))
 }
 
 fn price(machine: i64, operations: usize, in_ir: Cost) -> Cost {

@@ -161,6 +161,9 @@ fn end(block: usize, to: &[usize], last: &str) -> String {
         [yes, no] if yes <= block => {
             format!("%k{block} = call i1 @more()\n  br i1 %k{block}, label %b{yes}, label %b{no}")
         }
+        [yes, no] if block % 2 == 1 => {
+            format!("switch i32 {last}, label %b{no} [ i32 1, label %b{yes} ]")
+        }
         [yes, no] => format!(
             "%k{block} = trunc i32 {last} to i1\n  br i1 %k{block}, label %b{yes}, label %b{no}"
         ),

@@ -68,6 +68,20 @@ impl Cache {
         self.insert(entries.into_iter().map(entry))
     }
 
+    /// Drops the oldest entries until the rest take at most `bytes`. Later ones reuse their room.
+    pub(crate) fn shrink_to(&self, bytes: i64) -> Result<(), Error> {
+        const USED: &str = "SELECT (page_count - freelist_count) * page_size
+            FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        const DROP: &str = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries
+            ORDER BY rowid LIMIT (SELECT count(*) / 8 + 1 FROM entries))";
+        self.with(|connection| {
+            while connection.query_row(USED, [], |row| row.get::<_, i64>(0))? > bytes
+                && connection.execute(DROP, [])? > 0
+            {}
+            Ok(())
+        })
+    }
+
     /// Adds every entry of `other`, or none if one of them is damaged.
     pub(crate) fn absorb(&self, other: &Cache) -> Result<(), Error> {
         if is_same_file(&self.path, &other.path) {

@@ -7,4 +7,4 @@ mod optimizer;
 
 pub(crate) use entries::Cache;
 pub(crate) use key::Key;
-pub(crate) use optimizer::{Failure, Optimizer, Product, Settings};
+pub(crate) use optimizer::{Failure, Gain, Optimizer, Product, Settings};

@@ -15,20 +15,24 @@ use super::key::Key;
 use crate::error::Error;
 use crate::files::Guard;
 use crate::ir::Module;
-use crate::optimize::{Engine, Job, Optimized, Options};
+use crate::optimize::report::{Machine, Report};
+use crate::optimize::{Engine, Job, Measure, Optimized, Options};
+use crate::target::Backend;
 use crate::target::llvm::Tools;
 
 /// The flags that `opt`, `batch` and `cc` share.
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Settings {
-    /// Compile with llc, and keep a function's changes only if its machine code is no longer
-    #[arg(long)]
-    measure: bool,
+    #[command(flatten)]
+    measure: Measure,
     /// Keep results in this SQLite file, and reuse them; it is made if absent
     #[arg(long, value_name = "FILE")]
     pub(crate) cache: Option<PathBuf>,
+    /// Drop the oldest results when the cache outgrows this many megabytes
+    #[arg(long, value_name = "MB")]
+    pub(crate) cache_size: Option<u32>,
     #[command(flatten)]
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl Settings {
@@ -39,8 +43,13 @@ impl Settings {
 
     /// Everything but the module that a result depends on.
     pub(crate) fn key(&self, tools: &Tools) -> Result<Key, Error> {
-        let llc = if self.measure { tools.identity("llc")? } else { String::new() };
-        Ok(Key::of_options(&self.options)?.and(llc))
+        self.key_with(&Backend::llc(tools))
+    }
+
+    fn key_with(&self, backend: &Backend) -> Result<Key, Error> {
+        let judge = self.measure.uses(backend, &self.options).then(|| backend.identity());
+        let judge = judge.transpose()?.map(|it| (it, self.measure.measure));
+        Ok(Key::of_options(&self.options)?.and(format!("{judge:?}")))
     }
 
     /// Finds the mistakes that would make every module fail.
@@ -55,7 +64,7 @@ impl Settings {
 
 pub(crate) struct Optimizer<'a> {
     settings: &'a Settings,
-    tools: &'a Tools,
+    backend: Backend,
     cache: Option<(Cache, Key)>,
     engine: OnceLock<Engine>,
 }
@@ -73,6 +82,29 @@ impl From<Failure> for Error {
     }
 }
 
+/// What the changes to a module saved.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Gain {
+    pub(crate) changes: i64,
+    pub(crate) instructions: i64,
+    pub(crate) removed: i64,
+    /// In the functions that the back end judged.
+    pub(crate) machine_removed: i64,
+}
+
+impl Gain {
+    fn of(Report { totals, functions, .. }: &Report) -> Gain {
+        let machines = functions.iter().filter_map(|it| it.machine.as_ref());
+        let saved = |it: &Machine| it.instructions_before as i64 - it.instructions_after as i64;
+        Gain {
+            changes: (totals.changes + totals.axioms) as i64,
+            instructions: totals.instructions_before as i64,
+            removed: totals.instructions_before as i64 - totals.instructions_after as i64,
+            machine_removed: machines.map(saved).sum(),
+        }
+    }
+}
+
 /// An optimized module.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Product {
@@ -84,19 +116,27 @@ pub(crate) struct Product {
     pub(crate) notes: Vec<String>,
     /// The totals, for people.
     pub(crate) summary: String,
+    pub(crate) gain: Gain,
     /// The report as JSON, with an empty `file` and no `notes`.
     #[serde(skip)]
     bare_report: String,
 }
 
 impl<'a> Optimizer<'a> {
-    pub(crate) fn new(settings: &'a Settings, tools: &'a Tools) -> Result<Optimizer<'a>, Error> {
+    pub(crate) fn new(settings: &'a Settings, tools: &Tools) -> Result<Optimizer<'a>, Error> {
+        Optimizer::judged_by(settings, Backend::llc(tools))
+    }
+
+    pub(crate) fn judged_by(
+        settings: &'a Settings,
+        backend: Backend,
+    ) -> Result<Optimizer<'a>, Error> {
         let open = |path: &PathBuf| {
-            let key = settings.key(tools)?;
+            let key = settings.key_with(&backend)?;
             Ok::<_, Error>((Cache::open(path)?, key))
         };
         let cache = settings.cache.as_ref().map(open).transpose()?;
-        Ok(Optimizer { settings, tools, cache, engine: OnceLock::new() })
+        Ok(Optimizer { settings, backend, cache, engine: OnceLock::new() })
     }
 
     /// `file` names `text` in messages.
@@ -113,11 +153,13 @@ impl<'a> Optimizer<'a> {
         }
         let product = self.search(file, text, progress)?;
         // A file that was saved meanwhile would put its results under the key of the old one.
-        if self.settings.key(self.tools).map_err(Failure::OfRun)? != *settings {
+        if self.settings.key_with(&self.backend).map_err(Failure::OfRun)? != *settings {
             let cause = "the rules or the cost table changed during the run";
             return Err(Failure::OfRun(Error::Usage(cause.into())));
         }
         cache.put(vec![(key, product.encode(text))]).map_err(Failure::OfRun)?;
+        let limit = self.settings.cache_size.map(|megabytes| i64::from(megabytes) << 20);
+        limit.map(|it| cache.shrink_to(it)).transpose().map_err(Failure::OfRun)?;
         Ok(product)
     }
 
@@ -126,11 +168,8 @@ impl<'a> Optimizer<'a> {
         let mut job = Job::new(&module, &self.settings.options).map_err(Failure::OfModule)?;
         let engine = self.engine().map_err(Failure::OfRun)?;
         engine.make_room();
-        let mut optimized = job.finish(job.run(engine, progress).map_err(Failure::OfModule)?);
-        if self.settings.measure {
-            optimized = job.measure(engine, self.tools, optimized).map_err(Failure::OfModule)?;
-        }
-        let Optimized { text, mut report } = optimized;
+        let run = job.run_judged(engine, (&self.backend, self.settings.measure), progress);
+        let Optimized { text, mut report } = job.finish(run.map_err(Failure::OfModule)?);
         report.file.clear();
         Ok(Product {
             text,
@@ -138,6 +177,7 @@ impl<'a> Optimizer<'a> {
             llvm_version: report.llvm_version,
             notes: std::mem::take(&mut report.notes),
             summary: report.totals.to_string(),
+            gain: Gain::of(&report),
             bare_report: pretty(&report),
         })
     }

@@ -46,6 +46,14 @@ impl Proposer<'_> {
         Some((placed.adopt(&new)?, rules))
     }
 
+    /// Whether any IR that goes is worth a try. The back end may yet refuse it.
+    pub(crate) fn is_bold(&self) -> bool {
+        self.counts_ir()
+            || (self.model.goal() == Goal::Size
+                && self.model.is_judged()
+                && std::env::var("NB").is_err())
+    }
+
     pub(crate) fn counts_ir(&self) -> bool {
         self.model.goal() == Goal::Ir
     }

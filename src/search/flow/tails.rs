@@ -109,7 +109,7 @@ impl Proposer<'_> {
         let is_jump = end.kind == Kind::Br && end.operands.is_empty();
         if (is_jump && length == 1)
             || !joint.is_valid(function)
-            || !(self.counts_ir() || self.saves_code(joint))
+            || !(self.is_bold() || self.saves_code(joint))
         {
             return 0;
         }

@@ -76,7 +76,11 @@ impl Proposer<'_> {
         let is_near =
             |id: &&InstId| !function.cfg.is_deeper(function[root].block, function[**id].block);
         let near: Cost = before.iter().filter(is_near).map(price).sum();
-        let margin = if self.model.goal() == Goal::Ir { 1 } else { MACHINE_MARGIN };
+        let margin = if self.model.goal() == Goal::Ir || self.model.is_judged() {
+            1
+        } else {
+            MACHINE_MARGIN
+        };
         let pays =
             count <= before.len() && cost_after + margin <= cost_before && cost_after <= near;
         let rules = vec![name.to_string()];

@@ -5,15 +5,31 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use bstr::{ByteSlice, ByteVec};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
 /// What ends a job that generates machine code.
 const CODE_ACTIONS: [&str; 2] = ["-emit-obj", "-S"];
 
+/// Flags that name a file which describes the machine code, and so must change with it.
+pub(super) const COMPANIONS: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
+/// Flags that name a file which describes the compilation. Clang's own run writes those.
+pub(super) const REPORTS: [&str; 9] = [
+    "-coverage-notes-file",
+    "-dependency-file",
+    "-diagnostic-log-file",
+    "-fmodule-output",
+    "-ftime-trace",
+    "-header-include-file",
+    "-opt-record-file",
+    "-serialize-diagnostic-file",
+    "-stats-file",
+];
+
 /// A program and its arguments.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Job(pub(super) Vec<OsString>);
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Job(pub(super) Vec<OsString>);
 
 impl Job {
     /// The jobs of `clang args`, with their temporary files in `scratch`. There are none if clang
@@ -38,12 +54,40 @@ impl Job {
 
     /// Whether this is an optimizing compiler that ends in machine code.
     pub(super) fn is_unit(&self) -> bool {
-        let level = self.0.iter().rfind(|it| it.as_encoded_bytes().starts_with(b"-O"));
-        self.source().is_some()
-            && self.output().is_some()
+        self.optimizes()
             && CODE_ACTIONS.iter().any(|it| self.has(it))
             && !(self.has("-emit-llvm") || self.has("-emit-llvm-bc"))
-            && level.is_some_and(|it| it != "-O0")
+    }
+
+    /// Whether this is an optimizing compiler that leaves machine code to the linker.
+    pub(super) fn is_for_lto(&self) -> bool {
+        self.optimizes() && !self.is_unit() && self.mentions("-flto")
+    }
+
+    fn optimizes(&self) -> bool {
+        let level = self.0.iter().rfind(|it| it.as_encoded_bytes().starts_with(b"-O"));
+        self.source().is_some() && self.output().is_some() && level.is_some_and(|it| it != "-O0")
+    }
+
+    /// Whether a word starts with `prefix`.
+    pub(super) fn mentions(&self, prefix: &str) -> bool {
+        self.0.iter().any(|it| it.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    pub(super) fn program(&self) -> &Path {
+        Path::new(&self.0[0])
+    }
+
+    /// A text that changes with the job and with its program.
+    pub(crate) fn identity(&self) -> Result<String, Error> {
+        let path = which::which(self.program()).unwrap_or(self.program().into());
+        let file = path.metadata().map_err(Error::io(&path))?;
+        Ok(format!(
+            "{:?} {:?} {:?}",
+            path.canonicalize().ok(),
+            (file.len(), file.modified().ok()),
+            &self.0[1..]
+        ))
     }
 
     /// A compiler's job ends with `-x LANGUAGE SOURCE`.
@@ -99,6 +143,26 @@ impl Job {
         let mut job = self.without("-discard-value-names").with(&["-disable-llvm-passes"]);
         job.0.splice(job.0.len() - 2.., ["ir", "-"].map(OsString::from));
         job
+    }
+
+    /// The compiler's job that prints the assembly of IR, and writes no file.
+    pub(super) fn for_assembly(&self) -> Job {
+        let mut job = self.clone().without("-fno-verbose-asm").without("-emit-obj");
+        for flag in COMPANIONS.into_iter().chain(REPORTS).chain(["-o"]) {
+            // Without a value, this one stands alone.
+            while let Some(at) = job.0.iter().position(|it| it == flag && it != "-ftime-trace") {
+                job.0.drain(at..at + 2);
+            }
+            job = job.without(&format!("{flag}="));
+        }
+        job.without("-ftime-trace").with(&["-S", "-w", "-o", "-"]).on_ir()
+    }
+
+    pub(crate) fn output_for(&self, stdin: &[u8]) -> Result<Vec<u8>, Error> {
+        let Output { status, stdout, stderr } = self.run_quietly(stdin)?;
+        let failure =
+            || format!("{} failed: {}", self.program().display(), stderr.trim().as_bstr());
+        status.success().then_some(stdout).ok_or_else(|| Error::Llvm(failure()))
     }
 
     pub(super) fn command(&self) -> duct::Expression {

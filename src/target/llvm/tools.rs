@@ -41,6 +41,13 @@ impl Tools {
         Tools { preferred: Some(major), ..self.clone() }
     }
 
+    /// The same, with one more argument for `llc`, which the user's own may overrule.
+    pub(crate) fn with_llc_arg(&self, arg: &str) -> Tools {
+        let name = arg.split('=').next().unwrap_or(arg).trim_start_matches('-');
+        let new = (!self.llc_args.iter().any(|it| it.contains(name))).then(|| arg.to_string());
+        Tools { llc_args: self.llc_args.iter().cloned().chain(new).collect(), ..self.clone() }
+    }
+
     /// What `program` prints when it reads `input`.
     pub(crate) fn run(&self, program: &str, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
         let extra: &[String] = match program {
@@ -75,8 +82,8 @@ impl Tools {
     /// A text that changes when running `program` could give another result.
     pub(crate) fn identity(&self, program: &str) -> Result<String, Error> {
         let installed = VERSIONS.map(|suffix| which::which(format!("{program}{suffix}")).is_ok());
-        // Bitcode may go through an older version than the newest.
-        let others = (self.folder.is_none() && program != "llc").then_some(installed);
+        // A module may go through an older version than the newest.
+        let others = self.folder.is_none().then_some(installed);
         Ok(format!("{} {others:?} {:?}", self.version(program)?, self.llc_args))
     }
 

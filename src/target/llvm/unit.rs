@@ -10,24 +10,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::job::Job;
+use super::job::{COMPANIONS, Job, REPORTS};
 use crate::error::Error;
 use crate::files::Scratch;
-
-/// Flags that name a file which describes the machine code, and so must change with it.
-const COMPANIONS: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
-/// Flags that name a file which describes the compilation. Clang's own run writes those.
-const REPORTS: [&str; 9] = [
-    "-coverage-notes-file",
-    "-dependency-file",
-    "-diagnostic-log-file",
-    "-fmodule-output",
-    "-ftime-trace",
-    "-header-include-file",
-    "-opt-record-file",
-    "-serialize-diagnostic-file",
-    "-stats-file",
-];
 
 /// Files, with what they should hold.
 pub(super) type Files = Vec<(PathBuf, Vec<u8>)>;
