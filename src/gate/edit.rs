@@ -151,7 +151,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Where the region of `proof` stands, if it does.
-    fn locate(
+    pub(super) fn locate(
         &self,
         root: InstId,
         view: View,

@@ -7,8 +7,9 @@ pub(crate) mod gpu;
 pub(crate) mod judge;
 pub(crate) mod lanes;
 pub(crate) mod memory;
+pub(crate) mod native;
 pub(crate) mod reals;
 pub(crate) mod refine;
 pub(crate) mod region;
 
-pub(crate) use edit::{Admitted, Edit, Gate};
+pub(crate) use edit::{Admitted, Edit, Gate, Refusal};

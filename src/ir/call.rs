@@ -69,6 +69,11 @@ impl Call {
         call.returning(ty.clone()).renamed(stem, types).expect("numbers have a spelling")
     }
 
+    /// A call of any intrinsic on numbers.
+    pub(crate) fn named(callee: &str, ty: &Type, args: &[Argument]) -> Call {
+        Call { callee: callee.to_string(), ..Call::new("", &[], ty, args) }
+    }
+
     /// A read of the register that holds the mask of the active lanes.
     pub(crate) fn of_exec(ty: &Type) -> Call {
         let register = if *ty == Type::Int(32) { "exec_lo" } else { "exec" };

@@ -6,7 +6,7 @@ use super::credit::Entry;
 use super::pair::Pair;
 use super::report::{Change, OVER_REALS, Origin};
 use crate::gate::region::Site;
-use crate::gate::{Admitted, Edit, Gate};
+use crate::gate::{Admitted, Edit, Gate, Refusal};
 use crate::ir::{InstId, Kind};
 use crate::search::Improvement;
 use crate::target::{Cost, INSTRUCTION, Model};
@@ -29,6 +29,17 @@ pub(super) fn apply_edit(
     improvement: &Improvement,
     edit: Edit,
 ) -> Option<Change> {
+    apply_by(gate, model, site, improvement, |gate| gate.admit(edit))
+}
+
+/// `apply`, where `admit` asks the gate.
+pub(super) fn apply_by(
+    gate: &mut Gate,
+    model: &Model,
+    site: &Site,
+    improvement: &Improvement,
+    admit: impl FnOnce(&mut Gate) -> Result<Admitted, Refusal>,
+) -> Option<Change> {
     let (function, proof) = (gate.function(), &improvement.proof);
     let dying = proof.region.terms.iter().filter(|it| proof.region.dies(it.0));
     let with_call = |id: InstId| {
@@ -41,7 +52,7 @@ pub(super) fn apply_edit(
     let (root, source) = (function.display_name(site.root), function.source_place(site.root));
     let pair = Pair::around(function, &proof.region, site);
     let entry = Entry::open(function, site.root, dying.clone());
-    let Admitted { added, value, method } = gate.admit(edit).ok()?;
+    let Admitted { added, value, method } = admit(gate).ok()?;
     let function = gate.function();
     // A shared value was priced as if it died, which it does only with its last user.
     let is_priced =

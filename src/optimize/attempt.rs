@@ -50,7 +50,8 @@ impl Job<'_> {
                 Counts { instructions_before: function.instruction_count(), ..<_>::default() };
             Done { function, counts, changes: Vec::new(), sites: Vec::new() }
         } else {
-            optimize_function(function, engine, model.clone(), self.dialect, gpu, allowed)
+            let processor = (gpu, self.target.extensions(&function));
+            optimize_function(function, engine, model.clone(), self.dialect, processor, allowed)
         };
         let peeling = flow::peeling(&function);
         if self.options.amdgpu_atomics && !is_left_alone {

@@ -17,8 +17,14 @@ pub(crate) fn side_by_side(
     dialect: Dialect,
 ) -> String {
     let column = |model: &Model| {
-        let Done { function, changes, .. } =
-            optimize_function(function.clone(), engine, model.clone(), dialect, None, None);
+        let Done { function, changes, .. } = optimize_function(
+            function.clone(),
+            engine,
+            model.clone(),
+            dialect,
+            Default::default(),
+            None,
+        );
         let code = reachable(&function)
             .into_iter()
             .filter(|&id| function[id].is_pure())

@@ -10,6 +10,7 @@ use super::pass::{Freezes, Pass, reachable};
 use super::report::{Change, Counts};
 use super::vector::moves_for_one_user;
 use crate::gate::gpu::Gpu;
+use crate::gate::native::Extensions;
 use crate::gate::region::{is_inner, is_modelled, mixed_operation};
 use crate::gate::{Edit, Gate};
 use crate::ir::{Dialect, Frequencies, Function, InstId, Kind, Type};
@@ -33,7 +34,7 @@ pub(super) fn optimize_function<'a>(
     engine: &Engine,
     model: Model,
     dialect: Dialect,
-    gpu: Option<Gpu>,
+    (gpu, extensions): (Option<Gpu>, Extensions),
     allowed: Option<&FxHashSet<InstId>>,
 ) -> Done<'a> {
     let frequencies = Frequencies::of(&function);
@@ -74,6 +75,9 @@ pub(super) fn optimize_function<'a>(
         if !has_changed && !pass.regroup() && !pass.reshape() {
             break;
         }
+    }
+    if pass.model.is_judged() {
+        pass.use_natives(extensions);
     }
     let Pass { gate, counts, changes, sites, .. } = pass;
     Done { function: gate.finish(), counts, changes, sites }

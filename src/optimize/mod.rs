@@ -19,6 +19,7 @@ mod heat;
 mod lanewise;
 mod measure;
 mod memory;
+mod native;
 mod options;
 mod pair;
 mod pass;

@@ -45,6 +45,7 @@ pub(crate) use self::slow::adds_slow;
 pub(crate) use self::table::Table;
 pub(crate) use self::trip::Trip;
 use crate::error::Error;
+use crate::gate::native::Extensions;
 pub(crate) use crate::gate::region::Use;
 use crate::ir::Function;
 
@@ -129,6 +130,11 @@ impl Target {
         }
         let machine = self.own.clone().or_else(|| Some(self.variant(function)?.machine()));
         machine.map_or_else(Model::ir, |machine| Model::new(goal, machine))
+    }
+
+    pub(crate) fn extensions(&self, function: &Function) -> Extensions {
+        let [cpu, features] = self.processor(function);
+        Extensions::of(self.triple.as_deref().unwrap_or_default(), &cpu, &features)
     }
 
     /// The flags that name the machine of `function` to LLVM's programs.

@@ -7,10 +7,12 @@ mod algebra;
 mod cover;
 mod fit;
 mod lane_region;
+mod native;
 mod search;
 mod sketch;
 mod template;
 
 pub(crate) use fit::{Fit, Fitter};
+pub(crate) use native::find_native;
 pub(crate) use search::{Found, Searcher};
 pub(crate) use template::Template;
