@@ -37,7 +37,7 @@ impl Pass<'_, '_> {
             let is_alloca =
                 |&&id: &&InstId| matches!(self.gate.function()[id].kind, Kind::Alloca(_));
             for id in ids.iter().filter(is_alloca).copied().collect_vec() {
-                self.change(id, |it| it.unread(id));
+                self.change(id, |it| it.unread(id).or_else(|| it.copied(id)));
             }
         }
         self.changes.len() > earlier

@@ -103,7 +103,7 @@ define i32 @f(i32* %0) {
   %3 = xor i32 %2, 5
   call void @llvm.dbg.value(metadata i32 %3, metadata !0, metadata !DIExpression())
   %4 = xor i32 %3, 6
-  %5 = bitcast i32* %0 to i8*
+  %5 = load volatile i32, i32* %0
   ret i32 %4
 }
 declare void @llvm.dbg.value(metadata, metadata, metadata)
@@ -114,7 +114,7 @@ define i32 @f(i32* %0) {
   %2 = load i32, i32* %0
   call void @llvm.dbg.value(metadata i32 poison, metadata !0, metadata !DIExpression())
   %3 = xor i32 %2, 3
-  %4 = bitcast i32* %0 to i8*
+  %4 = load volatile i32, i32* %0
   ret i32 %3
 }";
     assert_has(&Folder::with(&[("in.ll", text)]).succeed("peepsat opt in.ll").stdout, expected);

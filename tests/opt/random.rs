@@ -89,10 +89,11 @@ fn wrong_changes_are_seen_and_free_choices_are_not() {
     }
 }
 
-/// An objection to one of these passes would be a fault of the interpreter.
+/// An objection to one of these passes would be a fault of the interpreter. GVN is not among them,
+/// as it spreads poison when it forwards a part of a load, nor SROA, which drops atomic stores.
 #[test]
 fn changes_of_memory_by_llvm_are_accepted() {
-    const PASSES: &str = "early-cse<memssa>,mldst-motion,dse,gvn-hoist,sroa,gvn,adce";
+    const PASSES: &str = "early-cse<memssa>,mldst-motion,dse,gvn-hoist,adce";
     let mut totals = Totals::default();
     for seed in seeds().filter(|seed| FAMILIES[*seed as usize % FAMILIES.len()].memory) {
         let mut rng = Rng::with_seed(seed);

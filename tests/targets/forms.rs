@@ -50,11 +50,11 @@ fn an_extension_decides_between_the_intrinsic_and_its_expansion() {
 }
 
 #[test]
-fn an_offset_that_the_address_absorbs_is_kept() {
+fn a_scale_goes_into_the_address() {
     let body = "%n = shl i64 %i, 2; %at = getelementptr i8, ptr %p, i64 %n; %r = load i32, ptr %at";
     let module = function("i32 ptr %p, i64 %i", body);
     for target in [X86, AARCH64] {
-        assert_eq!(for_size(target, &module), module);
+        assert!(for_size(target, &module).contains("getelementptr [4 x i8], ptr %p, i64 %i"));
     }
 }
 

@@ -99,7 +99,8 @@ impl<'c> Checker<'c> {
     pub(super) fn assumes(&self, call: InstId, truth: u128) -> Option<Method> {
         let inst = &self.function[call];
         (self.is_live(call) && self.context.assumes(inst.block).contains(&call)).then_some(())?;
-        self.number(&inst.operands[0], &[]).filter(|it| it.0 == truth).map(|it| it.1)
+        let facts = (truth == 1).then(|| assumed_before(self.function, call)).flatten();
+        self.number(&inst.operands[0], facts.as_slice()).filter(|it| it.0 == truth).map(|it| it.1)
     }
 
     /// The branch tests a one-to-one operation on `value`, which takes `new` to its cases.
@@ -182,4 +183,15 @@ pub(crate) fn way_for(jump: &Inst, number: u128) -> Option<usize> {
         case if jump.kind == Kind::Br => usize::from(case.is_none()),
         case => case.map_or(0, |at| at + 1),
     })
+}
+
+/// The fact that an earlier call has assumed the condition of `call`.
+pub(crate) fn assumed_before(function: &Function, call: InstId) -> Option<Fact> {
+    let condition = function[call].operands[0].inst()?;
+    let assumes_it = |user: InstId| {
+        function[user].kind == function[call].kind
+            && function[user].operands[0].inst() == Some(condition)
+            && function.dominates(user, call)
+    };
+    function.users(condition).any(assumes_it).then_some(Fact::Is(condition, 1))
 }

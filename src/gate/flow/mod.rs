@@ -21,7 +21,7 @@ mod tails;
 mod tests;
 
 pub(crate) use blocks::{is_passage, onward};
-pub(crate) use branches::{arrivals, cases, settled, way_for};
+pub(crate) use branches::{arrivals, assumed_before, cases, settled, way_for};
 pub(crate) use edit::{Closed, Cut, Edit, Made};
 pub(crate) use first_trip::first_way;
 pub(crate) use hoist::{is_total, leaders};

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::contents::accessed;
+use super::copies::copied_constant;
 use super::derive::derive;
 use super::edit::{Edit, Made, Patch, Place, Source};
 use super::objects::{Uses, is_local};
@@ -31,6 +32,7 @@ impl Gate<'_> {
         | Edit::Replace { root, .. }
         | Edit::Derive(root)
         | Edit::Drop(root)
+        | Edit::Uncopy(root)
         | Edit::Abandon(root)) = *edit
         else {
             let Edit::Merge { stores, patch } = edit else { return None };
@@ -65,6 +67,13 @@ impl Gate<'_> {
             Edit::Drop(_) => {
                 let reason = is_needless(&self.function, root)?;
                 (self.memory_checker().by_sums(&reason.distances)?, Vec::new(), None)
+            }
+            Edit::Uncopy(_) => {
+                let (global, gone) = copied_constant(&self.function, root)?;
+                let (method, result) = (self.memory_checker().by_sums(&[])?, Value::Inst(global));
+                self.function.replace(root, result);
+                self.function.erase(&gone);
+                return Some(Made { method, added: Vec::new(), result: Some(result) });
             }
             _ => {
                 let uses =

@@ -16,6 +16,8 @@ pub(crate) enum Edit {
     Drop(InstId),
     /// Deletes an `alloca` that is never read, with all that writes it.
     Abandon(InstId),
+    /// Replaces an `alloca` by the constant that is copied into it.
+    Uncopy(InstId),
     /// Replaces stores to neighbouring bytes, in the order of their block, by one of the result of
     /// `patch`.
     Merge { stores: Vec<InstId>, patch: Patch },

@@ -6,6 +6,7 @@
 
 mod admit;
 mod contents;
+mod copies;
 mod derive;
 mod edit;
 mod facts;
@@ -21,6 +22,7 @@ mod sum;
 mod table;
 mod transfer;
 
+pub(crate) use copies::copied_constant;
 pub(crate) use derive::derive;
 pub(crate) use edit::{Edit, Patch, Source};
 pub(crate) use lower::{Lowering, Names};

@@ -302,10 +302,11 @@ impl<'f> Carver<'f> {
         while let Some(&value) = self.values.get(next) {
             next += 1;
             let Value::Inst(id) = value else { continue };
-            if self.notes[next - 1].dies {
-                continue;
-            }
-            for user in function.users_near(id, self.root, SIBLING_REACH) {
+            // The other result of a `with.overflow` call is a sibling too.
+            let call = checked_call(function, id).map(|it| it.0);
+            let shared = (!self.notes[next - 1].dies).then_some(id).into_iter().chain(call);
+            let root = self.root;
+            for user in shared.flat_map(|it| function.users_near(it, root, SIBLING_REACH)) {
                 let is_held = |used: InstId| {
                     let is_going = self.view == View::Crossing && self.dying.contains(&used);
                     !is_going && self.term_of(used).is_some()

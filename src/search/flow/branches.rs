@@ -4,7 +4,9 @@
 use itertools::Itertools;
 
 use super::proposer::{Proposal, Proposer};
-use crate::gate::flow::{Cut, Edit, arrivals, cases, dying, first_way, settled, way_for};
+use crate::gate::flow::{
+    Cut, Edit, arrivals, assumed_before, cases, dying, first_way, settled, way_for,
+};
 use crate::gate::region::{Code, Place, SEARCH_DEPTH, is_modelled, operation};
 use crate::ir::{BlockId, Function, InstId, Kind, Operand, Value};
 use crate::semantics::{Flags, Form, Int, Op, evaluate, mask};
@@ -21,7 +23,7 @@ impl Proposer<'_> {
         Some(self.cut("assume-false", block, Cut::Stop(call)))
     }
 
-    /// The calls that assume true, and nothing else.
+    /// The calls that assume nothing but what is known.
     pub(crate) fn idle_assumptions(&mut self, block: BlockId) -> Vec<Proposal> {
         let calls = self.assumptions(block, 1).filter(|&it| !self.function.outline(it).has("["));
         calls.map(|it| self.propose("assume-true", Edit::Unassume(it), it, vec![it])).collect()
@@ -30,7 +32,8 @@ impl Proposer<'_> {
     fn assumptions(&self, block: BlockId, truth: u128) -> impl Iterator<Item = InstId> {
         self.context.assumes(block).filter(move |&id| {
             !self.function[id].is_deleted()
-                && self.function[id].operands[0].value == Value::Int(truth)
+                && (self.function[id].operands[0].value == Value::Int(truth)
+                    || (truth == 1 && assumed_before(self.function, id).is_some()))
         })
     }
 

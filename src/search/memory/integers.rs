@@ -2,9 +2,10 @@
 
 use super::lift::Lift;
 use super::proposer::{Proposal, Proposer};
-use crate::gate::memory::{Lowering, Patch, Table};
-use crate::ir::{Function, InstId, Kind, Operand, Pointer, Type};
+use crate::gate::memory::{Lowering, Patch, Source, Table};
+use crate::ir::{Function, InstId, Kind, Operand, Pointer, Type, Value};
 use crate::semantics::term::TermId;
+use crate::semantics::{Flags, Op};
 
 /// How far below a root a pointer or a table may lie.
 const REACH: u32 = 4;
@@ -48,7 +49,28 @@ impl Proposer<'_> {
             )
         };
         let as_it_is = lowering.dying.iter().any(is_cast).then_some(None);
-        found.as_ref().map(Some).into_iter().chain(as_it_is).filter_map(lifted).collect()
+        let lifted = found.as_ref().map(Some).into_iter().chain(as_it_is).filter_map(lifted);
+        lifted.chain(self.test_of_base(root)).collect()
+    }
+
+    /// A step that stays in bounds is null just where its base is. No number of instructions on
+    /// addresses shows that gain.
+    fn test_of_base(&self, root: InstId) -> Option<Proposal> {
+        let inst = &self.function[root];
+        let (Kind::Mixed(op @ (Op::Eq | Op::Ne), _), [tested, null]) =
+            (&inst.kind, &inst.operands[..])
+        else {
+            return None;
+        };
+        let step = &self.function[tested.inst().filter(|_| null.value == Value::Int(0))?];
+        matches!(&step.kind, Kind::Pointer(Pointer::Address(it)) if it.wrapping.in_bounds)
+            .then_some(())?;
+        let args =
+            [step.operands[0].value, null.value].map(|it| (Type::Pointer, Source::Value(it)));
+        let patch = Patch::build(|it| {
+            Some(it.add(Kind::Mixed(*op, Flags::empty()), Type::Int(1), args.into()))
+        })?;
+        self.replace("address-arithmetic", root, patch)
     }
 }
 

@@ -48,10 +48,20 @@ impl<'l> Lift<'l> {
 
     /// The value of `root`. An address that is computed from integers is taken from those.
     pub(super) fn root(&mut self, root: TermId) -> Option<Source> {
-        if let Some(names) =
-            self.names.get_mut(root.index()).filter(|_| self.terms[root].op().is_some())
-        {
-            names.pointer = None;
+        let term = &self.terms[root];
+        let resized = matches!(term.op(), Some(Op::ZExt | Op::Trunc)).then(|| term.args[0]);
+        let is_cast = |id: &TermId| {
+            self.terms[*id]
+                .args
+                .iter()
+                .all(|it| self.names(*it).integer.is_some() || self.terms[*it].constant().is_some())
+        };
+        for id in resized.filter(is_cast).into_iter().chain([root]) {
+            if let Some(names) =
+                self.names.get_mut(id.index()).filter(|_| self.terms[id].op().is_some())
+            {
+                names.pointer = None;
+            }
         }
         self.integer(root)
     }

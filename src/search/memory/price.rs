@@ -8,7 +8,8 @@ use crate::ir::{Function, InstId, Kind, Operand, Pointer, Stride, Type, Value};
 use crate::semantics::{Op, to_signed};
 use crate::target::{Arg, Cost, Goal, INSTRUCTION, Model, Offset};
 
-/// Between programs of one length, these prefer a value to a load, and a store to a call.
+/// Between programs of one length, these prefer a value to a load, and an access of a number to
+/// a call or a load of an aggregate.
 const LOAD: Cost = INSTRUCTION + 40;
 const CALL: Cost = INSTRUCTION + 80;
 /// How many instructions are followed, and how many users of an address.
@@ -87,6 +88,7 @@ fn price(
             };
             model.operation(op, ty.width()?, &args.iter().map(arg).collect::<Option<Vec<_>>>()?)?
         }
+        Kind::Load(_) if ty.size().is_none() && *ty != Type::Pointer => CALL,
         Kind::Load(_) => LOAD,
         Kind::Call { .. } => CALL,
         _ if !on_machine => INSTRUCTION,

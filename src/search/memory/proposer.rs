@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::price::{gone, price_of, price_of_patch};
-use crate::gate::memory::{Edit, Patch, Source, Uses, derive, is_needless};
+use crate::gate::memory::{Edit, Patch, Source, Uses, copied_constant, derive, is_needless};
 use crate::gate::region::{Context, Region, Replacement};
 use crate::ir::{Access, Dialect, Function, InstId, Kind};
 use crate::target::{Cost, Goal, INSTRUCTION, Model};
@@ -53,6 +53,12 @@ impl Proposer<'_> {
         let nothing = Patch::of(Source::number(0));
         let proposal = self.weigh("unread-alloca", &roots, &nothing, || Edit::Abandon(root))?;
         Some(Proposal { root, ..proposal })
+    }
+
+    pub(crate) fn copied(&self, root: InstId) -> Option<Proposal> {
+        let (global, gone) = copied_constant(self.function, root)?;
+        let roots = [gone, vec![root]].concat();
+        self.weigh("copied-constant", &roots, &Patch::of(global.into()), || Edit::Uncopy(root))
     }
 
     pub(super) fn replace(&self, name: &str, root: InstId, patch: Patch) -> Option<Proposal> {

@@ -135,11 +135,11 @@ define i1 @shared_nan_keeps_its_sign_test(float %x, ptr %p) {
   ret i1 %r
 }
 
-; CHECK-LABEL: @reassoc_licenses_nothing(
-; CHECK-NEXT: fadd fast
+; CHECK-LABEL: @one_instruction_cannot_license_another(
+; CHECK-NEXT: fadd float
 ; CHECK-NEXT: fsub fast
-define float @reassoc_licenses_nothing(float %x, float %y) {
-  %sum = fadd fast float %x, %y
+define float @one_instruction_cannot_license_another(float %x, float %y) {
+  %sum = fadd float %x, %y
   %r = fsub fast float %sum, %y
   ret float %r
 }

@@ -7,7 +7,7 @@
 declare void @use(i8)
 
 ; CHECK-LABEL: @condition_folds(
-; CHECK: br label %always{{$}}
+; CHECK: br i1 %small, label %always, label %join{{$}}
 ; CHECK-NOT: never
 ; CHECK: join: ; preds = %entry, %always
 ; CHECK-NEXT: phi ptr [ %p, %always ], [ @target, %entry ]
@@ -30,7 +30,7 @@ join: ; preds = %never, %always, %entry
 }
 
 ; OLD-LABEL: @condition_is_computed_before_its_fact(
-; OLD: br i1 %2, label %3, label %5
+; OLD: br i1 %2, label %3, label %4
 ; CHECK-LABEL: @condition_is_computed_before_its_fact(
 ; CHECK-NOT: @use(i8 1)
 ; CHECK: @use(i8 2)

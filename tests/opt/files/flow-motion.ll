@@ -87,7 +87,7 @@ latch:
 
 ; CHECK-LABEL: @freezes_of_one_trip_merge(
 ; CHECK: join:
-; CHECK-NEXT: phi i8 [ %x, %left ], [ %y, %right ]
+; CHECK-NEXT: phi i8 [ %x, %left ], [ %y, %head ]
 ; CHECK-NEXT: freeze
 define void @freezes_of_one_trip_merge(i8 %x, i8 %y) {
 entry:

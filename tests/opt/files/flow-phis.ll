@@ -191,7 +191,7 @@ join:
 }
 
 ; CHECK-LABEL: @operation_on_constants(
-; CHECK: phi i8 [ 30, %then ], [ 60, %else ]
+; CHECK: phi i8 [ 30, %then ], [ 60, %entry ]
 ; CHECK-NEXT: ret
 define i8 @operation_on_constants(i1 %c, i8 %x, i8 %y) {
 entry:
@@ -208,7 +208,7 @@ join:
 }
 
 ; CHECK-LABEL: @operation_cancels_on_an_edge(
-; CHECK: phi i8 [ %x, %then ], [ -4, %else ]
+; CHECK: phi i8 [ %x, %then ], [ -4, %entry ]
 ; CHECK-NEXT: ret
 define i8 @operation_cancels_on_an_edge(i1 %c, i8 %x, i8 %y) {
 entry:
@@ -282,7 +282,7 @@ join:
 }
 
 ; CHECK-LABEL: @like_operations_join(
-; CHECK: [[P:%.*]] = phi i8 [ %x, %then ], [ %y, %else ]
+; CHECK: [[P:%.*]] = phi i8 [ %x, %then ], [ %y, %entry ]
 ; CHECK-NEXT: mul nsw i8 [[P]], 7
 define i8 @like_operations_join(i1 %c, i8 %x, i8 %y) {
 entry:
@@ -300,7 +300,9 @@ join:
 }
 
 ; CHECK-LABEL: @operations_differ_twice(
-; CHECK: phi i8 [ %a, %then ], [ %b, %else ]
+; CHECK: [[X:%.*]] = phi i8 [ %x, %then ], [ %y, %entry ]
+; CHECK-NEXT: [[C:%.*]] = phi i8 [ 7, %then ], [ 9, %entry ]
+; CHECK-NEXT: mul i8 [[X]], [[C]]
 define i8 @operations_differ_twice(i1 %c, i8 %x, i8 %y) {
 entry:
   br i1 %c, label %then, label %else

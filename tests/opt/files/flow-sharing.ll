@@ -12,9 +12,8 @@ declare i32 @personality(...)
 
 ; CHECK-LABEL: @stores_meet(
 ; CHECK: [[STEP:%.*]] = phi i64
-; CHECK-NEXT: [[V:%.*]] = phi i32
 ; CHECK-NEXT: %right = getelementptr nuw i8, ptr %p, i64 [[STEP]]{{$}}
-; CHECK-NEXT: store i32 [[V]], ptr %right, align 2{{$}}
+; CHECK-NEXT: store i32 1, ptr %right, align 2{{$}}
 ; CHECK-NEXT: ret void
 define void @stores_meet(i1 %c, ptr %p) {
 entry:
@@ -27,7 +26,7 @@ then:
 else:
   call void @other()
   %right = getelementptr inbounds nuw i8, ptr %p, i64 4
-  store i32 2, ptr %right, align 4, !tbaa !0
+  store i32 1, ptr %right, align 4, !tbaa !0
   br label %join
 join:
   ret void

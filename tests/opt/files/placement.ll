@@ -7,10 +7,14 @@
 define i8 @region_spans_blocks(i8 %x, i8 %y) {
 entry:
   %min = call i8 @llvm.umin.i8(i8 %x, i8 %y)
-  br label %later
+  %go = call i1 @use(i8 %x)
+  br i1 %go, label %later, label %out
 later:
   %left = sub i8 %x, %min
   ret i8 %left
+out:
+  call i1 @use(i8 0)
+  ret i8 0
 }
 
 ; One `usub.sat` would replace both, but it would run on every turn.
@@ -33,15 +37,18 @@ exit:
 
 ; CHECK-LABEL: @value_of_a_sibling_block_is_not_reused(
 ; CHECK: right:
-; CHECK-NEXT: %b = mul i8 %x, %y
+; CHECK-NEXT: call i1 @use(i8 %x)
+; CHECK-NEXT: %b = udiv i8 %x, %y
 define i8 @value_of_a_sibling_block_is_not_reused(i1 %c, i8 noundef %x, i8 noundef %y) {
 entry:
   br i1 %c, label %left, label %right
 left:
-  %a = mul i8 %x, %y
-  ret i8 %a
+  %a = udiv i8 %x, %y
+  call i1 @use(i8 %a)
+  ret i8 0
 right:
-  %b = mul i8 %x, %y
+  call i1 @use(i8 %x)
+  %b = udiv i8 %x, %y
   ret i8 %b
 }
 

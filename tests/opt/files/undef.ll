@@ -73,10 +73,11 @@ define i8 @one_freeze_equals_itself(i8 %x, ptr %p) {
   ret i8 %zero
 }
 
-; CHECK-LABEL: @two_freezes_may_differ(
-; CHECK: [[R:%.*]] = sub i8 %a, %b
-; CHECK-NEXT: ret i8 [[R]]
-define i8 @two_freezes_may_differ(i8 %x, ptr %p) {
+; Two freezes may differ, so the difference is zero only if every user reads one of them.
+; CHECK-LABEL: @two_freezes_become_one_for_all_users(
+; CHECK-COUNT-2: store volatile i8 %a
+; CHECK-NEXT: ret i8 0
+define i8 @two_freezes_become_one_for_all_users(i8 %x, ptr %p) {
   %a = freeze i8 %x
   %b = freeze i8 %x
   store volatile i8 %a, ptr %p
