@@ -74,7 +74,7 @@ impl Dag {
             let term = &terms[id];
             let args = term.args.iter().map(|&arg| places[place(arg)]).collect();
             places.push(match term.head {
-                Head::Input(_) => dag.leaf(term.width, None),
+                Head::Input(_) | Head::Op(Op::Poison | Op::Undef, _) => dag.leaf(term.width, None),
                 Head::Const(value) => dag.leaf(term.width, Some(value)),
                 Head::Op(op, _) if !spans_blocks && is_paired(terms, cone, term) => {
                     dag.shared_division(op, term.width, args)
