@@ -1,8 +1,11 @@
 //! `cc` makes clang's machine code, but for what peepsat changed.
 
+use itertools::Itertools;
+
 use crate::PEEPSAT;
 use crate::support::{Folder, assert_has};
 
+const ROUTES: [&str; 2] = ["", "--no-plugin"];
 const ALONE: &str = "so clang builds alone";
 /// LLVM leaves an instruction too many here.
 const FLIP: &str = "extern \"C\" int flip(int x, int y) { return (x ^ (y & -9)) ^ 8; }\n";
@@ -43,12 +46,12 @@ fn cc(folder: &Folder, own_flags: &str, args: &str) -> String {
 
 #[test]
 fn an_unchanged_unit_is_clangs_own_object() {
-    for (flags, code) in CASES {
+    for ((flags, code), route) in CASES.into_iter().cartesian_product(ROUTES) {
         let folder = Folder::with(&[("a.cc", code)]);
         folder.succeed(&format!("clang-22 -O2 {flags} -c a.cc"));
         let own = folder.bytes("a.o");
         folder.succeed("rm a.o");
-        cc(&folder, "--func none", &format!("{flags} -c a.cc"));
+        cc(&folder, &format!("--func none {route}"), &format!("{flags} -c a.cc"));
         assert!(folder.bytes("a.o") == own, "{flags}");
     }
 }
@@ -56,10 +59,11 @@ fn an_unchanged_unit_is_clangs_own_object() {
 #[test]
 fn a_changed_unit_keeps_the_rest_of_its_code_or_is_left_to_clang() {
     let mut changed = 0;
-    for (flags, code) in CASES {
+    for ((flags, code), route) in CASES.into_iter().cartesian_product(ROUTES) {
         let folder = Folder::with(&[("a.cc", &format!("{code}{FLIP}"))]);
         folder.succeed(&format!("clang-22 -O2 {flags} -c a.cc -o own.o"));
-        if cc(&folder, "--func flip --cost ir", &format!("{flags} -c a.cc")).contains(ALONE) {
+        let own_flags = format!("--func flip --cost ir {route}");
+        if cc(&folder, &own_flags, &format!("{flags} -c a.cc")).contains(ALONE) {
             assert!(folder.bytes("a.o") == folder.bytes("own.o"), "{flags}");
             continue;
         }
@@ -73,35 +77,72 @@ fn a_changed_unit_keeps_the_rest_of_its_code_or_is_left_to_clang() {
         assert_ne!(ours.1, own.1, "{flags}");
         changed += 1;
     }
-    assert!(changed >= 5, "only {changed} units were changed");
+    assert!(changed >= 13, "only {changed} units were changed");
 }
 
 #[test]
 fn a_flag_that_ir_does_not_carry_leaves_the_unit_to_clang() {
     let (flags, code) = CASES[0];
     let folder = Folder::with(&[("a.cc", &format!("{code}{FLIP}"))]);
-    let note = cc(&folder, "--cost ir", &format!("{flags} -S a.cc"));
+    let note = cc(&folder, "--cost ir --no-plugin", &format!("{flags} -S a.cc"));
     assert_has(&note, "note: a.cc: with these flags");
     assert!(!folder.read("a.s").contains("__atomic"));
 }
 
 #[test]
 fn each_warning_shows_once_and_each_file_is_written() {
-    let folder = Folder::with(&[("a.cc", &format!("#warning look\n{FLIP}"))]);
-    let flags = "--target=x86_64-linux-gnu -g -gsplit-dwarf -MD -fstack-usage -c a.cc";
-    let theirs = folder.succeed(&format!("clang-22 -O2 {flags}")).stderr;
-    let own = ["a.o", "a.d", "a.su"].map(|name| folder.bytes(name));
-    folder.succeed("rm a.o a.d a.su a.dwo");
-    assert_eq!(cc(&folder, "--cost ir", flags), theirs);
-    let ours = ["a.o", "a.d", "a.su"].map(|name| folder.bytes(name));
-    assert!(ours[0] != own[0]);
-    assert_eq!(ours[1..], own[1..]);
-    assert_has(&folder.succeed("llvm-dwarfdump-22 a.dwo").stdout, "flip");
+    for route in ROUTES {
+        let folder = Folder::with(&[("a.cc", &format!("#warning look\n{FLIP}"))]);
+        let flags = "--target=x86_64-linux-gnu -g -gsplit-dwarf -MD -fstack-usage -c a.cc";
+        let theirs = folder.succeed(&format!("clang-22 -O2 {flags}")).stderr;
+        let own = ["a.o", "a.d", "a.su"].map(|name| folder.bytes(name));
+        folder.succeed("rm a.o a.d a.su a.dwo");
+        assert_eq!(cc(&folder, route, flags), theirs);
+        let ours = ["a.o", "a.d", "a.su"].map(|name| folder.bytes(name));
+        assert!(ours[0] != own[0]);
+        assert_eq!(ours[1..], own[1..]);
+        assert_has(&folder.succeed("llvm-dwarfdump-22 a.dwo").stdout, "flip");
+    }
+}
+
+#[test]
+fn records_and_diagnostics_are_those_of_one_run_of_clang() {
+    let quiet = r#"extern "C" void old() __attribute__((warning("old")));
+#pragma GCC diagnostic ignored "-Wattribute-warning"
+static int twice(int x) { return 2 * x; }
+int call(int x) { old(); return twice(x); }
+"#;
+    let broken = "void f() { asm(\"nonsense\"); }\n";
+    let sources = [("a.cc", format!("{quiet}{FLIP}")), ("bad.cc", format!("{broken}{FLIP}"))];
+    for route in ROUTES {
+        let folder = Folder::with(&sources.each_ref().map(|it| (it.0, it.1.as_str())));
+        let flags = "-Werror -fsave-optimization-record -ftime-trace -ftime-trace-granularity=0";
+        assert_eq!(cc(&folder, route, &format!("{flags} -c a.cc")), "");
+        ["Inlined", "InstructionCount"]
+            .iter()
+            .for_each(|it| assert_has(&folder.read("a.opt.yaml"), it));
+        ["Frontend", "CodeGenPasses"].iter().for_each(|it| assert_has(&folder.read("a.json"), it));
+        cc(&folder, route, "-MJ entry.json -c a.cc");
+        assert!(
+            folder.read("entry.json").contains("a.cc")
+                && !folder.read("entry.json").contains("plugin")
+        );
+        folder.succeed("rm a.o");
+        cc(&folder, route, "-### -c a.cc");
+        assert!(!folder.path("a.o").exists());
+        folder.write(
+            "build",
+            format!("PEEPSAT_FLAGS='--jobs 1 {route}' '{PEEPSAT}' cc -O2 -c bad.cc a.cc"),
+        );
+        let run = folder.run("bash build");
+        assert_has(&run.stderr, "bad.cc:1:");
+        assert!(run.status == Some(1) && folder.path("a.o").exists());
+    }
 }
 
 #[test]
 fn a_source_in_a_pipe_is_read_once() {
     let folder = Folder::with(&[("a.cc", FLIP)]);
-    assert_has(&cc(&folder, "", "-x c++ <(cat a.cc) -c -o a.o"), ALONE);
+    assert_has(&cc(&folder, "--no-plugin", "-x c++ <(cat a.cc) -c -o a.o"), ALONE);
     assert_has(&folder.succeed("llvm-nm-22 a.o").stdout, "T flip");
 }

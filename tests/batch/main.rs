@@ -1,6 +1,7 @@
 //! `batch`, the cache, `compare`, `merge`, `harvest`, `cc`, the write guard and installation, as a user
 //! runs them.
 
+mod builds;
 mod cache;
 mod cc;
 mod clang;

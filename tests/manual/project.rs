@@ -80,6 +80,7 @@ impl Project {
         let binaries = Path::new(env!("CARGO_BIN_EXE_peepsat")).parent().unwrap();
         let mut shell = Command::new("bash");
         shell.env("PATH", format!("{}:{}:{old}", binaries.display(), dask.display()));
+        shell.env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
         if line.contains('~') || line.contains("$HOME") {
             shell.env("HOME", self.0.path());
         }

@@ -65,6 +65,7 @@ impl Folder {
         let (program, args) = line.split_once(' ').unwrap_or((line, ""));
         let program = if program == "peepsat" { env!("CARGO_BIN_EXE_peepsat") } else { program };
         let mut command = Command::new(program);
+        command.env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
         command.args(args.split_whitespace()).current_dir(self.0.path()).write_stdin(input);
         let output = command
             .output()

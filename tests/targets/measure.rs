@@ -14,23 +14,75 @@ attributes #0 = { "target-cpu"="x86-64-v3" }
 
 /// A table that would have anything but `ctpop`, and a rule that spells it out for two bits.
 fn with_wrong_table(flags: &str) -> String {
+    misled(flags, TWO_BITS)
+}
+
+fn misled(flags: &str, module: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let (table, rules) = (folder.path().join("wrong.costs"), folder.path().join("my.rules"));
-    let rows = "op 90 90 90 ctpop i32\nop 1 1 1 and i32\nop 1 1 1 lshr i32\nop 1 1 1 sub i32";
+    let rows = "op 90 90 90 ctpop i32\nop 1 1 1 and i32\nop 1 1 1 lshr i32\nop 1 1 1 sub i32\nop 1 1 1 xor i32\nop 1 1 1 or i32";
     std::fs::write(&table, format!("peepsat-costs 2\n{rows}\nend\n")).unwrap();
     let rule = "(rule count (ctpop (and ?x 3)) => (sub (and ?x 3) (lshr (and ?x 3) 1)))";
     std::fs::write(&rules, format!("(version 1)\n{rule}\n")).unwrap();
     optimize(
         &format!("--cost-table {} --rules {} {flags}", table.display(), rules.display()),
-        TWO_BITS,
+        module,
     )
 }
 
 #[test]
 fn a_change_that_llc_makes_larger_is_taken_back() {
-    let [trusting, measured] = ["", "--measure"].map(with_wrong_table);
+    let [trusting, measured] = ["--no-measure", ""].map(with_wrong_table);
     assert!(!trusting.contains("ctpop") && measured.contains("ctpop"), "{trusting}{measured}");
     assert!(machine_instructions("", &measured) < machine_instructions("", &trusting));
+}
+
+#[test]
+fn the_good_changes_of_a_function_stay_when_one_is_bad() {
+    let good = "%z, ptr %p) #0 {\n %a = xor i32 %z, 5\n %b = xor i32 %a, %x\n %c = xor i32 %b, %x\n store i32 %c, ptr %p";
+    let module = TWO_BITS.replace("%x) #0 {", &format!("%x, i32 {good}"));
+    for cost in ["--cost size", "--cost speed"] {
+        let after = misled(cost, &module);
+        assert!(after.contains("ctpop") && after.matches("xor").count() == 1, "{after}");
+    }
+}
+
+#[test]
+fn a_back_end_that_fails_is_an_error_only_if_it_was_asked_for() {
+    let run = |flags: &str| {
+        peepsat(
+            &format!("opt - --llc-args=--bogus {flags}"),
+            &TWO_BITS.replace("ctpop.i32(i32 %y", "umin.i32(i32 %y, i32 9"),
+        )
+    };
+    assert!(
+        run("").stderr.contains("only the cost tables judged") && !run("").stdout.contains("umin")
+    );
+    assert_eq!(run("--measure").status, 2);
+}
+
+#[test]
+fn heat_comes_from_weights_and_else_from_loops() {
+    let heat = |weights: &str| {
+        let module = format!(
+            "define void @f(i32 %x, ptr %p) {{
+            entry: br label %loop
+            loop:
+              %y = load volatile i32, ptr %p
+              %a = xor i32 %y, %x
+              %b = xor i32 %a, %x
+              store volatile i32 %b, ptr %p
+              %c = icmp eq i32 %y, 0
+              br i1 %c, label %out, label %loop{weights}
+            out: ret void
+            }}
+            !0 = !{{!\"branch_weights\", i32 1, i32 999}}"
+        );
+        let report = peepsat("opt - -o /dev/null --report -", &module).stdout;
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        report["functions"][0]["changes"][0]["heat"].as_f64().unwrap().round()
+    };
+    assert_eq!([heat(""), heat(", !prof !0")], [8.0, 1000.0]);
 }
 
 #[test]

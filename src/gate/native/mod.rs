@@ -3,6 +3,8 @@
 mod admit;
 mod catalog;
 mod meaning;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use catalog::Extensions;
 pub(crate) use meaning::{Meaning, Native, Source};

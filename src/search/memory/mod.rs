@@ -5,6 +5,8 @@
 
 mod addresses;
 mod integers;
+#[cfg(test)]
+mod lie_tests;
 mod lift;
 mod loads;
 mod price;
