@@ -2,27 +2,25 @@
 
 mod peeling;
 
-use std::hash::BuildHasher;
-
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
 
 pub(super) use peeling::peeling;
 
+use super::credit::{Entry, credit_all};
 use super::pass::Pass;
 use super::report::{Change, Origin};
 use crate::gate::flow::{Cut, Made};
-use crate::gate::region::Region;
 use crate::ir::{BlockId, InstId};
 use crate::search::Effort;
 use crate::search::flow::{Proposal, Proposer, price};
-use crate::target::{Cost, Goal, INSTRUCTION, Model};
+use crate::target::{Cost, Goal, INSTRUCTION};
 
 /// What a report says of the instructions that go, taken down while they are there.
 struct Before {
     root: String,
     source: Option<String>,
     lines: Vec<String>,
+    entry: Entry,
 }
 
 impl Pass<'_, '_> {
@@ -58,8 +56,7 @@ impl Pass<'_, '_> {
 
     pub(super) fn drop_idle_phis(&mut self) {
         self.each_phi(|pass, phi| {
-            let cycle = pass.proposing(|it| it.dead_cycle(phi));
-            cycle.is_some_and(|edit| pass.gate.admit_flow(&edit).is_some())
+            pass.make_one(|it| it.dead_cycle(phi))
                 || pass.make_one(|it| it.merges(phi))
                 || pass.make_one(|it| it.restart(phi))
         });
@@ -78,15 +75,9 @@ impl Pass<'_, '_> {
     }
 
     pub(super) fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
-        let mut search = |region: Region| {
-            let hash = FxBuildHasher.hash_one(&region);
-            (self.work < self.engine.plan.function_work).then_some(())?;
-            let key = (region, Model::ir(), self.dialect, Effort::Fast);
-            self.engine.with_outcome(&key, |outcome| {
-                self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-                let found = outcome.improvement.as_ref()?;
-                Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
-            })
+        let mut search = |region| {
+            let spent = (&mut self.work, &mut self.paid);
+            self.engine.find_shorter(region, self.dialect, Effort::Fast, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         propose(&mut Proposer { function, context, model: &self.model, search: &mut search })
@@ -105,11 +96,12 @@ impl Pass<'_, '_> {
     }
 
     fn make(&mut self, proposal: Proposal) -> bool {
-        let before = self.take_down(&proposal);
-        self.gate
-            .admit_flow(&proposal.edit)
-            .map(|made| self.report(proposal, before, made))
-            .is_some()
+        self.at(proposal.root, |pass| {
+            let before = pass.take_down(&proposal);
+            let Some(made) = pass.gate.admit_flow(&proposal.edit) else { return };
+            let (entry, change) = pass.report(proposal, before, made);
+            pass.changes.push(entry.credit(pass.gate.function(), &pass.model, change));
+        })
     }
 
     pub(super) fn cut_branches(
@@ -117,16 +109,18 @@ impl Pass<'_, '_> {
         propose: fn(&Proposer, BlockId) -> Option<Proposal<Cut>>,
     ) {
         let blocks = self.blocks().into_iter();
-        let proposals =
+        let mut proposals =
             self.proposing(|it| blocks.filter_map(|block| propose(it, block)).collect_vec());
+        proposals.retain(|it| self.is_allowed(it.root));
         let befores = proposals.iter().map(|it| self.take_down(it)).collect_vec();
         let cuts = proposals.iter().map(|it| (self.gate.function()[it.root].block, it.edit));
         let made = self.gate.admit_cuts(&cuts.collect_vec());
-        for (proposal, before, made) in itertools::izip!(proposals, befores, made) {
-            if let Some(made) = made {
-                self.report(proposal, before, made);
-            }
-        }
+        let admitted = proposals.iter().zip(&made).filter(|it| it.1.is_some());
+        let sites = admitted.map(|it| self.gate.function().position(it.0.root).0).collect_vec();
+        let reports = itertools::izip!(proposals, befores, made)
+            .filter_map(|(proposal, before, made)| Some(self.report(proposal, before, made?)));
+        self.changes.extend(credit_all(self.gate.function(), &self.model, reports.collect()));
+        self.place_changes(sites);
     }
 
     fn take_down<E>(&self, &Proposal { root, ref before, .. }: &Proposal<E>) -> Before {
@@ -138,20 +132,23 @@ impl Pass<'_, '_> {
                 false => function.display_label(function[root].block),
             },
             source: function.source_place(root),
-            lines: in_order.map(|&id| function.describe(id)).collect(),
+            lines: in_order.clone().map(|&id| function.describe(id)).collect(),
+            entry: Entry::open(function, root, in_order.copied().collect()),
         }
     }
 
-    fn report<E>(&mut self, proposal: Proposal<E>, before: Before, made: Made) {
+    fn report<E>(&self, proposal: Proposal<E>, before: Before, made: Made) -> (Entry, Change) {
         let function = self.gate.function();
         let result = made.result.map(|it| function.display_value(&function[proposal.root].ty, it));
         let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-        self.changes.push(Change {
+        let change = Change {
             result: result.unwrap_or_else(|| before.root.clone()),
             root: before.root,
             source: before.source,
             before: before.lines,
             after: made.after.iter().map(|&id| function.describe(id)).collect(),
+            instructions_saved: 0,
+            heat: 1.0,
             dropped_flags: Vec::new(),
             found_by: Origin::Flow,
             rules: proposal.rules,
@@ -160,6 +157,7 @@ impl Pass<'_, '_> {
             verdict: "proved",
             proved_by: made.method,
             pair: None,
-        });
+        };
+        (before.entry.close(made.after), change)
     }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::credit::Entry;
 use super::pass::{Pass, reachable};
 use super::report::{Change, Origin};
 use crate::ir::{InstId, Kind};
@@ -36,7 +37,7 @@ impl Pass<'_, '_> {
             let is_alloca =
                 |&&id: &&InstId| matches!(self.gate.function()[id].kind, Kind::Alloca(_));
             for id in ids.iter().filter(is_alloca).copied().collect_vec() {
-                self.change(id, |it| it.unread(id));
+                self.change(id, |it| it.unread(id).or_else(|| it.copied(id)));
             }
         }
         self.changes.len() > earlier
@@ -58,11 +59,16 @@ impl Pass<'_, '_> {
         id: InstId,
         propose: impl FnOnce(&mut Proposer) -> P,
     ) -> bool {
-        if self.gate.function()[id].is_deleted() {
-            return false;
-        }
+        !self.gate.function()[id].is_deleted() && self.at(id, |pass| _ = pass.try_each(propose))
+    }
+
+    fn try_each<P: IntoIterator<Item = Proposal>>(
+        &mut self,
+        propose: impl FnOnce(&mut Proposer) -> P,
+    ) -> bool {
         let mut search = |region| {
-            self.engine.find_shorter(region, self.dialect, (&mut self.work, &mut self.paid))
+            let spent = (&mut self.work, &mut self.paid);
+            self.engine.find_shorter(region, self.dialect, self.engine.effort, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         let (model, dialect) = (&self.model, self.dialect);
@@ -75,7 +81,8 @@ impl Pass<'_, '_> {
         let (function, root) = (self.gate.function(), proposal.root);
         let in_order =
             proposal.before.iter().sorted_by_key(|&&id| (id == root, function.position(id)));
-        let before = in_order.map(|&id| function.describe(id)).collect();
+        let before = in_order.clone().map(|&id| function.describe(id)).collect();
+        let entry = Entry::open(function, root, in_order.copied().collect());
         let name = match function[root].has_result() {
             true => function.display_name(root),
             false => function.display_label(function[root].block),
@@ -83,16 +90,21 @@ impl Pass<'_, '_> {
         let source = function.source_place(root);
         let Some(made) = self.gate.admit_memory(&proposal.edit) else { return false };
         let function = self.gate.function();
-        let added = made.added.iter().filter(|&&id| !function[id].is_constant());
+        let added = made
+            .added
+            .iter()
+            .filter(|&&id| !function[id].is_constant() && !function[id].is_deleted());
         let in_instructions = |cost: Cost| f64::from(cost) / f64::from(INSTRUCTION);
-        self.changes.push(Change {
+        let change = Change {
             result: made
                 .result
                 .map_or(name.clone(), |it| function.display_value(&function[root].ty, it)),
             root: name,
             source,
             before,
-            after: added.map(|&id| function.describe(id)).collect(),
+            after: added.clone().map(|&id| function.describe(id)).collect(),
+            instructions_saved: 0,
+            heat: 1.0,
             dropped_flags: Vec::new(),
             found_by: Origin::Memory,
             rules: proposal.rules,
@@ -101,7 +113,12 @@ impl Pass<'_, '_> {
             verdict: "proved",
             proved_by: made.method,
             pair: None,
-        });
+        };
+        self.changes.push(entry.close(added.copied().collect()).credit(
+            function,
+            &self.model,
+            change,
+        ));
         true
     }
 }

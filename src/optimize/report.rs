@@ -54,6 +54,21 @@ pub struct FunctionReport {
     pub changes: Vec<Change>,
     /// Advice: the loops in which peeling would settle a minimum or a maximum.
     pub peeling: Vec<Peeling>,
+    /// What the back end makes of it, if that judged its changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Machine>,
+}
+
+/// The machine code of a function, without its changes and with them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// Machine instructions without the changes.
+    pub instructions_before: usize,
+    /// And with them.
+    pub instructions_after: usize,
+    /// The hunks of a unified diff of the assembly.
+    pub diff: String,
 }
 
 /// A minimum or maximum that is one of its operands in all but the first iterations of a loop.
@@ -78,8 +93,10 @@ pub struct Peeling {
 pub struct Counts {
     /// Instructions in the input, debug records apart.
     pub instructions_before: usize,
-    /// Instructions in the output. Those that were unused in the input go without a [`Change`].
+    /// Instructions in the output.
     pub instructions_after: usize,
+    /// Instructions that were unused in the input. They alone go without a [`Change`].
+    pub unused: usize,
     /// Regions seen. One that is seen again after a change near it counts again.
     pub regions: usize,
     /// Cheaper terms that agreed with a region on all samples.
@@ -90,6 +107,8 @@ pub struct Counts {
     pub out_of_budget: usize,
     /// Changes that were proved and made.
     pub changes: usize,
+    /// Changes that were proved, and taken back because the machine code gained nothing by them.
+    pub refused: usize,
     /// Those of `changes` that are proved only over the real numbers, as their flags allow.
     pub over_reals: usize,
     /// Changes that were made on the strength of an axiom, and are not proved.
@@ -106,10 +125,14 @@ pub struct Change {
     pub root: String,
     /// `file:line` in the source, if the module has debug information.
     pub source: Option<String>,
-    /// The instructions that only the root needed, with the root last.
+    /// The instructions that it removed or rewrote, with those of the blocks that it cut off.
     pub before: Vec<String>,
-    /// The instructions that compute the replacement.
+    /// The instructions that it added, and those of `before` that stay.
     pub after: Vec<String>,
+    /// How many more instructions it removed than it added.
+    pub instructions_saved: isize,
+    /// How often its block runs for each call of the function, by `!prof` or else by a guess.
+    pub heat: f64,
     /// The value that the root's users now read.
     pub result: String,
     /// The reused instructions that lost their flags.
@@ -152,6 +175,11 @@ pub enum Origin {
 }
 
 impl Change {
+    /// The name of the fold, for one that no search found.
+    pub(super) fn kind(&self) -> Option<&String> {
+        self.rules.first().filter(|_| matches!(self.found_by, Origin::Flow | Origin::Memory))
+    }
+
     pub(crate) fn is_proved(&self) -> bool {
         self.proved_by != Method::None
     }
@@ -162,14 +190,22 @@ impl Change {
 }
 
 impl Counts {
+    /// What was looked at here, with what became of it in `kept`.
+    pub(super) fn with_outcome_of(&self, kept: &Counts, refused: usize) -> Counts {
+        let &Counts { instructions_after, unused, changes, over_reals, axioms, .. } = kept;
+        Counts { instructions_after, unused, changes, refused, over_reals, axioms, ..self.clone() }
+    }
+
     pub(crate) fn add(mut self, other: &Counts) -> Counts {
         self.instructions_before += other.instructions_before;
         self.instructions_after += other.instructions_after;
+        self.unused += other.unused;
         self.regions += other.regions;
         self.candidates += other.candidates;
         self.refuted += other.refuted;
         self.out_of_budget += other.out_of_budget;
         self.changes += other.changes;
+        self.refused += other.refused;
         self.over_reals += other.over_reals;
         self.axioms += other.axioms;
         for (name, count) in &other.unmodelled {
@@ -193,6 +229,9 @@ impl fmt::Display for Counts {
         }
         if self.axioms > 0 {
             write!(f, ", {} by axiom", self.axioms)?;
+        }
+        if self.refused > 0 {
+            write!(f, ", {} refused by the back end", self.refused)?;
         }
         write!(f, "; {before} -> {after} instructions")?;
         let Counts { regions, candidates, refuted, out_of_budget, .. } = self;

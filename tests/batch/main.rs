@@ -1,6 +1,7 @@
 //! `batch`, the cache, `compare`, `merge`, `harvest`, `cc`, the write guard and installation, as a user
 //! runs them.
 
+mod builds;
 mod cache;
 mod cc;
 mod clang;
@@ -13,6 +14,7 @@ mod locks;
 mod page;
 mod run;
 mod shards;
+mod sums;
 #[path = "../opt/support.rs"]
 mod support;
 

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::price::{gone, price_of, price_of_patch};
-use crate::gate::memory::{Edit, Patch, Source, Uses, derive, is_needless};
+use crate::gate::memory::{Edit, Patch, Source, Uses, copied_constant, derive, is_needless};
 use crate::gate::region::{Context, Region, Replacement};
 use crate::ir::{Access, Dialect, Function, InstId, Kind};
 use crate::target::{Cost, Goal, INSTRUCTION, Model};
@@ -55,6 +55,12 @@ impl Proposer<'_> {
         Some(Proposal { root, ..proposal })
     }
 
+    pub(crate) fn copied(&self, root: InstId) -> Option<Proposal> {
+        let (global, gone) = copied_constant(self.function, root)?;
+        let roots = [gone, vec![root]].concat();
+        self.weigh("copied-constant", &roots, &Patch::of(global.into()), || Edit::Uncopy(root))
+    }
+
     pub(super) fn replace(&self, name: &str, root: InstId, patch: Patch) -> Option<Proposal> {
         self.weigh(name, &[root], &patch, || Edit::Replace { root, patch: patch.clone() })
     }
@@ -76,7 +82,11 @@ impl Proposer<'_> {
         let is_near =
             |id: &&InstId| !function.cfg.is_deeper(function[root].block, function[**id].block);
         let near: Cost = before.iter().filter(is_near).map(price).sum();
-        let margin = if self.model.goal() == Goal::Ir { 1 } else { MACHINE_MARGIN };
+        let margin = if self.model.goal() == Goal::Ir || self.model.is_judged() {
+            1
+        } else {
+            MACHINE_MARGIN
+        };
         let pays =
             count <= before.len() && cost_after + margin <= cost_before && cost_after <= near;
         let rules = vec![name.to_string()];
