@@ -1,12 +1,15 @@
-//! `discover`, `generalize` and `match`, as a user runs them.
+//! `discover`, `generalize`, `match` and `emit`, as a user runs them.
 
+mod domains;
 mod generalize;
 mod matches;
+mod patches;
 mod session;
 mod soundness;
 #[expect(dead_code, reason = "the helpers are shared with the tests of `opt`")]
 #[path = "../opt/support.rs"]
 mod support;
+mod wording;
 
 /// `@src` and `@tgt` over `%x` and `%y` of type `ty`. Each body leaves its result in `%r`.
 fn pair(ty: &str, source: &str, target: &str) -> String {

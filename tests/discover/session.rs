@@ -38,6 +38,27 @@ fn finds_are_merged_ranked_and_ready_to_load() {
 }
 
 #[test]
+fn finds_are_ranked_by_their_effect_and_set_apart_with_a_reason() {
+    let folder = corpus();
+    // InstCombine turns `is.fpclass` back into the compare.
+    let class = "define i1 @h(double %x) {\n  %a = call double @llvm.fabs.f64(double %x)\n  \
+        %r = fcmp ueq double %a, 0x7FF0000000000000\n  ret i1 %r\n}\n";
+    for project in ["one", "two"] {
+        folder
+            .write(&format!("all/{project}/b.ll"), class.to_string() + &class.replace("@h", "@i"));
+    }
+    folder.succeed(&format!("{DISCOVER} s all"));
+    let folds = &folder.json("s/catalog.json")["folds"];
+    assert_eq!([&folds[0]["hits"], &folds[1]["hits"]], [2, 4]);
+    let effect = &folds[0]["effect"];
+    assert_eq!([&effect["occurrences"], &effect["ir_saved"], &effect["regressions"]], [2, 2, 0]);
+    assert_eq!(folds[0]["assembly"].as_array().unwrap().len(), 2);
+    assert_has(folds[0]["patch"].as_str().unwrap(), "Builder.CreateOr(");
+    let table = folder.read("s/catalog.md");
+    assert_has(table.split_once("## Set apart").unwrap().1, "InstCombine rewrites its right side");
+}
+
+#[test]
 fn a_session_is_listed_and_filtered() {
     let folder = corpus();
     folder.succeed(&format!("{DISCOVER} s all"));
@@ -71,8 +92,8 @@ fn a_spent_budget_resumes() {
 #[test]
 fn a_killed_run_keeps_its_finds() {
     let folder = corpus();
-    // This `opt` kills the run when it is first given work, which is after the search.
-    let script = "#!/bin/sh\n[ \"$1\" = --version ] && exec opt-22 --version\nkill -9 $PPID\n";
+    // This `opt` kills the run when it is asked for `-O3`, which is after the search.
+    let script = "#!/bin/sh\n[ \"$2\" = -O3 ] || exec opt-22 \"$@\"\nkill -9 $PPID\n";
     write_opt(&folder, script);
     let mut run = Command::new(env!("CARGO_BIN_EXE_peepsat"));
     run.args(format!("{DISCOVER} s all --llvm-bin bin").split(' ').skip(1))

@@ -89,3 +89,38 @@ fn the_examples_in_the_manual_are_proved() {
     assert_says(&ran, 0, "0 unknown, 0 refuted, 0 never fire");
     assert!(ran.stdout.contains("absorb-umin: proved") && !ran.stdout.contains("warning"));
 }
+
+#[test]
+fn a_slip_gets_the_word_that_was_meant() {
+    for (rules, expected) in [
+        ("(rule a (add nws ?x 0) => ?x)", "2:9: unknown flag `nws`; did you mean `nsw`?"),
+        ("(rule a (and ?x #c) => ?x if (is_mask #c))", "`is_mask`; did you mean `is-mask`?"),
+        ("(rule a (lsrh ?x 0) => ?x)", "did you mean `lshr`?"),
+        ("(rule a (icmp utl ?x 0) => false)", "did you mean `ult`?"),
+        ("(rule a (smin ?x INTMAX) => ?x)", "did you mean `INT_MAX`?"),
+        ("(rule a (add ?x #c) => (add ?x ?c))", "did you mean `#c`?"),
+        ("(for sings (rule a (add ?x 0) => ?x))", "did you mean `signs`?"),
+        ("(rule a (frobnicate ?x) => ?x)", "unknown operator `frobnicate`\n"),
+    ] {
+        assert_says(&verify(&[], rules), 2, expected);
+    }
+}
+
+#[test]
+fn a_rule_on_pointers_keeps_provenance_and_knows_when_a_step_wraps() {
+    let narrow = |rule: &str| format!("(rule a {})", rule.replacen("?i", "(: ?i i8)", 1));
+    for (rule, status, expected) in [
+        ("(gep (gep ?p ?i 1) ?j 1) => (gep ?p (add ?i ?j) 1)", 0, "proved"),
+        ("(ult (gep nusw ?p ?i 4) ?p) => (slt ?i 0)", 0, "proved"),
+        ("(ult (gep nuw ?p ?i 4) ?p) => false", 0, "proved"),
+        ("(ult (gep ?p ?i 4) ?p) => (slt ?i 0)", 1, "refuted"),
+        ("(gep (gep nusw ?p ?i 1) ?j 1) => (gep nusw ?p (add ?i ?j) 1)", 1, "refuted"),
+        ("(gep ?p (sub (ptrtoint ?q) (ptrtoint ?p)) 1) => ?q", 2, "from the same pointer"),
+        ("(add (gep ?p ?i 1) 1) => ?i", 2, "pointers, integers and floats clash"),
+        ("(eq ?p ?i) => (eq (gep ?p 1 1) (gep ?i 1 1))", 2, "needs a left side with `gep`"),
+        ("(gep ?p ?i ?j) => ?p", 2, "must be a constant"),
+        ("(gep inbounds ?p ?i 0) => ?p", 2, "`nusw` also matches"),
+    ] {
+        assert_says(&verify(&[], &narrow(rule)), status, expected);
+    }
+}
