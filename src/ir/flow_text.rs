@@ -28,10 +28,6 @@ impl Function<'_> {
             Kind::Phi if self[id].ty.is_spellable() || is_edited => {
                 format!("{} = {}", self.display_name(id), self.spell_flow(id, names, " "))
             }
-            Kind::Phi if let Some(list) = self[id].state.list => {
-                let head = Span { end: list.start, ..self[id].span }.of(self.module.text);
-                format!("{}{} ]", head.to_str_lossy(), self.spell_inputs(id, names))
-            }
             Kind::Br | Kind::Switch => self.spell_flow(id, names, " "),
             Kind::Unreachable => "unreachable".to_string(),
             _ if self[id].can_be_printed() => self.display(id),
