@@ -1,14 +1,12 @@
 #!/usr/bin/env python3
-"""Measures `peepsat batch`, its cache and its report, and writes the figures as Markdown.
+"""Measures `peepsat batch` and its cache, and writes the figures as Markdown.
 
-PEEPSAT names the binary; without it, a release build is made. It needs Linux and chromium. The
-exit status is 1 if two runs that should have the same bytes differ.
+PEEPSAT names the binary; without it, a release build is made. It needs Linux. The exit status
+is 1 if two runs that should have the same bytes differ.
 """
 
 import argparse
 import contextlib
-import itertools
-import json
 import os
 import random
 import re
@@ -28,20 +26,7 @@ from opt_figures import PEEPSAT, Document, Usage, describe_setting
 
 KILLS = 20
 SMALL_MODULE_BYTES = 120_000
-PAGE_CHANGES = 100_000
 ESTIMATED_MODULES = 30_000
-PROBE = """<script>{
-const times = [performance.now()];
-const timed = (action) => {
-  const start = performance.now();
-  action();
-  document.body.offsetHeight;
-  times.push(performance.now() - start);
-};
-const type = (text) => () => { find("#search").value = text; search(); };
-[() => sortBy(COLUMNS[1]), type("xor i32"), type("zext"), () => find(".change").click()].forEach(timed);
-document.documentElement.textContent = `times=${entries.length},${times.map(Math.round)}`;
-}</script>"""
 
 
 @dataclass
@@ -190,33 +175,6 @@ def kill_table(document: Document, real: list[Path], scratch: Path) -> None:
     )
 
 
-def page_table(document: Document, run: Path, scratch: Path) -> None:
-    lines = (run / "report.html").read_text().splitlines(keepends=True)
-    data = [
-        index
-        for index, it in enumerate(lines)
-        if re.match(r'<script.{24} class="(module|pairs)"', it)
-    ]
-    count = sum(json.loads((run / "summary.json").read_text())["verdicts"].values())
-    copies = itertools.repeat("".join(lines[data[0] : data[-1] + 1]), -(-PAGE_CHANGES // count))
-    page = scratch / "page.html"
-    page.write_text("".join([*lines[: data[0]], *copies, *lines[data[-1] + 1 :], PROBE]))
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
-    flags += " --disable-background-networking --disable-component-update"
-    flags += " --no-sandbox" if os.geteuid() == 0 else ""
-    arguments = ["chromium", *flags.split(), f"--user-data-dir={scratch / 'profile'}", str(page)]
-    shown = subprocess.check_output(arguments, stderr=subprocess.DEVNULL, text=True)
-    times = re.search(r"times=([\d,]+)", shown)
-    assert times, shown[:1000]
-    changes, *milliseconds = map(int, times[1].split(","))
-    document.table(
-        "The report in Chromium",
-        "The report of the whole corpus, with its modules repeated. Times are wall milliseconds.",
-        "changes | MB | load | sort | first search | next search | open a change",
-        [[f"{changes:,}", f"{megabytes([page]):.0f}", *milliseconds]],
-    )
-
-
 def estimate_table(document: Document, cold: Cost, modules: list[Path]) -> None:
     def row(size: float, name: str) -> list[object]:
         hours = cold.cpu / megabytes(modules) * size * ESTIMATED_MODULES / 3600
@@ -268,7 +226,6 @@ def main() -> int:
             shutil.copytree(scratch / "cold", args.keep)
         growth_table(document, small, scratch)
         kill_table(document, small[::2], scratch)
-        page_table(document, scratch / "cold", scratch)
         estimate_table(document, cold, modules)
     return publish(document, args.output)
 

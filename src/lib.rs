@@ -15,6 +15,7 @@ pub mod fuzz;
 mod gate;
 mod ir;
 mod optimize;
+mod page;
 mod rules;
 mod search;
 mod semantics;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use comfy_table::{Table, presets};
 use itertools::{EitherOrBoth, Itertools};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::folder::{RESULTS, VERSION, too_new};
@@ -20,11 +20,11 @@ const SMALLEST_GAIN: f64 = 0.05;
 
 #[derive(Default)]
 pub(crate) struct Comparison {
-    names: [String; 2],
-    project_to_tally: BTreeMap<String, Tally>,
+    pub(super) names: [String; 2],
+    pub(super) project_to_tally: BTreeMap<String, Tally>,
     /// How many changes each rule took part in, and how many have each verdict.
-    rule_to_counts: BTreeMap<String, [usize; 2]>,
-    verdict_to_counts: BTreeMap<String, [usize; 2]>,
+    pub(super) rule_to_counts: BTreeMap<String, [usize; 2]>,
+    pub(super) verdict_to_counts: BTreeMap<String, [usize; 2]>,
     differences: Vec<Difference>,
     /// Functions that the other run lacks, or read in another form.
     unmatched: [usize; 2],
@@ -32,32 +32,32 @@ pub(crate) struct Comparison {
     has_two_models: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Tally {
+#[derive(Clone, Copy, Default, Serialize)]
+pub(super) struct Tally {
     functions: usize,
     won: usize,
     lost: usize,
     instructions: [usize; 2],
 }
 
-struct Difference {
+pub(crate) struct Difference {
     file: String,
     function: String,
-    saved: [f64; 2],
+    pub(super) saved: [f64; 2],
     /// The rules that only one of the runs used there.
-    rules: String,
+    pub(super) rules: String,
 }
 
 #[derive(Deserialize)]
-struct Row {
+pub(crate) struct Row {
     version: u32,
-    file: String,
-    project: String,
-    name: String,
-    line: usize,
-    cost_model: String,
+    pub(super) file: String,
+    pub(super) project: String,
+    pub(super) name: String,
+    pub(super) line: usize,
+    pub(super) cost_model: String,
     counts: Counts,
-    changes: Vec<Value>,
+    pub(super) changes: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -79,22 +79,26 @@ impl Row {
     /// The rules of each change, or else what found it.
     fn causes(&self) -> impl Iterator<Item = String> {
         self.changes.iter().flat_map(|change| {
-            let origin = change["found_by"].as_str().filter(|it| *it != "rules");
+            let origin = change["found_by"].as_str().filter(|_| rules(change).next().is_none());
             rules(change).map(str::to_string).chain(origin.map(|it| format!("({it})")))
         })
     }
 }
 
 impl Comparison {
-    /// Each run is its folder or its `results.jsonl`. Rows are in order, so neither is held whole.
-    pub(crate) fn of(runs: [&PathBuf; 2]) -> Result<Comparison, Error> {
+    /// Each run is its folder or its `results.jsonl`. Rows are in order, so neither is held whole:
+    /// `visit` sees those of each function that was won or lost.
+    pub(crate) fn of(
+        runs: [&PathBuf; 2],
+        mut visit: impl FnMut(&Difference, &[Row; 2]),
+    ) -> Result<Comparison, Error> {
         let names = runs.map(|it| it.display().to_string());
         let mut comparison = Comparison { names, ..Comparison::default() };
         let (a, b) = (rows(runs[0])?, rows(runs[1])?);
         a.process_results(|a| {
             b.process_results(|b| {
                 let order = |a: &Row, b: &Row| (&a.file, a.line).cmp(&(&b.file, b.line));
-                a.merge_join_by(b, order).for_each(|rows| comparison.add(rows));
+                a.merge_join_by(b, order).for_each(|rows| comparison.add(rows, &mut visit));
             })
         })??;
         if comparison.project_to_tally.is_empty() && comparison.unmatched != [0, 0] {
@@ -104,7 +108,11 @@ impl Comparison {
         Ok(comparison)
     }
 
-    fn add(&mut self, rows: EitherOrBoth<Row, Row>) {
+    fn add(
+        &mut self,
+        rows: EitherOrBoth<Row, Row>,
+        visit: &mut impl FnMut(&Difference, &[Row; 2]),
+    ) {
         let identity = |it: &Row| (it.name.clone(), it.counts.instructions_before);
         let rows = match rows {
             EitherOrBoth::Both(a, b) if identity(&a) == identity(&b) => [a, b],
@@ -132,8 +140,23 @@ impl Comparison {
         let [old, new] = rows.each_ref().map(|row| row.causes().unique().collect_vec());
         let added = new.iter().filter(|it| !old.contains(it)).map(|it| format!("+{it}"));
         let gone = old.iter().filter(|it| !new.contains(it)).map(|it| format!("-{it}"));
-        let ([Row { file, name: function, .. }, _], rules) = (rows, added.chain(gone).join(" "));
-        self.differences.push(Difference { file, function, saved, rules });
+        let (file, function) = (rows[0].file.clone(), rows[0].name.clone());
+        let difference = Difference { file, function, saved, rules: added.chain(gone).join(" ") };
+        visit(&difference, &rows);
+        self.differences.push(difference);
+    }
+
+    /// What the reader should know of the figures.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.has_two_models {
+            notes.push("The cost models differ. Each run's saving is by its own model.".into());
+        }
+        if self.unmatched != [0, 0] {
+            let [a, b] = self.unmatched;
+            notes.push(format!("Left out, since the other run lacks them or read other code: {a} functions of A, {b} of B."));
+        }
+        notes
     }
 
     /// Lists at most `limit` wins, losses and rules.
@@ -150,13 +173,7 @@ impl Comparison {
             sum(|it| it.instructions[0]),
             sum(|it| it.instructions[1]),
         ));
-        if self.has_two_models {
-            text.paragraph("The cost models differ. Each run's saving is by its own model.");
-        }
-        if self.unmatched != [0, 0] {
-            let [a, b] = self.unmatched;
-            text.paragraph(&format!("Left out, since the other run lacks them or read other code: {a} functions of A, {b} of B."));
-        }
+        self.notes().iter().for_each(|note| text.paragraph(note));
         let project = |(name, it): (&String, &Tally)| {
             let counts = [it.won, it.lost].map(|count| count.to_string());
             [vec![text.quoted(name)], counts.into(), both(it.instructions)].concat()
@@ -198,8 +215,12 @@ fn both([a, b]: [usize; 2]) -> Vec<String> {
     vec![a.to_string(), b.to_string(), format!("{:+}", b as i64 - a as i64)]
 }
 
+pub(super) fn results_of(run: &Path) -> PathBuf {
+    if run.is_dir() { run.join(RESULTS) } else { run.to_path_buf() }
+}
+
 fn rows(run: &Path) -> Result<impl Iterator<Item = Result<Row, Error>>, Error> {
-    let path = if run.is_dir() { run.join(RESULTS) } else { run.to_path_buf() };
+    let path = results_of(run);
     let lines = BufReader::new(File::open(&path).map_err(Error::io(&path))?).split(b'\n');
     let parse = move |(index, line): (usize, std::io::Result<Vec<u8>>)| {
         let line = line.map_err(Error::io(&path))?;

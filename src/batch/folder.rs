@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::input::Input;
+use super::rule_texts::RuleTexts;
 use super::shard::Shard;
 use crate::batch::cache::Key;
 use crate::error::Error;
@@ -36,6 +37,9 @@ pub(super) struct Manifest {
     pub(super) is_dry: bool,
     pub(super) has_times: bool,
     pub(super) inputs: Vec<Input>,
+    /// Those of `--rules`.
+    #[serde(default)]
+    pub(super) own_rules: RuleTexts,
 }
 
 /// One finished module.

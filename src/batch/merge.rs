@@ -62,6 +62,7 @@ pub(crate) fn merge(runs: &[PathBuf], out: &Path) -> Result<Summary, Error> {
         shards: incomplete(manifests.iter().flat_map(|it| it.shards.iter().copied())),
         has_times: manifests.iter().all(|it| it.has_times),
         inputs,
+        own_rules: first.own_rules.clone(),
         ..*first
     };
     conclude(&out, &merged)

@@ -9,5 +9,9 @@ pub(super) fn changes(row: &Value) -> &[Value] {
 
 /// Each rule that took part in `change`, once.
 pub(super) fn rules(change: &Value) -> impl Iterator<Item = &str> {
-    change["rules"].as_array().into_iter().flatten().filter_map(Value::as_str).unique()
+    texts(&change["rules"]).unique()
+}
+
+pub(super) fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }

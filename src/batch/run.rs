@@ -12,6 +12,7 @@ use super::folder::{Manifest, VERSION};
 use super::input::Input;
 use super::pool::Pool;
 use super::request::{Request, key_before_text};
+use super::rule_texts;
 use super::summary::{Summary, conclude};
 use super::writer::Writer;
 use crate::error::Error;
@@ -89,6 +90,7 @@ pub(crate) fn run(
         is_dry: request.dry_run,
         has_times: !request.no_times,
         inputs,
+        own_rules: rule_texts::of_files(settings.rules())?,
     };
     let summary = conclude(&writer, &manifest)?;
     report.map(|it| it.write(summary.text())).transpose()?;

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::folder::{Manifest, PAGE, RESULTS, SUMMARY, VERSION};
 use super::page::Page;
 use super::rows::{changes, rules};
+use super::rule_texts::{self, RuleTexts};
 use super::writer::Writer;
 use crate::error::Error;
 use crate::optimize::report::Counts;
@@ -30,6 +31,8 @@ pub(crate) struct Summary {
     verdicts: BTreeMap<String, usize>,
     found_by: BTreeMap<String, usize>,
     rules: BTreeMap<String, usize>,
+    /// What each of `rules` says.
+    rule_texts: RuleTexts,
     /// Those that some change rests on.
     axioms: Vec<Value>,
     /// This one counts modules.
@@ -61,7 +64,7 @@ pub(super) fn conclude(writer: &Writer, manifest: &Manifest) -> Result<Summary, 
         ..Summary::default()
     };
     let mut results = files.stage(RESULTS)?;
-    let mut page = Page::begin(files.stage(PAGE)?, manifest.has_times)?;
+    let mut page = Page::new(files.stage(PAGE)?, manifest.has_times);
     for input in &manifest.inputs {
         if let Some(cause) = &input.failure {
             if !manifest.is_dry {
@@ -85,7 +88,8 @@ pub(super) fn conclude(writer: &Writer, manifest: &Manifest) -> Result<Summary, 
         record.notes.into_iter().for_each(|note| *summary.notes.entry(note).or_default() += 1);
     }
     results.commit()?;
-    page.end(&summary)?;
+    summary.rule_texts = rule_texts::of_names(summary.rules.keys(), &manifest.own_rules);
+    page.end(&summary, &summary.rule_texts)?;
     files.write(SUMMARY, summary.text())?;
     writer.finish(manifest)?;
     Ok(summary)

@@ -104,7 +104,8 @@ fn programs() -> Folder {
     }
     folder.succeed("mkdir -p in/c in/rust");
     for level in ["-O1", "-O3"] {
-        folder.succeed(&format!("clang-22 {level} -g -S -emit-llvm mixed.c -o in/c/mixed{level}.ll"));
+        folder
+            .succeed(&format!("clang-22 {level} -g -S -emit-llvm mixed.c -o in/c/mixed{level}.ll"));
     }
     folder.succeed("rustc -O --emit llvm-ir mixed.rs -o in/rust/mixed.ll");
     for entry in std::fs::read_dir(in_project("tests/opt/files")).unwrap().map(Result::unwrap) {

@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 8] = [
     &["gate"],
     &["rules", "target"],
     &["search"],
-    &["optimize", "verify"],
+    &["optimize", "verify", "page"],
     &["batch", "discover", "cli", "fuzz"],
 ];
 
