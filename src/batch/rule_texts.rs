@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::gate::axioms::Axiom;
 use crate::rules::RuleSet;
 
-/// The folds that are written in Rust. A line has one or more names, a colon, and a sentence.
+/// The steps that are no rule of a file. A line has one or more names, a colon, and a sentence.
 const FOLDS: &str = include_str!("folds.txt");
 
 /// By name.

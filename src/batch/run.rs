@@ -90,7 +90,7 @@ pub(crate) fn run(
         is_dry: request.dry_run,
         has_times: !request.no_times,
         inputs,
-        own_rules: rule_texts::of_files(settings.rules())?,
+        own_rules: rule_texts::of_files(&settings.options.rules)?,
     };
     let summary = conclude(&writer, &manifest)?;
     report.map(|it| it.write(summary.text())).transpose()?;

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::evidence::Evidence;
 use super::findings::{Machine, Novelty};
 use crate::discover::corpus::Place;
+use crate::page::session_page;
 
 const CATALOG_VERSION: u32 = 1;
 
@@ -236,7 +237,7 @@ impl Catalog {
         let json =
             serde_json::to_string_pretty(self).expect("a catalog has only text as keys") + "\n";
         let summaries =
-            [("found.rules", rules), ("catalog.md", self.table()), ("catalog.json", json)]
+            [("found.rules", rules), ("catalog.md", self.table()), ("catalog.json", json), ("catalog.html", session_page(&self.folds))]
                 .map(|(name, text)| (name.into(), text));
         let notable = self.folds.iter().filter(|it| {
             it.is_new() || it.machine.as_ref().is_some_and(|it| it.instructions_saved > 0)

@@ -16,12 +16,13 @@ use super::harvest::Pattern;
 use crate::error::Error;
 use crate::files::store::Store;
 use crate::files::{Guard, OutputFolder};
+use crate::page::is_session_page;
 use crate::rules::RuleSet;
 use crate::search::Effort;
 
 const FILE_NAME: &str = "session.sqlite";
 /// The results that every session writes.
-const SUMMARIES: [&str; 3] = ["found.rules", "catalog.md", "catalog.json"];
+const SUMMARIES: [&str; 4] = ["found.rules", "catalog.md", "catalog.json", "catalog.html"];
 const SCHEMA_VERSION: u32 = 1;
 /// "peep" in ASCII.
 const APPLICATION_ID: u32 = 0x7065_6570;
@@ -194,7 +195,7 @@ impl Session {
 /// Without a ledger, a session's catalogue tells which files the session wrote.
 fn adopt_catalogued(folder: &OutputFolder) {
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap_or_default();
-    let [rules, table, catalog] = SUMMARIES;
+    let [rules, table, catalog, page] = SUMMARIES;
     let json: serde_json::Value = serde_json::from_str(&read(catalog)).unwrap_or_default();
     let Some(folds) = json["folds"].as_array() else { return };
     let texts = |field| folds.iter().filter_map(move |fold| fold[field].as_str());
@@ -203,6 +204,9 @@ fn adopt_catalogued(folder: &OutputFolder) {
     let lines: FxHashSet<_> = lines.chain(["", "(version 1)"]).collect();
     if read(rules).lines().all(|line| lines.contains(line)) {
         folder.adopt(rules);
+    }
+    if is_session_page(&read(page)) {
+        folder.adopt(page);
     }
     [table, catalog].iter().for_each(|name| folder.adopt(name));
     for fold in texts("name").map(|name| Path::new("folds").join(name)) {

@@ -26,13 +26,15 @@ const SHARED: &str =
 pub(crate) enum Subject {
     Run,
     Comparison,
+    Session,
 }
 
 impl Subject {
-    fn title(self) -> &'static str {
+    pub(super) fn title(self) -> &'static str {
         match self {
             Subject::Run => "peepsat report",
             Subject::Comparison => "peepsat comparison",
+            Subject::Session => "peepsat finds",
         }
     }
 
@@ -40,6 +42,7 @@ impl Subject {
         match self {
             Subject::Run => scripts!("change", "run/model", "run/plots", "run/views", "run/main"),
             Subject::Comparison => scripts!("change", "compare"),
+            Subject::Session => scripts!("session"),
         }
     }
 }

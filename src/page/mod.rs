@@ -4,6 +4,8 @@
 
 mod document;
 mod names;
+mod session;
 
 pub(crate) use document::{Document, Subject};
 pub(crate) use names::demangled;
+pub(crate) use session::{is_session_page, session_page};

@@ -123,7 +123,7 @@ fn the_users_file_in_an_output_folder_stays() {
     folder.succeed(&format!("{BATCH} in --out run"));
     folder.succeed(&format!("{DISCOVER} in --session session --budget 0s"));
     let reports = ["report.html", "summary.json", "results.jsonl", "two/m1.ll"];
-    let summaries = ["found.rules", "catalog.md", "catalog.json"];
+    let summaries = ["found.rules", "catalog.md", "catalog.json", "catalog.html"];
     for (command, names) in [
         (format!("{BATCH} in --out"), &reports[..]),
         (format!("{BATCH} in --dry-run --out"), &reports[..3]),

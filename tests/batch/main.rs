@@ -1,6 +1,7 @@
 //! `batch`, the cache, `compare`, `merge`, `harvest`, `cc`, the write guard and installation, as a user
 //! runs them.
 
+mod browser;
 mod cache;
 mod cc;
 mod clang;
@@ -11,6 +12,7 @@ mod install;
 mod interrupt;
 mod locks;
 mod page;
+mod pairs;
 mod run;
 mod shards;
 mod sums;

@@ -6,7 +6,7 @@ use crate::support::{Folder, in_project};
 
 /// The first two branches are settled in one step. Each cuts off blocks of its own, and the first
 /// leaves `%only` and the counter without a use.
-const DEAD_BLOCKS: &str = r#"
+pub(crate) const DEAD_BLOCKS: &str = r#"
 declare void @use(i32)
 define ptr @dead(i32 %x, i32 %y, ptr %p, ptr %q) {
 entry:
@@ -126,7 +126,11 @@ fn changes_sum_to_functions_projects_and_the_total_on_real_programs() {
         for project in ["c", "rust", "files"] {
             assert!(rows.iter().any(|it| it["project"] == project && !changes(it).is_empty()));
         }
-        let found_by = &folder.json("out/summary.json")["found_by"];
+        let summary = folder.json("out/summary.json");
+        for rule in summary["rules"].as_object().unwrap().keys() {
+            assert!(summary["rule_texts"][rule].is_string(), "src/batch/folds.txt lacks {rule}");
+        }
+        let found_by = &summary["found_by"];
         for origin in ["rules", "flow", "memory"] {
             assert!(number(&found_by[origin]) > 0);
         }

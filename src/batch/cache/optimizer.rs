@@ -41,10 +41,6 @@ impl Settings {
         Guard::default().rules(&self.options.rules).files(&self.options.cost_table)
     }
 
-    pub(crate) fn rules(&self) -> &[PathBuf] {
-        &self.options.rules
-    }
-
     /// Everything but the module that a result depends on.
     pub(crate) fn key(&self, tools: &Tools) -> Result<Key, Error> {
         self.key_with(&Backend::llc(tools))

@@ -56,15 +56,20 @@ pub(crate) fn comparison_page(runs: [&PathBuf; 2]) -> Result<(Comparison, String
 }
 
 /// The changes of `row` that `other` does not have as often.
-fn only_in<'a>(row: &'a Row, other: &'a Row) -> Vec<&'a Value> {
-    let identity = |it: &'a Value| ["root", "before", "after", "result"].map(|field| &it[field]);
+fn only_in<'a>(row: &'a Row, other: &Row) -> Vec<&'a Value> {
     let mut unmatched: FxHashMap<_, usize> = FxHashMap::default();
     other.changes.iter().for_each(|it| *unmatched.entry(identity(it)).or_default() += 1);
-    let is_own = |change: &&'a Value| {
+    let is_own = |change: &&Value| {
         let left = unmatched.get_mut(&identity(change)).filter(|left| **left > 0);
         left.map(|left| *left -= 1).is_none()
     };
     row.changes.iter().filter(is_own).collect()
+}
+
+/// The code of `change` without the numbers of new values, which any earlier change shifts.
+fn identity(change: &Value) -> String {
+    let code = ["root", "before", "after", "result"].map(|field| change[field].to_string()).concat();
+    code.split("%ps.").map(|it| it.trim_start_matches(char::is_numeric)).collect()
 }
 
 fn summary_of(run: &Path) -> PathBuf {

@@ -67,6 +67,9 @@ function costText({ costBefore, costAfter, model }) {
   return `${costBefore} \u2192 ${costAfter} ${unit}`;
 }
 
+/** @type {(heat: number) => string} */
+const heatText = (heat) => (heat < 1 ? String(Number(heat.toPrecision(2))) : NUMBER.format(heat));
+
 /** @type {(owner: Owner) => string} */
 const symbolText = ({ name, place }) => `@${name} at ${place}`;
 
@@ -117,7 +120,7 @@ async function changeDetail(change, more = []) {
     ["source", change.source ?? "unknown: the module has no debug information for it"],
     ["saved", counted(change.saved, "IR instruction")],
     ["cost", withRemark(costText(change), change.model !== "ir" && "An estimate, by the target's cost table.")],
-    ["heat", heat !== undefined && withRemark(NUMBER.format(heat), meaning("heat"))],
+    ["heat", heat !== undefined && withRemark(heatText(heat), meaning("heat"))],
     ["found by", explained(kind.found_by)],
     ["rules", rules.length > 0 && element("div", {}, ...rules)],
     ["verdict", explained(kind.verdict)],

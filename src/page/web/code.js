@@ -28,16 +28,15 @@ function beforeAndAfter(before, after, what = "") {
 }
 
 /**
- * The two sides of the hunks of a unified diff.
+ * The hunks of a unified diff.
  * @type {(diff: string) => HTMLElement}
  */
 function assemblyDiff(diff) {
-  if (!diff) return element("p", { className: "faint" }, "llc emits the same machine code before and after.");
+  if (!diff) return element("p", { className: "faint" }, "The machine code is the same before and after.");
+  const tags = { "-": "del", "+": "ins" };
   const lines = diff.split("\n").filter(Boolean).slice(1);
-  /** @type {(other: string, tag: "del" | "ins") => HTMLElement[]} */
-  const without = (other, tag) => lines.filter((it) => it[0] !== other).map((it) =>
-    it[0] === "@" ? codeLine("same", "\u22ee") : codeLine(it[0] === " " ? "same" : tag, it.slice(1)));
-  return sides(side("machine code before", without("+", "del")), side("machine code after", without("-", "ins")));
+  const drawn = lines.map((it) => codeLine(tags[it[0]] ?? "same", it[0] === "@" ? "\u22ee" : it));
+  return Object.assign(side("machine code: \u2212 before, + after", drawn), { className: "machine" });
 }
 
 /** @type {(title: Child, text: string | undefined) => Child} */

@@ -29,12 +29,12 @@ const tallyText = (differences) =>
 async function differenceDetail(difference) {
   /** @type {(change: Change, isOpen: boolean) => Promise<HTMLElement>} */
   const folded = async (change, isOpen) => {
-    const title = element("summary", {}, `${change.root}: ${change.kind.chain}, saved ${change.saved}`);
+    const title = element("summary", {}, `${change.root}: ${change.kind.chain}, saved ${change.cost ?? change.saved}`);
     return element("details", { open: isOpen }, title, ...(await changeDetail(change)));
   };
   const parts = difference.only.map(async (changes, side) => {
     const part = element("section", {}, element("h2", {}, `Only in ${"AB"[side]}: ${counted(changes.length, "change")}`));
-    const ranked = changes.toSorted((a, b) => b.saved - a.saved);
+    const ranked = changes.toSorted((a, b) => (b.cost ?? b.saved) - (a.cost ?? a.saved));
     for (const it of await Promise.all(ranked.map((change, at) => folded(change, at === 0)))) part.append(it);
     return part;
   });

@@ -3,6 +3,7 @@
 /** @typedef {Node | string | false | null | undefined} Child What is neither node nor text is left out. */
 
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 2, signDisplay: "negative" });
+const OPEN_NOTES = 3;
 
 /** @type {(selector: string) => HTMLElement} */
 const find = (selector) => document.querySelector(selector);
@@ -50,5 +51,8 @@ function drawHeadline(figures, notes) {
   for (const [number, text] of figures) {
     find("#headline").append(element("div", {}, element("b", {}, NUMBER.format(number)), text));
   }
-  for (const note of notes) find("#notes").append(element("li", {}, note));
+  const list = element("ul", {});
+  for (const note of notes) list.append(element("li", {}, note));
+  const folded = () => element("details", {}, element("summary", {}, counted(notes.length, "note")), list);
+  if (notes.length) find("#notes").append(notes.length > OPEN_NOTES ? folded() : list);
 }

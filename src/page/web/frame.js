@@ -23,6 +23,7 @@
  * @property {(pattern: RegExp) => (item: any) => boolean} holds
  * @property {Filter[]} filters
  * @property {View[]} views
+ * @property {string} [searchView] Where a search leads that starts in the first view.
  */
 
 const GLOSSARY_VIEW = "glossary";
@@ -123,8 +124,12 @@ async function start(site) {
   }
 
   site.filters.filter((it) => it.choices?.length > 1).forEach(addMenu);
-  // Back leaves a search in one step, and not letter by letter.
-  find("#search").oninput = ({ target }) => go({ q: target.value, page: "", open: "" }, !currentState().q || !target.value);
+  find("#search").oninput = ({ target }) => {
+    const { q, view } = currentState();
+    const moved = !q && !view && site.searchView ? { ...PLACE_IN_LIST, view: site.searchView } : {};
+    // Back leaves a search in one step, and not letter by letter.
+    go({ q: target.value, page: "", open: "", ...moved }, !q || !target.value);
+  };
   addEventListener("popstate", show);
   addEventListener("keydown", onKey);
   await show();

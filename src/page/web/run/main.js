@@ -24,4 +24,4 @@ drawHeadline(
   ],
 );
 drawFailures();
-await start({ items: ENTRIES, holds: entryHolds, filters: RUN_FILTERS, views: RUN_VIEWS });
+await start({ items: ENTRIES, holds: entryHolds, filters: RUN_FILTERS, views: RUN_VIEWS, searchView: "changes" });

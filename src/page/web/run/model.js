@@ -93,6 +93,6 @@ const RUN_FILTERS = [
   { name: "function", label: (place) => FUNCTIONS.get(place)?.label, admits: (it, value) => it.owner.place === value },
   { name: "rule", choices: distinct(KINDS.flatMap((it) => it.causes)), admits: (it, value) => it.kind?.causes.includes(value) },
   { name: "evidence", choices: evidenceChoices(), admits: (it, value) => it.kind && hasEvidence(it.kind, value) },
-  { name: "origin", admits: (it, value) => it.kind?.found_by === value },
+  { name: "origin", choices: distinct(KINDS.map((it) => it.found_by)), admits: (it, value) => it.kind?.found_by === value },
   { name: "pattern", admits: (it, value) => it.kind?.pattern === value },
 ];

@@ -4,7 +4,7 @@ const BY_GAIN = ["saved", "cost saved"];
 const SAVED = [figure("saved", (it) => it.saved), figure("cost saved", (it) => it.cost)];
 const CHANGES = figure("changes", (it) => it.changes);
 const MACHINE_SAVED = figure("machine saved", machineSaved);
-const HEAT = figure("heat", (it) => it.heat, false);
+const HEAT = { ...figure("heat", (it) => it.heat, false), cell: (it) => it.heat !== undefined && heatText(it.heat) };
 /** @type {Map<string, any>} */
 const FILE_TO_MODULE = new Map(MODULES.map((it) => [it.file, it]));
 
@@ -75,6 +75,7 @@ const RUN_VIEWS = [
       figure("changed", (it) => it.owners.size),
       CHANGES,
       ...shareOf((it) => SUMMARY.projects[it.key].totals.instructions_before),
+      figure("taken back", (it) => SUMMARY.projects[it.key].totals.refused || undefined),
       figure("out of budget", (it) => SUMMARY.projects[it.key].totals.out_of_budget),
     ],
     leadsTo: (it) => ({ view: "files", project: it.key }),
@@ -123,7 +124,7 @@ const RUN_VIEWS = [
     name: "patterns",
     rows: (entries) => groups(changesIn(entries), (it) => [it.kind.pattern]),
     columns: [
-      { title: "pattern", value: (it) => it.key, cell: (it) => withRemark(element("code", {}, it.key), RULE_TEXTS.get(it.key.split(":")[0])) },
+      { title: "pattern", value: (it) => it.key, cell: (it) => withRemark(element("code", {}, it.key), RULE_TEXTS.get(it.key)) },
       CHANGES,
       figure("functions", (it) => it.owners.size, false),
       figure("projects", (it) => new Set(Array.from(it.owners, (owner) => owner.project)).size, false),
