@@ -236,9 +236,13 @@ impl Catalog {
         let rules = rule_file(by_family.into_iter().sorted_by_key(|it| it.0).map(family));
         let json =
             serde_json::to_string_pretty(self).expect("a catalog has only text as keys") + "\n";
-        let summaries =
-            [("found.rules", rules), ("catalog.md", self.table()), ("catalog.json", json), ("catalog.html", session_page(&self.folds))]
-                .map(|(name, text)| (name.into(), text));
+        let summaries = [
+            ("found.rules", rules),
+            ("catalog.md", self.table()),
+            ("catalog.json", json),
+            ("catalog.html", session_page(&self.folds)),
+        ]
+        .map(|(name, text)| (name.into(), text));
         let notable = self.folds.iter().filter(|it| {
             it.is_new() || it.machine.as_ref().is_some_and(|it| it.instructions_saved > 0)
         });

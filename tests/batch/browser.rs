@@ -53,7 +53,8 @@ impl Browser {
     }
 
     pub fn resize(&mut self, width: u32) {
-        let size = json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
+        let size =
+            json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
         self.call("Emulation.setDeviceMetricsOverride", size);
     }
 
@@ -107,7 +108,8 @@ impl Browser {
             _ => (0, key),
         };
         for kind in ["keyDown", "keyUp"] {
-            let event = json!({ "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code });
+            let event =
+                json!({ "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code });
             self.call("Input.dispatchKeyEvent", event);
         }
         self.until(IS_DRAWN);
@@ -173,7 +175,9 @@ impl Browser {
     fn until(&mut self, condition: &str) {
         let started = Instant::now();
         let request = json!({ "expression": condition, "returnByValue": true });
-        while self.exchange("Runtime.evaluate", request.clone())["result"]["result"]["value"] != true {
+        while self.exchange("Runtime.evaluate", request.clone())["result"]["result"]["value"]
+            != true
+        {
             assert!(started.elapsed() < PATIENCE, "never true: {condition}");
             std::thread::sleep(Duration::from_millis(5));
         }

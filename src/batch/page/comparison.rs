@@ -68,7 +68,8 @@ fn only_in<'a>(row: &'a Row, other: &Row) -> Vec<&'a Value> {
 
 /// The code of `change` without the numbers of new values, which any earlier change shifts.
 fn identity(change: &Value) -> String {
-    let code = ["root", "before", "after", "result"].map(|field| change[field].to_string()).concat();
+    let code =
+        ["root", "before", "after", "result"].map(|field| change[field].to_string()).concat();
     code.split("%ps.").map(|it| it.trim_start_matches(char::is_numeric)).collect()
 }
 

@@ -31,7 +31,10 @@ fn runs() -> Folder {
 #[test]
 fn what_got_better_and_worse_is_listed_with_its_changes() {
     let folder = runs();
-    assert_has(&folder.succeed("peepsat compare a b --html c.html").stdout, "2 won and 1 lost of 4");
+    assert_has(
+        &folder.succeed("peepsat compare a b --html c.html").stdout,
+        "2 won and 1 lost of 4",
+    );
     let mut page = open(&folder, "c.html", "");
     assert_eq!(page.texts("#headline b"), ["4", "2", "1", "1"]);
     assert_eq!([page.column("project"), page.column("net gain")], [["two", "one"], ["2", "-1"]]);

@@ -19,12 +19,18 @@ fn saved(counts: &Value) -> i64 {
 fn every_list_adds_up_to_the_total_and_each_plot_counts_a_change_once() {
     let folder = sample();
     let (totals, mut page) = (&folder.json("out/summary.json")["totals"], report(&folder, ""));
-    let changes: usize = folder.rows("out").iter().map(|it| it["changes"].as_array().unwrap().len()).sum();
+    let changes: usize =
+        folder.rows("out").iter().map(|it| it["changes"].as_array().unwrap().len()).sum();
     for plot in ["origins", "rules", "gains"] {
-        assert_eq!(numbers(page.texts(&format!("#{plot} .number"))).iter().sum::<i64>(), changes as i64);
+        assert_eq!(
+            numbers(page.texts(&format!("#{plot} .number"))).iter().sum::<i64>(),
+            changes as i64
+        );
     }
     assert_has(&page.text("#caption"), "and 1 more went that were unused in the input");
-    for (tab, unused) in [("Projects", 0), ("Files", 0), ("Functions", 0), ("Changes", 1), ("Patterns", 1)] {
+    for (tab, unused) in
+        [("Projects", 0), ("Files", 0), ("Functions", 0), ("Changes", 1), ("Patterns", 1)]
+    {
         page.click("nav a", tab);
         let mut gains = numbers(page.column("saved"));
         if page.eval("document.querySelector('#next').hidden") == false {

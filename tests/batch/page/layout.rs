@@ -70,7 +70,9 @@ fn keys_open_close_and_move_and_the_focus_stays() {
     page.eval("document.querySelector('.detail a').focus()");
     page.press("Escape");
     assert_eq!((page.texts(".detail").len(), focus(&mut page)), (0, row));
-    for (button, shown) in [("next", "51 to"), ("next", "51 to"), ("previous", "1 to 50"), ("sort saved", "1 to 50")] {
+    for (button, shown) in
+        [("next", "51 to"), ("next", "51 to"), ("previous", "1 to 50"), ("sort saved", "1 to 50")]
+    {
         page.eval(&format!("document.getElementById('{button}').focus()"));
         page.press("Enter");
         assert!(page.text("[role=status]").starts_with(shown));

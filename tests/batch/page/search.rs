@@ -30,7 +30,11 @@ fn what_the_page_prints_of_a_change_is_found() {
         let printed = page.text(".row:first-child td:not(.number), .detail pre");
         let lines = printed.lines().map(str::trim).filter(|it| !["", "nothing"].contains(it));
         page.search(&lines.map(|line| format!("\"{line}\"")).join(" "));
-        assert_eq!(page.eval(&format!("document.getElementById({row}) !== null")), true, "{printed}");
+        assert_eq!(
+            page.eval(&format!("document.getElementById({row}) !== null")),
+            true,
+            "{printed}"
+        );
     }
 }
 

@@ -7,10 +7,15 @@ use crate::support::{Folder, assert_has};
 fn each_word_of_the_report_has_a_meaning_and_each_rule_its_text() {
     let folder = sample();
     let (summary, mut page) = (folder.json("out/summary.json"), report(&folder, ""));
-    assert_eq!(page.eval("document.querySelector('th:last-child abbr').title.includes('given up')"), true);
+    assert_eq!(
+        page.eval("document.querySelector('th:last-child abbr').title.includes('given up')"),
+        true
+    );
     page.click("nav a", "Glossary");
     let words = page.texts("dt");
-    for word in ["lanes", "flow", "memory", "exhaustive", "structure", "axiom", "out of budget", "cost"] {
+    for word in
+        ["lanes", "flow", "memory", "exhaustive", "structure", "axiom", "out of budget", "cost"]
+    {
         assert!(words.iter().any(|it| it == word), "{word}");
     }
     page.click("nav a", "Rules");
@@ -19,7 +24,11 @@ fn each_word_of_the_report_has_a_meaning_and_each_rule_its_text() {
     page.click(".row a", "");
     page.click(".row", "f0_");
     let rule = page.column("rule").remove(0);
-    for part in [&format!("(rule {}", rule.split(' ').next().unwrap()), "2 → 1 IR instructions", "on all inputs"] {
+    for part in [
+        &format!("(rule {}", rule.split(' ').next().unwrap()),
+        "2 → 1 IR instructions",
+        "on all inputs",
+    ] {
         assert_has(&page.text(".detail"), part);
     }
     page.open(&folder.path("out/report.html"), "#view=changes&evidence=axiom");
@@ -31,7 +40,8 @@ fn each_word_of_the_report_has_a_meaning_and_each_rule_its_text() {
 #[test]
 fn a_rule_of_the_user_has_its_text_after_a_merge_too() {
     let rule = "(rule mine (sub ?x (umin ?x ?y)) => (usub.sat ?x ?y))";
-    let folder = Folder::with(&[("a.ll", &folds("f")), ("my.rules", &format!("(version 1) {rule}"))]);
+    let folder =
+        Folder::with(&[("a.ll", &folds("f")), ("my.rules", &format!("(version 1) {rule}"))]);
     folder.succeed("peepsat batch a.ll --out part --no-builtin-rules --rules my.rules");
     std::fs::remove_file(folder.path("my.rules")).unwrap();
     folder.succeed("peepsat merge part --out out");
