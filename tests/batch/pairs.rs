@@ -22,7 +22,7 @@ fn a_pair_carries_what_its_proof_knew() {
         body(
             "sibling",
             "%x",
-            "%a = add nsw i8 %x, %y; store i8 %a, ptr null; %r = add i8 %y, %x; ret i8 %r",
+            "%a = add nsw i8 %x, %y; store i8 %a, ptr null; %n = sub i8 0, %y; %r = sub i8 %x, %n; ret i8 %r",
         ),
         body("cases", "%x", "switch i8 %x, label %no [i8 2, label %yes i8 6, label %yes]; yes:; %r = or i8 %x, 2; ret i8 %r; no:; ret i8 %y"),
         "define float @finite(float nofpclass(ninf nnorm nsub nzero nan) %x) {\n %r = call float @llvm.fabs.f32(float %x)\n ret float %r\n}\n".to_string(),
