@@ -2,6 +2,7 @@
 //! runs them.
 
 mod browser;
+mod builds;
 mod cache;
 mod cc;
 mod clang;
