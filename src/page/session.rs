@@ -17,6 +17,7 @@ pub(crate) fn session_page(finds: &[impl Serialize]) -> String {
                 place["label"] = place["function"].as_str().and_then(demangled).into();
             }
         }
+        let effect = find["effect"].as_object().filter(|it| it["functions"] != json!([]));
         let row = json!({
             "name": find["name"],
             "rule": find["rule"],
@@ -27,7 +28,8 @@ pub(crate) fn session_page(finds: &[impl Serialize]) -> String {
             "projectToHits": find["project_to_hits"],
             "saved": find["instructions_saved"],
             "machineSaved": find["machine"]["instructions_saved"],
-            "effect": find["effect"]["machine_saved"],
+            "effect": effect.map(|it| &it["machine_saved"]),
+            "objections": find["objections"],
             "detail": document.detail(&find),
         });
         document.block("find", &row);

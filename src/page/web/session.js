@@ -7,6 +7,7 @@
  * @property {string} rule
  * @property {string} family
  * @property {string[]} status Whether LLVM has it, and where it gains.
+ * @property {string[]} objections
  * @property {boolean} hasPatch
  * @property {Map<string, number>} hits By project.
  * @property {number} saved
@@ -21,6 +22,7 @@ GLOSSARY.Finds = {
   "unchecked": "opt has not yet been run on the example.",
   "canonical": "It saves IR instructions, so it suits every target.",
   "target-specific": "It saves only machine instructions.",
+  "objections": "What a reviewer of a pull request would hold against it.",
   "rank": "Its place in the catalogue.",
   "hits": "How often the pattern occurs in the corpus.",
   "saved per hit": "IR instructions that the rule saves on its example.",
@@ -31,6 +33,7 @@ GLOSSARY.Finds = {
 /** @type {Find[]} */
 const FINDS = blocks("find").map((it, at) => ({
   ...it,
+  objections: [...it.objections, ...(it.effect < 0 ? ["more machine code in the corpus"] : [])],
   rank: at + 1,
   hits: new Map(Object.entries(it.projectToHits)),
   status: [it.isNew === null ? "unchecked" : it.isNew ? "new" : "known", it.isCanonical ? "canonical" : "target-specific"],
@@ -46,23 +49,25 @@ const placeText = (it) => `@${it.function} at ${it.file}${it.line ? `:${it.line}
 const placeItem = (place, more = "") => element("li", {}, withRemark(wrapping(place.label ?? place.function), placeText(place) + more));
 
 /** @type {(entry: Detail, find: Find) => HTMLElement} */
-function findFacts(entry, { status }) {
+function findFacts(entry, { status, objections }) {
   const { novelty, effect } = entry;
-  const objections = [...entry.objections ?? [], ...(novelty?.is_undone ? ["InstCombine turns @tgt back into @src, so adding the fold there would loop."] : [])];
+  const warning = (/** @type {string} */ text) => element("span", { className: "warning" }, text);
   return facts([
     ["status", withRemark(status[0] + (novelty ? ` to LLVM ${novelty.llvm_version}` : ""), meaning(status[0]))],
     ["scope", explained(status[1])],
-    ["objections", objections.length > 0 && element("div", { className: "warning" }, ...objections.map((it) => element("div", {}, it)))],
+    ["objections", objections.length > 0 && warning(objections.join("; "))],
+    ["warning", novelty?.is_undone && warning("InstCombine turns @tgt back into @src, so adding the fold there would loop.")],
     ["proved at widths", entry.proved_widths || "those of the example"],
     ["open at widths", entry.open_widths && withRemark(entry.open_widths, "The proof was given up there, and no counterexample is known.")],
     ["general proof", entry.proof_verdict],
     ["guard", entry.guard_note],
-    ["variants", entry.variants?.join(", ")],
+    ["variants", entry.variants.join(", ")],
     ["must have one use", entry.one_use.join(", ")],
     ["flags that survive", entry.flags.join(", ")],
-    ["effect", effect && withRemark(
+    ["patch fires at", effect && counted(effect.occurrences, "occurrence")],
+    ["effect", effect?.functions.length > 0 && withRemark(
       `${NUMBER.format(effect.ir_saved)} IR and ${NUMBER.format(effect.machine_saved)} machine instructions saved`,
-      `The patch fires at ${counted(effect.occurrences, "occurrence")}. ${effect.regressions} of ${counted(effect.functions.length, "function")} got longer.`)],
+      `After opt -O3 and llc. ${effect.regressions} of ${counted(effect.functions.length, "function")} got longer.`)],
   ]);
 }
 
@@ -87,7 +92,7 @@ function assembly({ llc_flags, instructions_saved, source, target }, at) {
 /** @type {(find: Find) => Promise<Child[]>} */
 async function findDetail(find) {
   const entry = await detailAt(find.detail);
-  const machines = [entry.machine, ...entry.assembly ?? []].filter(Boolean);
+  const machines = [entry.machine, ...entry.assembly].filter(Boolean);
   const patch = copyable("patch for InstCombine", entry.patch) ?? element("p", { className: "faint" }, "There is no C++ patch for this rule.");
   return [
     sides(element("div", {}, copyable("rule", entry.rule), findFacts(entry, find)), patch),
@@ -100,7 +105,7 @@ async function findDetail(find) {
 /** @type {(pattern: RegExp) => (find: Find) => boolean} */
 const findHolds = (pattern) => (find) => {
   const entry = loadedDetail(find.detail);
-  return holds([find.status, [...find.hits.keys()], entry, entry.places.map(placeText)], pattern);
+  return holds([find.status, find.objections, [...find.hits.keys()], entry, entry.places.map(placeText)], pattern);
 };
 
 /** @type {(finds: Find[]) => Find[]} */
@@ -121,6 +126,7 @@ const SESSION_VIEWS = [
     columns: [
       { title: "find", value: (it) => it.name, cell: (it) => withRemark(it.name, element("code", {}, it.rule.replace(`(rule ${it.name}`, "(rule"))) },
       { title: "status", value: (it) => it.status.join(), cell: ({ status }) => element("span", {}, term(status[0]), ", ", term(status[1])) },
+      { title: "objections", value: (it) => it.objections.join("; ") },
       { title: "patch", value: (it) => (it.hasPatch ? "C++" : "") },
       figure("rank", (it) => it.rank, false),
       figure("projects", (it) => it.hits.size, false),
@@ -164,6 +170,7 @@ await start({
     { name: "project", choices: projectsOf(FINDS), admits: (it, value) => it.hits.has(value) },
     { name: "family", choices: distinct(FINDS.map((it) => it.family)), admits: (it, value) => it.family === value },
     { name: "status", choices: distinct(FINDS.flatMap((it) => it.status)), admits: (it, value) => it.status.includes(value) },
+    { name: "objection", choices: distinct(["none", ...FINDS.flatMap((it) => it.objections)]), admits: (it, value) => (it.objections.length ? it.objections.includes(value) : value === "none") },
   ],
   views: SESSION_VIEWS,
 });

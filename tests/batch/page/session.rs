@@ -24,7 +24,7 @@ fn a_find_shows_its_rule_proof_assembly_occurrences_and_patch() {
     page.click(".row", "");
     page.reload();
     let find = finds.iter().find(|it| it["project_to_hits"]["one"] == 2).unwrap();
-    for field in ["rule", "example", "proof", "test"] {
+    for field in ["rule", "patch", "example", "proof", "test"] {
         assert_eq!(find[field], page.copy(field));
     }
     assert_has(&page.text(".assembly[open] del"), "andl");
