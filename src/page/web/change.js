@@ -116,7 +116,7 @@ async function changeDetail(change, more = []) {
   const others = Object.entries(detail).filter(([name]) => !SHOWN_APART.includes(name));
   const rules = [...new Set(kind.rules)].map((rule) => withRemark(rule, causeText(rule) && causeCell(rule)));
   const known = facts([
-    ["function", symbolText(owner)],
+    ["function", withRemark(wrapping(owner.label), symbolText(owner))],
     ["source", change.source ?? "unknown: the module has no debug information for it"],
     ["saved", counted(change.saved, "IR instruction")],
     ["cost", withRemark(costText(change), change.model !== "ir" && "An estimate, by the target's cost table.")],
