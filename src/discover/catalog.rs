@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::evidence::Evidence;
 use super::findings::{Effect, Machine, Novelty};
 use crate::discover::corpus::Place;
+use crate::page::session_page;
 
 const CATALOG_VERSION: u32 = 1;
 
@@ -263,9 +264,13 @@ impl Catalog {
         let rules = rule_file(by_family.into_iter().sorted_by_key(|it| it.0).map(family));
         let json =
             serde_json::to_string_pretty(self).expect("a catalog has only text as keys") + "\n";
-        let summaries =
-            [("found.rules", rules), ("catalog.md", self.tables()), ("catalog.json", json)]
-                .map(|(name, text)| (name.into(), text));
+        let summaries = [
+            ("found.rules", rules),
+            ("catalog.md", self.tables()),
+            ("catalog.json", json),
+            ("catalog.html", session_page(&self.folds)),
+        ]
+        .map(|(name, text)| (name.into(), text));
         let notable = self.folds.iter().filter(|it| {
             it.is_new() || it.machine.as_ref().is_some_and(|it| it.instructions_saved > 0)
         });

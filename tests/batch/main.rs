@@ -1,6 +1,7 @@
 //! `batch`, the cache, `compare`, `merge`, `harvest`, `cc`, the write guard and installation, as a user
 //! runs them.
 
+mod browser;
 mod builds;
 mod cache;
 mod cc;
@@ -12,6 +13,7 @@ mod install;
 mod interrupt;
 mod locks;
 mod page;
+mod pairs;
 mod run;
 mod shards;
 mod sums;
