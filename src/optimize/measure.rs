@@ -83,7 +83,7 @@ impl Job<'_> {
             }
         }
         decide(&backend.tools, insists, &mut contests, entries);
-        let is_thorough = engine.effort == Effort::Max || std::env::var("TH").is_ok();
+        let is_thorough = engine.effort == Effort::Max;
         contests
             .iter_mut()
             .filter(|it| it.best.is_some() && !is_thorough)
@@ -111,10 +111,6 @@ impl Job<'_> {
         original: Assembly,
     ) -> Result<Contest, Error> {
         let (rounds, room) = if engine.effort == Effort::Max { MAX_BUDGET } else { FAST_BUDGET };
-        let (rounds, room) = (
-            std::env::var("RO").map_or(rounds, |it| it.parse().unwrap()),
-            std::env::var("RM").map_or(room, |it| it.parse().unwrap()),
-        ); //DBG
         let rounds = (room / first.report.counts.instructions_before).clamp(2, rounds);
         // Changes of one kind tend to win or lose together.
         let kinds = first.report.changes.iter().map(|it| (it.found_by as u8, it.kind()));

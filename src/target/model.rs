@@ -293,17 +293,13 @@ impl Model {
     /// The estimated gain under which a change is likely to be noise. In the middle of a function
     /// the table also misses register pressure, folded loads and what is known of the inputs.
     fn margin(&self, usage: Use, is_shorter: bool) -> Cost {
-        static M: std::sync::LazyLock<[Cost; 4]> = std::sync::LazyLock::new(|| {
-            [("M1", 100), ("M2", 1100), ("M3", 1100), ("M4", 2200)]
-                .map(|(n, d)| std::env::var(n).map_or(d, |it| it.parse().unwrap()))
-        }); //DBG
         match (usage, is_shorter, self.is_judged) {
             (Use::Result, true, _) => 0,
             (Use::Result, false, _) => 200,
-            (_, true, true) => M[0],
-            (_, false, true) => M[1],
-            (_, true, false) => M[2],
-            (_, false, false) => M[3],
+            (_, true, true) => 100,
+            (_, false, true) => 1100,
+            (_, true, false) => 1100,
+            (_, false, false) => 2200,
         }
     }
 

@@ -48,10 +48,7 @@ impl Proposer<'_> {
 
     /// Whether any IR that goes is worth a try. The back end may yet refuse it.
     pub(crate) fn is_bold(&self) -> bool {
-        self.counts_ir()
-            || (self.model.goal() == Goal::Size
-                && self.model.is_judged()
-                && std::env::var("NB").is_err())
+        self.counts_ir() || (self.model.goal() == Goal::Size && self.model.is_judged())
     }
 
     pub(crate) fn counts_ir(&self) -> bool {
