@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::gate::axioms::Axiom;
-use crate::rules::RuleSet;
+use crate::rules::{Entry, RuleSet};
 
 /// The steps that are no rule of a file. A line has one or more names, a colon, and a sentence.
 const FOLDS: &str = include_str!("folds.txt");
@@ -38,5 +38,5 @@ fn builtin(name: &str) -> Option<String> {
     let fold = folds.find(|(names, _)| names.split(' ').any(|it| it == name));
     fold.map(|(_, sentence)| sentence.to_string())
         .or_else(|| Axiom::named(name).map(|it| format!("{} ({})", it.statement, it.source)))
-        .or_else(|| RuleSet::builtin().named(name).map(|it| it.text.clone()))
+        .or_else(|| Entry::builtin().find(|it| it.name() == name).map(|it| it.rule().text.clone()))
 }

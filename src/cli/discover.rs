@@ -134,7 +134,8 @@ fn search(args: &Args, tools: &Tools) -> Result<Status, Error> {
         Ok(())
     };
     let is_over = || deadline.is_some_and(|it| Instant::now() >= it);
-    let (rules, effort) = (engine.rules(model.goal()).collect(), options.effort);
+    let (rules, effort) =
+        (engine.rules(model.goal()).map(|it| it.rule().clone()).collect(), options.effort);
     let mut discovery =
         Discovery { session: &mut session, rules, model, effort, shard: args.shard, memo, tools };
     let left = with_last_words(

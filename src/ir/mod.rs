@@ -71,4 +71,3 @@ pub(crate) use print::{
 };
 pub(crate) use splice::{Edits, write_module};
 pub(crate) use stencil::{Read, Stencil};
-pub(crate) use vector::MAX_LANES;

@@ -177,7 +177,7 @@ pub(super) fn simple(ty: &Ty) -> Option<Type> {
         Shape::Int(width) => Type::Int(width),
         Shape::Float(width, "half" | "float" | "double") => Type::Float(width),
         Shape::Pointer(0) => Type::Pointer,
-        Shape::Vector(count, ref lane) if count <= super::vector::MAX_LANES.into() => {
+        Shape::Vector(count, ref lane) if count <= crate::semantics::MAX_LANES.into() => {
             Type::Vector(count as u32, simple(lane).filter(|it| *it != Type::Pointer)?.into())
         }
         _ => return None,

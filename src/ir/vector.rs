@@ -12,9 +12,8 @@ use super::function::{Function, InstId, Value, Vectors};
 use super::ids::VectorId;
 use super::module::Module;
 use crate::error::Fault;
+use crate::semantics::MAX_LANES;
 use crate::semantics::{Literal, Size, Sort};
-
-pub(crate) const MAX_LANES: u32 = 64;
 
 /// How the architectures start that are little-endian unless they end in `eb` or `be`.
 const LITTLE_ENDIAN: [&str; 15] = [

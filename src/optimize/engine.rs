@@ -9,7 +9,7 @@ use super::Options;
 use crate::error::Error;
 use crate::gate::region::{Region, Replacement};
 use crate::ir::Dialect;
-use crate::rules::{Rule, RuleSet};
+use crate::rules::{Entry, RuleSet};
 use crate::search::egraph::Book;
 use crate::search::{Effort, Outcome, Plan, search};
 use crate::solve::forget_answers;
@@ -26,7 +26,7 @@ pub(crate) struct Engine {
     pub(crate) plan: Plan,
     pub(super) effort: Effort,
     pub(crate) options: Options,
-    rules: RuleSet,
+    rules: Vec<Entry>,
     /// Without and with the rules that undo LLVM's canonical form.
     books: [OnceLock<Book>; 2],
     key_to_outcome: Mutex<FxHashMap<Key, Arc<OnceLock<Outcome>>>>,
@@ -34,26 +34,23 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub(crate) fn new(options: &Options) -> Result<Engine, Error> {
-        let mut rules =
-            if options.no_builtin_rules { RuleSet::default() } else { RuleSet::builtin().clone() };
-        for path in &options.rules {
-            rules.merge(&RuleSet::load_checked(path)?)?;
-        }
         Ok(Engine {
             plan: Plan::new(options.effort, options.prover),
             effort: options.effort,
             options: options.clone(),
-            rules,
+            rules: rules(options)?,
             books: Default::default(),
             key_to_outcome: Mutex::default(),
         })
     }
 
     /// The rules for machines come last, as a graph that is full takes no more.
-    pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Arc<Rule>> {
-        let all = self.rules.rules().iter();
-        let for_machines = all.clone().filter(move |rule| rule.is_for_machines && goal != Goal::Ir);
-        all.filter(|rule| !rule.is_for_machines).chain(for_machines).cloned()
+    pub(crate) fn rules(&self, goal: Goal) -> impl Iterator<Item = Entry> {
+        let of_kind = |is_for_machines: bool| {
+            self.rules.iter().filter(move |it| it.outline().is_for_machines == is_for_machines)
+        };
+        let for_machines = (goal != Goal::Ir).then(|| of_kind(true));
+        of_kind(false).chain(for_machines.into_iter().flatten()).cloned()
     }
 
     pub(crate) fn book(&self, goal: Goal) -> &Book {
@@ -108,4 +105,16 @@ impl Engine {
             search(region, model, *dialect, self.book(goal), &plan)
         }))
     }
+}
+
+fn rules(options: &Options) -> Result<Vec<Entry>, Error> {
+    let mut set = match options.no_builtin_rules {
+        true => RuleSet::default(),
+        false if options.rules.is_empty() => return Ok(Entry::builtin().collect()),
+        false => RuleSet::builtin().clone(),
+    };
+    for path in &options.rules {
+        set.merge(&RuleSet::load_checked(path)?)?;
+    }
+    Ok(set.rules().iter().cloned().map(Entry::Read).collect())
 }

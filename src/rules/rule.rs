@@ -5,8 +5,9 @@
 //! and the left side is neither poison nor undefined, the right side is defined, not poison, and equal.
 //! Guards, and parts of the right side that read only constants, have the total semantics.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::error::{Error, Fault};
@@ -18,7 +19,7 @@ use crate::semantics::{
 /// A set of nodes that have one width, or one number of lanes: an index into `Rule::classes`.
 pub(crate) type Class = usize;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Rule {
     pub(crate) name: String,
     /// The left side, without `freeze`. Its root is an operator, unless that was all it had.
@@ -38,11 +39,12 @@ pub(crate) struct Rule {
     pub(super) nodes: Vec<Node>,
     pub(super) lhs: NodeId,
     pub(super) rhs: NodeId,
+    #[serde(skip)]
     pub(super) source: Arc<Source>,
     pub(super) offset: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pattern {
     pub(crate) kind: PatternKind,
     pub(crate) class: Class,
@@ -51,7 +53,7 @@ pub(crate) struct Pattern {
 }
 
 /// Variables are indices into `Rule::variables`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum PatternKind {
     Value(usize),
     Constant(usize),
@@ -61,7 +63,7 @@ pub(crate) enum PatternKind {
 }
 
 /// A constant that depends on nothing but its own width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Literal {
     Natural(u128),
     /// The magnitude of a number below zero.
@@ -75,14 +77,14 @@ pub(crate) enum Literal {
     Float(u128),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Variable {
     /// With its `?` or `#`.
     pub(crate) name: String,
     pub(crate) class: Class,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Guard {
     pub(crate) text: String,
     /// Whether this is the `(eq #fresh EXPRESSION)` of a computed constant on the left side.
@@ -97,7 +99,7 @@ pub(crate) struct Guard {
 }
 
 /// A guard that says what a variable is not.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Promise {
     pub(crate) variable: usize,
     pub(crate) not_poison: bool,
@@ -130,18 +132,18 @@ pub(crate) struct Instance {
     pub(super) lane: Option<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Source {
     pub(super) file: String,
     pub(super) text: String,
     /// The offset of each line feed.
-    pub(super) line_ends: Vec<usize>,
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 pub(super) type NodeId = usize;
 
 /// A part of a rule. Operands come before their users.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Node {
     pub(super) kind: NodeKind,
     pub(super) class: Class,
@@ -149,7 +151,7 @@ pub(super) struct Node {
     pub(super) args: SmallVec<[u16; 4]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum NodeKind {
     Variable(usize),
     Literal(Literal),
@@ -183,6 +185,15 @@ impl Literal {
     }
 }
 
+impl Source {
+    /// Bytes that are not UTF-8 are replaced: a comment may hold them, and no keyword does.
+    pub(super) fn new(file: &str, bytes: &[u8]) -> Source {
+        let text = &*String::from_utf8_lossy(bytes);
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_string();
+        Source { file: file.to_string(), text, line_ends: OnceLock::new() }
+    }
+}
+
 impl Variable {
     pub(crate) fn is_constant(&self) -> bool {
         self.name.starts_with('#')
@@ -192,7 +203,9 @@ impl Variable {
 impl Rule {
     /// The file and the line.
     pub(crate) fn location(&self) -> (&str, usize) {
-        (&self.source.file, self.source.line_ends.partition_point(|&end| end < self.offset) + 1)
+        let Source { file, text, line_ends } = &*self.source;
+        let ends = line_ends.get_or_init(|| text.match_indices('\n').map(|it| it.0).collect());
+        (file, ends.partition_point(|&end| end < self.offset) + 1)
     }
 
     /// Whether it names vectors or the wave. Any other rule speaks of scalars, and of each lane alike.

@@ -5,27 +5,22 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
 use super::check::{Policy, check};
+use super::entry::Entry;
 use super::expand;
 use super::rule::{Rule, Source};
 use crate::error::Error;
 use crate::files::input::{MAX_RULE_FILE_BYTES, read_file};
 
-static BUILTIN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
-
 static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
     let mut set = RuleSet::default();
-    let files = BUILTIN_FILES.files().filter(|file| is_rule_file(file.path()));
-    for file in files.sorted_by_key(|file| file.path()) {
-        let added = set.read(&format!("rules/{}", file.path().display()), file.contents());
-        added.unwrap_or_else(|error| panic!("a built-in rule is malformed: {error}"));
-    }
+    let added = Entry::builtin().try_for_each(|it| set.add(it.rule().clone()));
+    added.unwrap_or_else(|error| panic!("a built-in rule is malformed: {error}"));
     set
 });
 
@@ -101,13 +96,10 @@ impl RuleSet {
         self.name_to_index.get(name).map(|&index| &*self.rules[index])
     }
 
-    /// Bytes that are not UTF-8 are replaced: a comment may hold them, and no keyword does.
     pub(crate) fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
-        let text = &*String::from_utf8_lossy(bytes);
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let source = Arc::new(Source { file: file.to_string(), text: text.to_string(), line_ends });
-        let rules = expand::rules(&source).map_err(|fault| fault.located(file, text.as_bytes()))?;
+        let source = Arc::new(Source::new(file, bytes));
+        let rules =
+            expand::rules(&source).map_err(|fault| fault.located(file, source.text.as_bytes()))?;
         rules.into_iter().try_for_each(|rule| self.add(Arc::new(rule)))
     }
 

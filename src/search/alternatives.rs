@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::gate::region::{Note, Region};
 use crate::ir::Dialect;
-use crate::rules::RuleSet;
+use crate::rules::Entry;
 use crate::search::candidates::Draft;
 use crate::search::egraph::{Book, Graph};
 use crate::search::extract::programs;
@@ -31,7 +31,7 @@ pub(crate) struct Rivals {
 
 impl Rivals {
     pub(crate) fn new() -> Rivals {
-        let book = Book::new(RuleSet::builtin().rules().iter().cloned());
+        let book = Book::new(Entry::builtin());
         Rivals { book, plan: Plan::new(Effort::Fast, Prover::default()) }
     }
 

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use crate::gate::judge::{Candidate, Judge, Objection, Proof};
-use crate::gate::reals::is_arithmetic;
 use crate::gate::region::Region;
 use crate::search::best::Tally;
 use crate::search::candidates::Draft;
@@ -41,7 +40,10 @@ pub(crate) fn loose_terms(region: &Region) -> Vec<TermId> {
     let is_loose = |id: &TermId| match region.terms[*id].head {
         Head::Op(Op::FNeg, _) => *id != region.root,
         Head::Op(op, own) => {
-            region.dies(*id) && is_arithmetic(op) && op.is_float_math() && own.intersects(shared)
+            region.dies(*id)
+                && op.is_real_arithmetic()
+                && op.is_float_math()
+                && own.intersects(shared)
         }
         _ => false,
     };

@@ -5,6 +5,7 @@ use bitflags::bitflags;
 bitflags! {
     /// Promises that make a result poison when they are broken.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[derive(serde::Serialize, serde::Deserialize)]
     pub(crate) struct Flags: u16 {
         const NUW = 1;
         const NSW = 2;

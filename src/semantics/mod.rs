@@ -42,3 +42,5 @@ pub(crate) use sort::Sort;
 
 /// The widest integer that is modelled.
 pub(crate) const MAX_WIDTH: u32 = 128;
+/// The most lanes of a vector that is modelled.
+pub(crate) const MAX_LANES: u32 = 64;

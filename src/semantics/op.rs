@@ -62,6 +62,7 @@ macro_rules! operators {
     })*) => {
         /// A modelled operator.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub(crate) enum Op { $($($op,)*)* }
 
         impl Op {

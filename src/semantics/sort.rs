@@ -30,6 +30,12 @@ impl Op {
         self.family() == Family::FloatMath
     }
 
+    /// Whether it has a meaning on the real numbers here.
+    pub(crate) fn is_real_arithmetic(self) -> bool {
+        use Op::{FAbs, FAdd, FDiv, FMul, FMulAdd, FNeg, FSub, Fma, Sqrt};
+        matches!(self, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | FNeg | FAbs)
+    }
+
     /// `None` where it is that of the operands.
     pub(crate) fn result_sort(self) -> Option<Sort> {
         match self {

@@ -1,6 +1,6 @@
 //! The shipped tables, and which of them suits a triple, a CPU and its features.
 //!
-//! Invariant: a table is parsed when it is first used, and once.
+//! Invariant: the tables were read when peepsat was built. One is unpacked when it is first used.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::table::Table;
 
-static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/target/tables");
+static FILES: Dir = include_dir!("$OUT_DIR/tables");
 
 /// A table in use.
 #[derive(Debug)]
@@ -49,7 +49,8 @@ impl Variant {
     /// Within an architecture, the plainest variant is first.
     pub(crate) fn all() -> &'static [Variant] {
         static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
-            serde_json::from_slice(contents("index.json")).expect("the tests read the index")
+            serde_json::from_str(include_str!("tables/index.json"))
+                .expect("the tests read the index")
         });
         &ALL
     }
@@ -76,16 +77,12 @@ impl Variant {
 
     pub(super) fn machine(&self) -> Arc<Machine> {
         let load = || {
-            let file = format!("{}.costs", self.name);
-            let table = Table::parse(&file, contents(&file)).expect("the tests read every table");
+            let packed = FILES.get_file(&self.name).expect("the tests unpack every table");
+            let table = postcard::from_bytes(packed.contents()).expect("the build script wrote it");
             Machine::new(self.name.clone(), table)
         };
         self.machine.get_or_init(load).clone()
     }
-}
-
-fn contents(file: &str) -> &'static [u8] {
-    FILES.get_file(file).map_or(&[], |file| file.contents())
 }
 
 /// One name for all the spellings of an architecture that has tables.

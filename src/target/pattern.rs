@@ -53,7 +53,19 @@ words! {
 }
 
 /// Up to 16 words, a byte each, with the last word lowest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub(super) struct Pattern(u128);
 
 /// Joins words, operators, patterns and optional ones into a pattern.

@@ -8,6 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::pattern::Pattern;
 use crate::error::{Error, Fault};
@@ -19,7 +20,7 @@ const VERSION: &str = "2";
 const MAX_NUMBER: f64 = 10_000.0;
 
 /// What one operator costs alone, in thousandths.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Row {
     /// Instructions.
     pub(super) size: i32,
@@ -30,7 +31,7 @@ pub(super) struct Row {
 }
 
 /// The costs of one target.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Table {
     pub(super) triple: String,
     pub(super) cpu: String,

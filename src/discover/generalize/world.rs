@@ -41,7 +41,7 @@ impl World {
                 let width = template.width_in(&mix, slot.class);
                 let is_twin = |it: &Slot| (it.class, it.value) == (slot.class, slot.value);
                 let earlier = template.slots.iter().position(is_twin).and_then(|it| slots.get(it));
-                let is_free = index / groups.len() % 4 == 0;
+                let is_free = (index / groups.len()).is_multiple_of(4);
                 let value = match earlier.filter(|_| !is_free && rng.bool()) {
                     Some(&twin) => twin,
                     None if is_float(slot.class) => like_float(&mut rng, slot, width),

@@ -74,7 +74,7 @@ impl Test {
         &mut self,
         tools: &Tools,
         cases: &[Case],
-        write: &dyn Fn(&Case, &Sample, [&str; 2]) -> Option<String>,
+        write: &impl Fn(&Case, &Sample, [&str; 2]) -> Option<String>,
         is_forced: bool,
     ) -> Result<Vec<Option<(Sample, bool)>>, Error> {
         let names =

@@ -12,12 +12,6 @@ pub(super) struct Expression<'t> {
     pub(super) leaves: Vec<TermId>,
 }
 
-/// Whether `op` has a meaning on the real numbers here.
-pub(crate) fn is_arithmetic(op: Op) -> bool {
-    use Op::{FAbs, FAdd, FDiv, FMul, FMulAdd, FNeg, FSub, Fma, Sqrt};
-    matches!(op, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | FNeg | FAbs)
-}
-
 impl<'t> Expression<'t> {
     /// A negation is exact, so it is seen through even if it is kept.
     pub(super) fn of(terms: &'t Terms, root: TermId, is_kept: impl Fn(TermId) -> bool) -> Self {
@@ -25,7 +19,7 @@ impl<'t> Expression<'t> {
         let mut reached = vec![root];
         for id in terms.cone(&[root]).into_iter().rev() {
             let is_open = |op: Op| {
-                op == Op::FNeg || ((is_arithmetic(op) || op == Op::Freeze) && !is_kept(id))
+                op == Op::FNeg || ((op.is_real_arithmetic() || op == Op::Freeze) && !is_kept(id))
             };
             if !reached.contains(&id) {
                 continue;

@@ -8,7 +8,6 @@ mod permission;
 mod reading;
 
 use self::expression::Expression;
-pub(crate) use self::expression::is_arithmetic;
 use crate::semantics::Flags;
 use crate::semantics::term::{TermId, Terms};
 use crate::solve::{Budget, Equality, Equation};

@@ -4,13 +4,12 @@ use smallvec::SmallVec;
 
 use super::state::{Lowering, PROMISES, Part, Place, Reads, clash};
 use crate::error::Fault;
-use crate::gate::reals::is_arithmetic;
-use crate::ir::MAX_LANES;
 use crate::rules::rule::{Literal, NodeId, NodeKind, Variable};
 use crate::rules::scope::Scope;
 use crate::rules::sexp::{MAX_DEPTH, Sexp};
 use crate::rules::slips::{self, suggestion};
 use crate::rules::typing::Slot;
+use crate::semantics::MAX_LANES;
 use crate::semantics::{Flags, Format, MAX_WIDTH, Op};
 
 const MAX_NODES: usize = 4000;
@@ -204,8 +203,11 @@ impl Lowering {
             let hint = slips::for_operator(family, head, place.definitions.keys().copied());
             return fault(format!("unknown {what} `{head}`{hint}"));
         };
-        let licences =
-            if is_arithmetic(op) && place.part == Part::Left { Flags::AFN } else { Flags::REWRITE };
+        let licences = if op.is_real_arithmetic() && place.part == Part::Left {
+            Flags::AFN
+        } else {
+            Flags::REWRITE
+        };
         let allowed = if op == Op::Select { Flags::MATH } else { op.allowed_flags() } - licences;
         if !allowed.contains(flags) {
             return fault(format!("`{head}` takes no flag{}", (flags - allowed).spelled()));

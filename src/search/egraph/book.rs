@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::rules::{Instance, Pattern, PatternKind, Rule};
+use crate::rules::{Entry, Instance, Need, Outline, Rule, Shelf};
 use crate::semantics::Op;
 
 pub(super) type Widths = SmallVec<[u32; 6]>;
@@ -22,40 +22,31 @@ pub(crate) struct Book {
     root_to_needs: Vec<Vec<[u8; 3]>>,
 }
 
-/// The rules that a graph gets.
-#[derive(Clone, Copy)]
-pub(super) enum Shelf {
-    Scalars,
-    /// Those that cross lanes. The others have the region of a lane.
-    Vectors,
-    /// Those that hold only over the real numbers.
-    Reals,
-}
-
 pub(super) struct Page {
-    pub(super) rule: Arc<Rule>,
+    entry: Entry,
     widths_to_instance: RwLock<FxHashMap<Widths, Option<Arc<Instance>>>>,
 }
 
 impl Book {
-    pub(crate) fn new(rules: impl IntoIterator<Item = Arc<Rule>>) -> Book {
+    pub(crate) fn new(rules: impl IntoIterator<Item = impl Into<Entry>>) -> Book {
         let mut root_to_pages: Vec<Vec<Page>> =
             (0..3 * Op::ALL.len()).map(|_| Vec::new()).collect();
         let mut root_to_needs = vec![Vec::new(); root_to_pages.len()];
-        for rule in rules {
-            let PatternKind::Op(root, args) = &rule.pattern.kind else { continue };
-            let needs = |position: usize| {
-                (args.get(position).map_or(0, need) | ANYTHING).trailing_zeros() as u8
+        for entry in rules.into_iter().map(Into::into) {
+            let Outline { root: Need::Op(root), operands, shelf: kind, .. } = entry.outline()
+            else {
+                continue;
             };
-            root_to_needs[shelf(*root, Shelf::of(&rule))].push(std::array::from_fn(needs));
-            root_to_pages[shelf(*root, Shelf::of(&rule))]
-                .push(Page { widths_to_instance: RwLock::default(), rule: rule.clone() });
+            let needs = operands.map(|it| (bits(it) | ANYTHING).trailing_zeros() as u8);
+            root_to_needs[shelf(root, kind)].push(needs);
+            root_to_pages[shelf(root, kind)]
+                .push(Page { entry, widths_to_instance: RwLock::default() });
         }
         Book { root_to_pages, root_to_needs }
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.root_to_pages.iter().flatten().any(|page| page.rule.name == name)
+        self.root_to_pages.iter().flatten().any(|page| page.entry.name() == name)
     }
 
     /// The pages that might match at `op`, where `held` is the contents of each operand.
@@ -79,24 +70,18 @@ impl Book {
 }
 
 impl Page {
+    pub(super) fn rule(&self) -> &Rule {
+        self.entry.rule()
+    }
+
     pub(super) fn instance(&self, widths: &Widths) -> Option<Arc<Instance>> {
         const SOUND: &str = "no thread panics while it holds the lock";
         if let Some(known) = self.widths_to_instance.read().expect(SOUND).get(widths) {
             return known.clone();
         }
-        let instance = self.rule.instantiate(widths).map(Arc::new);
+        let instance = self.rule().instantiate(widths).map(Arc::new);
         self.widths_to_instance.write().expect(SOUND).insert(widths.clone(), instance.clone());
         instance
-    }
-}
-
-impl Shelf {
-    fn of(rule: &Rule) -> Shelf {
-        match rule.crosses_lanes() {
-            true => Shelf::Vectors,
-            false if rule.is_over_reals() => Shelf::Reals,
-            false => Shelf::Scalars,
-        }
     }
 }
 
@@ -104,10 +89,10 @@ fn shelf(root: Op, kind: Shelf) -> usize {
     3 * root as usize + kind as usize
 }
 
-pub(super) fn need(pattern: &Pattern) -> u128 {
-    match pattern.kind {
-        PatternKind::Value(_) => 0,
-        PatternKind::Constant(_) | PatternKind::Literal(_) | PatternKind::Poison => CONSTANT,
-        PatternKind::Op(op, ..) => op.bit(),
+pub(super) fn bits(need: Need) -> u128 {
+    match need {
+        Need::Anything => 0,
+        Need::Constant => CONSTANT,
+        Need::Op(op) => op.bit(),
     }
 }

@@ -8,13 +8,13 @@ use egg::{Id, Language};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::book::{Book, Page, Shelf};
+use super::book::{Book, Page};
 use super::guard::Binding;
 use super::known::Known;
 use super::matcher::{Match, contents, matches};
 use super::node::{Class, Egraph, Inputs, Node, unite};
 use crate::gate::region::Region;
-use crate::rules::Instance;
+use crate::rules::{Instance, Shelf};
 use crate::search::candidates::Draft;
 use crate::search::extract::{Choice, Classes};
 use crate::search::samples::Samples;
@@ -126,7 +126,7 @@ impl<'a> Graph<'a> {
             let mut changed = false;
             for (page, root, found) in self.search(book) {
                 if self.egraph.total_size() < most_nodes
-                    && seen.insert((&page.rule.name, root, found.clone()))
+                    && seen.insert((&page.rule().name, root, found.clone()))
                 {
                     self.work += 1;
                     changed |= self.apply(page, root, &found, limits.conjectures);
@@ -196,7 +196,7 @@ impl<'a> Graph<'a> {
             None if self.egraph.analysis.is_wide => Shelf::Vectors,
             None => Shelf::Scalars,
         };
-        let is_licensed = |it: &&Page| self.loose.is_none() || flags.contains(it.rule.flags());
+        let is_licensed = |it: &&Page| self.loose.is_none() || flags.contains(it.rule().flags());
         for id in self.reachable().into_iter().filter(|&id| !self.egraph[id].data.is_constant()) {
             for (node, op) in
                 self.egraph[id].nodes.iter().filter_map(|node| Some((node, node.op()?)))
@@ -234,7 +234,7 @@ impl<'a> Graph<'a> {
         } else {
             root
         };
-        unite(&mut self.egraph, left, right, &page.rule.name)
+        unite(&mut self.egraph, left, right, &page.rule().name)
     }
 
     fn instantiate(

@@ -3,7 +3,7 @@
 use egg::{Id, Language};
 use smallvec::{SmallVec, smallvec};
 
-use super::book::{CONSTANT, Page, Widths, need};
+use super::book::{CONSTANT, Page, Widths, bits};
 use super::node::{Egraph, Node};
 use crate::rules::{Pattern, PatternKind};
 use crate::semantics::{Literal, Size};
@@ -27,7 +27,7 @@ pub(super) fn contents(egraph: &Egraph, id: Id) -> u128 {
 
 /// The matches of `page` whose root is `node`.
 pub(super) fn matches(egraph: &Egraph, page: &Page, node: &Node) -> Vec<Match> {
-    let rule = &page.rule;
+    let rule = page.rule();
     let widths = rule.classes.iter().map(|fixed| fixed.unwrap_or(0)).collect();
     let state = Match { classes: smallvec![None; rule.variables.len()], widths };
     let mut matcher = Matcher { egraph, state, pending: SmallVec::new(), found: Vec::new() };
@@ -84,8 +84,10 @@ impl<'a> Matcher<'a> {
         let PatternKind::Op(op, args) = &pattern.kind else { return };
         let mut ids: SmallVec<[Id; 4]> = node.children().into();
         for _ in 0..if op.commutes() && ids[0] != ids[1] { 2 } else { 1 } {
-            let could_match =
-                args.iter().zip(&ids).all(|(arg, &id)| need(arg) & !contents(self.egraph, id) == 0);
+            let could_match = args
+                .iter()
+                .zip(&ids)
+                .all(|(arg, &id)| bits(arg.need()) & !contents(self.egraph, id) == 0);
             if could_match && self.found.len() < MAX_MATCHES {
                 let depth = self.pending.len();
                 self.pending.extend(args.iter().zip(ids.iter().copied()).rev());

@@ -49,7 +49,7 @@ impl Graph<'_> {
     }
 
     pub(crate) fn progress(&self, book: &Book, name: &str) -> Progress {
-        let found = self.search(book).into_iter().filter(|(page, ..)| page.rule.name == name);
+        let found = self.search(book).into_iter().filter(|(page, ..)| page.rule().name == name);
         found
             .map(|(page, root, found)| self.progress_of(page, root, &found))
             .max()
@@ -63,7 +63,7 @@ impl Graph<'_> {
         let mut binding = Binding::new(&self.egraph, &instance, found);
         Progress::Blocked(match binding.objection(root, self.assumptions(true)) {
             Some(Objection::Guard(index)) => {
-                format!("the guard {} failed", page.rule.guards[index].text)
+                format!("the guard {} failed", page.rule().guards[index].text)
             }
             Some(Objection::Flag(op, flags)) => format!(
                 "the guard `{}{}` failed: the flag may not hold",

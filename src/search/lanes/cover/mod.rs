@@ -192,7 +192,7 @@ impl<'s, 'a> Coverer<'s, 'a> {
                 }
             }
         }
-        (lanes.len() <= crate::ir::MAX_LANES as usize).then_some(lanes)
+        (lanes.len() <= crate::semantics::MAX_LANES as usize).then_some(lanes)
     }
 
     fn holders(&self, term: TermId) -> &[(TermId, usize)] {

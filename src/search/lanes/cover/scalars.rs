@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::Coverer;
-use crate::ir::{MAX_LANES, Type};
+use crate::ir::Type;
 use crate::search::lanes::algebra::{Home, Lane};
+use crate::semantics::MAX_LANES;
 use crate::semantics::term::TermId;
 use crate::semantics::{Flags, Op, mask};
 use crate::target::Goal;

@@ -1,12 +1,10 @@
-//! Finds a Z3 that is new enough, or downloads one, and links against it. It also hashes
-//! the source, so that the cache serves no result of other code.
+//! Finds a Z3 that is new enough, or downloads one, and links against it.
 //!
 //! The order is `PEEPSAT_Z3_DIR`, the system's Z3, then the pinned wheel that Z3's makers
 //! publish. The wheel is unpacked in the user's data folder, so that an installed binary
 //! outlives the build folder and the clearing of caches.
 
 use std::error::Error;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -21,9 +19,7 @@ const WHEEL_HASHES: [&str; 4] = [
     "e891d3a0e31f5899d3beed8345b4565787cb59d9e2bb205ec86a776674096e89",
 ];
 
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-env=PEEPSAT_SOURCE_HASH={:016x}", source_hash());
+pub(crate) fn link() {
     println!("cargo::rerun-if-env-changed=PEEPSAT_Z3_DIR");
     let library_dir = match env::var_os("PEEPSAT_Z3_DIR") {
         Some(dir) => fs::canonicalize(dir).map_err(Into::into),
@@ -42,22 +38,6 @@ fn main() {
              PEEPSAT_Z3_DIR to a folder that holds libz3 {OLDEST_SYSTEM_Z3} or later"
         ),
     }
-}
-
-/// Of the code, the built-in rules and tables, and the versions of the dependencies.
-fn source_hash() -> u64 {
-    let mut work = ["src", "rules", "Cargo.toml", "Cargo.lock"].map(PathBuf::from).to_vec();
-    work.iter().for_each(|path| println!("cargo::rerun-if-changed={}", path.display()));
-    let mut hasher = DefaultHasher::new();
-    while let Some(path) = work.pop() {
-        if let Ok(entries) = fs::read_dir(&path) {
-            work.extend(entries.flatten().map(|entry| entry.path()));
-            work.sort();
-        } else {
-            (&path, fs::read(&path).ok()).hash(&mut hasher);
-        }
-    }
-    hasher.finish()
 }
 
 fn system_z3_is_new_enough() -> bool {
