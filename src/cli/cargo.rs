@@ -3,7 +3,6 @@
 //! Stable rustc loads no plugin, but it can leave code generation to the linker, and lld does.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -12,7 +11,7 @@ use super::console::Status;
 use super::globals::Globals;
 use super::wrapper::{FLAGS_VARIABLE, Wrapper, command, home};
 use crate::error::Error;
-use crate::files::Guard;
+use crate::files::keep_program;
 use crate::target::llvm::Host;
 
 const WRAPPER_VARIABLE: &str = "RUSTC_WRAPPER";
@@ -59,13 +58,8 @@ fn script(before: &[OsString], after: &[OsString], salt: &OsString) -> Result<Pa
         [&b"#!/bin/sh\nexec "[..], &quoted(before), b" \"$@\" ", &quoted(after), b"\n"].concat();
     let hash = blake3::hash(&[text.as_bytes(), salt.as_encoded_bytes()].concat());
     // Rustc tells the kind of a linker by the end of its name.
-    let (folder, name) = (home()?.join("scripts"), format!("{}-clang", &hash.to_hex()[..16]));
-    let path = folder.join(name);
-    if !path.exists() {
-        std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        Guard::default().output("the script", &path)?.write(text)?;
-    }
-    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).map_err(Error::io(&path))?;
+    let path = home()?.join("scripts").join(format!("{}-clang", &hash.to_hex()[..16]));
+    keep_program(&path, || Ok(text))?;
     Ok(path)
 }
 

@@ -81,9 +81,8 @@ pub(crate) fn enumerate(operators: u128, size: usize) -> Result<Vec<Pattern>, Er
                     .fold(poison_lanes(op, flags, term.width, &columns), |any, it| any | it.poison);
                 let (width, column, id) =
                     (term.width, value_column(op, term.width, &columns), terms.intern(term));
-                let region = Fold::new(&terms, id, id, |_, term| term)
-                    .map(|fold| Pattern::new(fold.region().into_pattern()));
-                patterns.extend(region.filter(|it| keys.insert(it.key.clone())));
+                let pattern = Pattern::new(Fold::region_of(&terms, id).into_pattern());
+                patterns.extend(keys.insert(pattern.key.clone()).then_some(pattern));
                 if current < size
                     && column != [column[0]; LANES]
                     && behaviours.insert((width, column, poison))

@@ -5,6 +5,7 @@
 
 mod folder;
 mod guard;
+mod home;
 pub(crate) mod input;
 mod ledger;
 mod output;
@@ -16,6 +17,7 @@ pub(crate) mod streams;
 
 pub(crate) use folder::{OutputFolder, Staged};
 pub(crate) use guard::Guard;
+pub(crate) use home::keep_program;
 pub(crate) use ledger::Ledger;
 pub(crate) use place::is_same_file;
 pub(crate) use scratch::Scratch;

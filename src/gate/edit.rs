@@ -73,6 +73,12 @@ impl<'a> Gate<'a> {
         Gate { gpu, ..self }
     }
 
+    /// A gate in a hurry refuses what it cannot prove at once.
+    pub(crate) fn hurried(mut self, is_hurried: bool) -> Gate<'a> {
+        self.context.is_hurried = is_hurried;
+        self
+    }
+
     pub(crate) fn gpu(&self) -> Option<Gpu> {
         self.gpu
     }

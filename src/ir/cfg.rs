@@ -9,6 +9,8 @@ pub(crate) struct Cfg {
     block_to_rank: Vec<Option<usize>>,
     /// The rest is indexed by rank, and holds ranks.
     predecessors: Vec<Vec<usize>>,
+    /// The position of the last edge into each block among the edges that it leaves with.
+    slots: Vec<usize>,
     immediate_dominator: Vec<usize>,
     /// The preorder numbers of each block's subtree of the dominator tree.
     subtree: Vec<std::ops::Range<usize>>,
@@ -25,9 +27,12 @@ impl Cfg {
             block_to_rank[block.index()] = Some(rank);
         }
         let mut predecessors = vec![Vec::new(); order.len()];
+        let mut slots = vec![0; order.len()];
         for (rank, block) in order.iter().enumerate() {
-            for to in successors[block.index()].iter().filter_map(|to| block_to_rank[to.index()]) {
+            let ranks = successors[block.index()].iter().filter_map(|to| block_to_rank[to.index()]);
+            for (slot, to) in ranks.enumerate() {
                 predecessors[to].push(rank);
+                slots[to] = slot;
             }
         }
         let immediate_dominator = immediate_dominators(&predecessors);
@@ -39,6 +44,7 @@ impl Cfg {
             order,
             block_to_rank,
             predecessors,
+            slots,
             immediate_dominator,
         }
     }
@@ -57,6 +63,12 @@ impl Cfg {
     pub(crate) fn predecessors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         let ranks = self.rank(block).into_iter().flat_map(|rank| &self.predecessors[rank]);
         ranks.map(|&rank| self.order[rank])
+    }
+
+    /// For a block with one edge into it, the position of that among the successors.
+    pub(crate) fn slot(&self, block: BlockId) -> Option<usize> {
+        let rank = self.rank(block).filter(|&rank| self.predecessors[rank].len() == 1)?;
+        Some(self.slots[rank])
     }
 
     pub(crate) fn immediate_dominator(&self, block: BlockId) -> Option<BlockId> {

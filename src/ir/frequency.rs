@@ -34,6 +34,8 @@ pub(crate) enum Heat {
 pub(crate) struct Frequencies {
     /// For each block: its first instruction, its runs for each call, and its heat.
     blocks: Vec<(u32, f64, Heat)>,
+    /// Whether a profile says how often the function is called.
+    pub(crate) are_counted: bool,
 }
 
 impl Frequencies {
@@ -54,7 +56,10 @@ impl Frequencies {
             };
             (block.text.start, runs, heat)
         };
-        Frequencies { blocks: (0..).map(BlockId).zip(&function.blocks).map(block).collect() }
+        Frequencies {
+            blocks: (0..).map(BlockId).zip(&function.blocks).map(block).collect(),
+            are_counted: counts.is_some(),
+        }
     }
 
     /// The runs for each call, and the heat, of the block in whose text `anchor` stands.

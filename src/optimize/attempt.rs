@@ -16,6 +16,8 @@ pub(crate) struct Attempt {
     pub(super) model: Model,
     /// For each change: the instruction of the text at which it was made.
     pub(super) sites: Vec<InstId>,
+    /// Whether it follows a recipe, and so has been judged.
+    pub(super) is_recalled: bool,
 }
 
 impl Attempt {
@@ -41,20 +43,17 @@ impl Job<'_> {
         function: Function,
         allowed: Option<&FxHashSet<InstId>>,
     ) -> Attempt {
-        let gpu = self.options.gpu(&function, self.dialect);
-        let model = self.target.model(&function).on(gpu.map(|it| it.subtarget));
-        let model = if self.is_judged { model.judged() } else { model };
-        let is_left_alone = function.attribute("optnone").is_some();
-        let Done { mut function, mut counts, mut changes, sites } = if is_left_alone {
-            let counts =
-                Counts { instructions_before: function.instruction_count(), ..<_>::default() };
-            Done { function, counts, changes: Vec::new(), sites: Vec::new() }
-        } else {
-            let processor = (gpu, self.target.extensions(&function));
-            optimize_function(function, engine, model.clone(), self.dialect, processor, allowed)
-        };
+        if function.attribute("optnone").is_some() {
+            let mut attempt = self.left_alone(definition, &function);
+            attempt.report.peeling = flow::peeling(&function);
+            return attempt;
+        }
+        let (gpu, model) = (self.options.gpu(&function, self.dialect), self.model(&function));
+        let processor = (gpu, self.target.extensions(&function));
+        let Done { mut function, mut counts, mut changes, sites } =
+            optimize_function(function, engine, model.clone(), self.dialect, processor, allowed);
         let peeling = flow::peeling(&function);
-        if self.options.amdgpu_atomics && !is_left_alone {
+        if self.options.amdgpu_atomics {
             let gate = Gate::new(function, self.dialect, self.options.prover).on(gpu);
             let combined;
             (function, combined) = gpu::combine_atomics(gate);
@@ -68,6 +67,37 @@ impl Job<'_> {
         let cost_model = model.name();
         let report =
             FunctionReport { name, line, cost_model, counts, changes, peeling, machine: None };
-        Attempt { report, edits: Edits::of(&function, self.dialect), model, sites }
+        Attempt {
+            report,
+            edits: Edits::of(&function, self.dialect),
+            model,
+            sites,
+            is_recalled: false,
+        }
+    }
+
+    pub(super) fn left_alone(&self, definition: &Definition, function: &Function) -> Attempt {
+        let (model, size) = (self.model(function), function.instruction_count());
+        let report = FunctionReport {
+            name: definition.name.clone(),
+            line: definition.line,
+            cost_model: model.name(),
+            counts: Counts {
+                instructions_before: size,
+                instructions_after: size,
+                ..Counts::default()
+            },
+            changes: Vec::new(),
+            peeling: Vec::new(),
+            machine: None,
+        };
+        let edits = Edits::of(function, self.dialect);
+        Attempt { report, edits, model, sites: Vec::new(), is_recalled: false }
+    }
+
+    fn model(&self, function: &Function) -> Model {
+        let gpu = self.options.gpu(function, self.dialect);
+        let model = self.target.model(function).on(gpu.map(|it| it.subtarget));
+        if self.is_judged { model.judged() } else { model }
     }
 }

@@ -11,7 +11,7 @@ use crate::gate::region::{Region, Replacement};
 use crate::ir::Dialect;
 use crate::rules::{Entry, RuleSet};
 use crate::search::egraph::Book;
-use crate::search::{Effort, Outcome, Plan, search};
+use crate::search::{Depth, Effort, Outcome, Plan, search};
 use crate::solve::forget_answers;
 use crate::target::{Goal, Model, Use};
 
@@ -20,7 +20,7 @@ const MAX_REMEMBERED: usize = 100_000;
 /// The same between modules, so that the memory of a batch does not grow with their number.
 const MAX_CARRIED_OVER: usize = 4_000;
 
-pub(super) type Key = (Region, Model, Dialect, Effort);
+pub(super) type Key = (Region, Model, Dialect, Depth);
 
 pub(crate) struct Engine {
     pub(crate) plan: Plan,
@@ -73,12 +73,13 @@ impl Engine {
         &self,
         region: Region,
         dialect: Dialect,
-        effort: Effort,
+        depth: Depth,
         (work, paid): (&mut u64, &mut FxHashSet<u64>),
     ) -> Option<(Replacement, Vec<String>)> {
         let hash = FxBuildHasher.hash_one(&region);
+        crate::dbg::TAG.set("short"); //DBG
         (*work < self.plan.function_work).then_some(())?;
-        self.with_outcome(&(region, Model::ir(), dialect, effort), |outcome| {
+        self.with_outcome(&(region, Model::ir(), dialect, depth), |outcome| {
             *work += if paid.insert(hash) { outcome.work } else { 0 };
             let found = outcome.improvement.as_ref()?;
             Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
@@ -96,13 +97,32 @@ impl Engine {
             let known = key_to_outcome.get(key).cloned();
             known.unwrap_or_else(|| key_to_outcome.entry(key.clone()).or_default().clone())
         };
-        let (region, model, dialect, effort) = key;
+        let (region, model, dialect, depth) = key;
         // An operand may not grow, and the rules for machines only make programs longer.
         let goal = if region.root_use == Use::Operand { Goal::Ir } else { model.goal() };
         read(slot.get_or_init(|| {
-            let mut plan = Plan::new(*effort, self.options.prover);
+            let mut plan = Plan::at(*depth, self.options.prover);
             plan.over_reals = !self.options.bit_exact;
-            search(region, model, *dialect, self.book(goal), &plan)
+            let t = std::time::Instant::now(); //DBG
+            let o = search(region, model, *dialect, self.book(goal), &plan);
+            crate::dbg::log(|| {
+                format!(
+                    "S\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}",
+                    t.elapsed().as_micros(),
+                    crate::dbg::TAG.replace(""),
+                    region.terms.len(),
+                    region.notes.iter().filter(|it| it.dies).count(),
+                    region.facts.len(),
+                    o.improvement.as_ref().map_or(0, |it| it.cost_before - it.cost_after),
+                    o.improvement.as_ref().is_some_and(|it| it.rules.is_some()) as u8,
+                    o.tally.candidates,
+                    o.tally.refuted,
+                    o.tally.undecided,
+                    o.work,
+                    crate::dbg::show(&region.terms, region.root, region, 7)
+                )
+            }); //DBG
+            o //DBG
         }))
     }
 }

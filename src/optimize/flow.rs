@@ -11,7 +11,7 @@ use super::pass::Pass;
 use super::report::{Change, Origin};
 use crate::gate::flow::{Cut, Made};
 use crate::ir::{BlockId, InstId};
-use crate::search::Effort;
+use crate::search::Depth;
 use crate::search::flow::{Proposal, Proposer, price};
 use crate::target::{Cost, Goal, INSTRUCTION};
 
@@ -35,7 +35,7 @@ impl Pass<'_, '_> {
         self.cut_branches(|it, block| it.jump(block));
         self.cut_branches(|it, block| it.leave(block));
         self.drop_idle_phis();
-        for block in self.blocks() {
+        for block in self.blocks().into_iter().filter(|_| crate::dbg::k(26, 1) == 1) {
             self.make_one(|it| it.close(block).unwrap_or_default());
         }
         self.each_phi(|pass, phi| {
@@ -75,9 +75,10 @@ impl Pass<'_, '_> {
     }
 
     pub(super) fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
+        let depth = self.depth().min(self.usual_depth).min(Depth::Careful);
         let mut search = |region| {
             let spent = (&mut self.work, &mut self.paid);
-            self.engine.find_shorter(region, self.dialect, Effort::Fast, spent)
+            self.engine.find_shorter(region, self.dialect, depth, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         propose(&mut Proposer { function, context, model: &self.model, search: &mut search })

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::engine::Engine;
 use super::pass::{Freezes, Pass, reachable};
+use super::prints::prints;
 use super::report::{Change, Counts};
 use super::vector::moves_for_one_user;
 use crate::gate::gpu::Gpu;
@@ -14,6 +15,7 @@ use crate::gate::native::Extensions;
 use crate::gate::region::{is_inner, is_modelled, mixed_operation};
 use crate::gate::{Edit, Gate};
 use crate::ir::{Dialect, Frequencies, Function, InstId, Kind, Type};
+use crate::search::Depth;
 use crate::target::Model;
 
 /// A change can open the way for one at an earlier root, or at a new instruction.
@@ -46,7 +48,9 @@ pub(super) fn optimize_function<'a>(
     for name in reachable(&function).into_iter().filter_map(|id| unmodelled(&function, id)) {
         *counts.unmodelled.entry(name.to_string()).or_default() += 1;
     }
-    let mut gate = Gate::new(function, dialect, engine.options.prover).on(gpu);
+    let usual_depth = engine.depth(counts.instructions_before);
+    let gate = Gate::new(function, dialect, engine.options.prover).on(gpu);
+    let mut gate = gate.hurried(usual_depth == Depth::Brisk);
     let start = gate.function().moment();
     for id in reachable(gate.function()).into_iter().rev() {
         _ = gate.admit(Edit::EraseUnused(id));
@@ -57,6 +61,7 @@ pub(super) fn optimize_function<'a>(
         engine,
         model,
         dialect,
+        extensions,
         counts,
         changes: Vec::new(),
         settled: FxHashSet::default(),
@@ -64,8 +69,12 @@ pub(super) fn optimize_function<'a>(
         work: 0,
         flow_revision: None,
         memory_revision: None,
+        relinks: 0,
+        shape_to_misses: Default::default(),
         freezes: Freezes::Deferred,
         frequencies,
+        usual_depth,
+        visited: Vec::new(),
         is_hot: false,
         allowed,
         sites: Vec::new(),
@@ -76,9 +85,7 @@ pub(super) fn optimize_function<'a>(
             break;
         }
     }
-    if pass.model.is_judged() {
-        pass.use_natives(extensions);
-    }
+    pass.use_natives();
     let Pass { gate, counts, changes, sites, .. } = pass;
     Done { function: gate.finish(), counts, changes, sites }
 }
@@ -89,9 +96,17 @@ impl Pass<'_, '_> {
         let earlier = self.changes.len();
         self.visit_gpu_calls();
         let function = self.gate.function();
+        let earlier_prints = std::mem::take(&mut self.visited);
+        self.visited = prints(function, self.gate.context());
+        let is_news = |id: &InstId| {
+            self.usual_depth != Depth::Brisk
+                || crate::dbg::k(14, 0) == 1
+                || earlier_prints.get(id.index()) != self.visited.get(id.index())
+        };
         // A small gain inside an expression could spoil a larger one of the whole.
         let (inner, outer): (Vec<_>, Vec<_>) = reachable(function)
             .into_iter()
+            .filter(is_news)
             .partition(|&id| is_inner(function, id) || moves_for_one_user(function, id));
         for root in outer.into_iter().chain(inner) {
             self.at(root, |pass| {
@@ -102,6 +117,7 @@ impl Pass<'_, '_> {
         }
         let is_stuck = self.changes.len() == earlier;
         if is_stuck && self.freezes == Freezes::Waiting {
+            self.use_natives();
             self.freezes = Freezes::Allowed;
             return true;
         }

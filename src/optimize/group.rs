@@ -12,7 +12,7 @@ use crate::gate::region::{View, is_inner, is_modelled, operation};
 use crate::ir::{Function, InstId, Kind, Value};
 use crate::search::candidates::Draft;
 use crate::search::several_roots;
-use crate::search::{Effort, MATCH_WORK, impose};
+use crate::search::{Depth, Effort, MATCH_WORK, impose};
 use crate::semantics::{Op, mask};
 use crate::target::Goal;
 
@@ -55,7 +55,8 @@ impl Pass<'_, '_> {
             else {
                 continue;
             };
-            let key = (region, self.model.clone(), self.dialect, Effort::Fast);
+            let key =
+                (region, self.model.clone(), self.dialect, self.usual_depth.min(Depth::Careful));
             self.engine.with_outcome(&key, |outcome| {
                 self.work += outcome.work;
                 if let Some(improvement) = &outcome.improvement {

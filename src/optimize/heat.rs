@@ -1,16 +1,37 @@
 //! Sets the cost model and the effort for each root by how often it runs, and notes where each
 //! change was made.
 
+use super::engine::Engine;
 use super::pass::Pass;
 use crate::gate::region::{Region, Site};
 use crate::ir::{Function, Heat, InstId, Kind, Operand};
-use crate::search::Effort;
+use crate::search::{Depth, Effort, Plan};
+use crate::solve::Prover;
 use crate::target::{Goal, Trip};
 
+/// A function of at most this many instructions is searched one depth further than others. Such
+/// functions hold about a twentieth of a program, and are what people write to try a fold.
+const SMALL: usize = 32;
+/// A brisk function may take this much work, and so much more for each region that it has seen.
+/// While it has taken more, its regions only get a glance. So no kind of code is slow.
+const FUNCTION_ALLOWANCE: u64 = 1_000_000;
+const REGION_ALLOWANCE: u64 = 25_000;
 /// The work after which the hot loops of a function are searched like the rest.
 const HOT_WORK: u64 = 200_000_000;
 /// Through how many instructions a root may give a phi its next value.
 const MAX_STEPS: u32 = 3;
+
+impl Engine {
+    /// The depth for a function of `size` instructions, outside its hot loops.
+    pub(super) fn depth(&self, size: usize) -> Depth {
+        match (self.effort, size <= crate::dbg::k(0, SMALL as u64) as usize) {
+            (Effort::Max, true) => Depth::Full,
+            (Effort::Max, false) => Depth::Deep,
+            (Effort::Fast, false) if self.options.prover != Prover::Z3 => Depth::Brisk,
+            (Effort::Fast, _) => Depth::Careful,
+        }
+    }
+}
 
 impl Pass<'_, '_> {
     /// Whether the code around `root` may change. It is known by its place in the text, which is
@@ -52,8 +73,22 @@ impl Pass<'_, '_> {
         }
     }
 
-    pub(super) fn effort(&self) -> Effort {
-        if self.is_hot && self.work < HOT_WORK { Effort::Max } else { self.engine.effort }
+    /// For the root at hand. A profile tells more surely what is hot than loops do.
+    pub(super) fn depth(&self) -> Depth {
+        let allowance = crate::dbg::k(27, FUNCTION_ALLOWANCE)
+            + crate::dbg::k(28, REGION_ALLOWANCE) * self.counts.regions as u64;
+        let is_hot = self.is_hot && self.work < crate::dbg::k(13, HOT_WORK);
+        match self.usual_depth {
+            Depth::Brisk if !is_hot && self.work > allowance => Depth::Glance,
+            usual if !is_hot => usual,
+            Depth::Brisk if !self.frequencies.are_counted => Depth::Careful,
+            Depth::Brisk => Depth::Deep,
+            _ => Depth::Full,
+        }
+    }
+
+    pub(super) fn plan(&self) -> Plan {
+        Plan::at(self.depth(), self.engine.options.prover)
     }
 
     /// How the inputs of `region` stand to its loop, if that is hot.

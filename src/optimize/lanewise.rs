@@ -64,8 +64,7 @@ impl Pass<'_, '_> {
             exact.lane_to_region.iter().map(|&at| &fits[at].constants[..]).collect_vec();
         let whole = self.cut(root, View::Lanes)?;
         let (terms, candidate) = template.for_all_lanes(&whole, &constants)?;
-        let proof =
-            Judge::new(&whole.0, self.engine.plan.proof).examine(&terms, &candidate).ok()?;
+        let proof = Judge::new(&whole.0, self.plan().proof).examine(&terms, &candidate).ok()?;
         let costs = fits.iter().filter_map(|fit| fit.costs).max_by_key(|it| it[1]);
         let [cost_before, cost_after] =
             costs.unwrap_or([found[0].cost_before, found[0].cost_after]);
@@ -96,7 +95,7 @@ impl Pass<'_, '_> {
             seen.take(MAX_TEMPLATES).map(|(at, form)| (forms[form][at].0.clone(), form, Some(at)));
         let is_short = forms[1].iter().all(|it| it.0.operators().count() <= 1);
         let general = if is_short { Template::general(&filled.distinct[0]) } else { Vec::new() };
-        let budget = self.engine.plan.proof;
+        let budget = self.plan().proof;
         let mut fitters = exact
             .distinct
             .iter()

@@ -65,7 +65,8 @@ impl Job<'_> {
         insists: bool,
         mut run: Run,
     ) -> Result<Run, Error> {
-        let is_open = |it: &Attempt| it.is_changed() && (insists || it.model.is_judged());
+        let is_open =
+            |it: &Attempt| it.is_changed() && !it.is_recalled && (insists || it.model.is_judged());
         let firsts = run.iter().enumerate().filter(|it| is_open(it.1));
         let firsts = firsts.map(|(at, it)| (at, it.clone())).collect_vec();
         let unchanged = Edits::default();

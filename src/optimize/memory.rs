@@ -66,9 +66,10 @@ impl Pass<'_, '_> {
         &mut self,
         propose: impl FnOnce(&mut Proposer) -> P,
     ) -> bool {
+        let depth = self.depth().min(self.usual_depth);
         let mut search = |region| {
             let spent = (&mut self.work, &mut self.paid);
-            self.engine.find_shorter(region, self.dialect, self.engine.effort, spent)
+            self.engine.find_shorter(region, self.dialect, depth, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         let (model, dialect) = (&self.model, self.dialect);

@@ -23,11 +23,16 @@ mod native;
 mod options;
 mod pair;
 mod pass;
+mod prints;
+mod recipe;
 pub(crate) mod report;
 mod reshape;
+mod shapes;
 mod vector;
 
 use std::cmp::Reverse;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use globset::{Glob, GlobSetBuilder};
 use indicatif::ProgressBar;
@@ -41,9 +46,11 @@ pub(crate) use measure::Measure;
 pub use options::Options;
 pub(crate) use pass::reachable;
 
+use self::recipe::Recipe;
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Function, Module, write_module};
 use crate::optimize::report::{Change, Counts, REPORT_VERSION, Report};
+use crate::search::Effort;
 use crate::target::{Backend, Target};
 
 /// An optimized module.
@@ -88,6 +95,8 @@ pub(crate) struct Job<'a> {
     pub(crate) target: Target,
     pub(crate) dialect: Dialect,
     pub(crate) selected: Vec<&'a Definition>,
+    /// From earlier runs, by the position in `selected`.
+    pub(crate) recipes: Vec<Option<Recipe>>,
     options: &'a Options,
     /// Whether the back end will judge the changes.
     is_judged: bool,
@@ -116,6 +125,7 @@ impl<'a> Job<'a> {
                 .llvm_version
                 .map_or_else(|| Dialect::of(module), |version| Dialect { version, certain: true }),
             selected: module.definitions.iter().filter(is_selected).collect(),
+            recipes: Vec::new(),
             options,
             is_judged: false,
             notes: Vec::new(),
@@ -124,9 +134,14 @@ impl<'a> Job<'a> {
 
     /// Optimizes the selected functions. The result is in the order of the text.
     pub(crate) fn run(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
-        // A fault in the last function should not have to wait for the search in all others.
-        self.in_parallel(self.module.definitions.iter(), |_, _| ())?;
-        self.search(engine, progress)
+        let all = self.module.definitions.iter().collect_vec();
+        let check = || in_parallel(&all, |_, it| self.function(it).map(drop));
+        // A fault in the last function should not have to wait for a long search in all others.
+        if engine.effort == Effort::Max || self.selected.len() < all.len() {
+            check()?;
+        }
+        // Which fault a search meets first is a matter of chance.
+        self.search(engine, progress).or_else(|error| check().and(Err(error)))
     }
 
     pub(crate) fn function(&self, definition: &'a Definition) -> Result<Function<'a>, Error> {
@@ -151,7 +166,7 @@ impl<'a> Job<'a> {
             Err(Error::Llvm(cause)) if !measure.measure => {
                 let cause = cause.lines().next().unwrap_or_default();
                 self.notes.push(format!("only the cost tables judged the changes: {cause}"));
-                self.is_judged = false;
+                (self.is_judged, self.recipes) = (false, Vec::new());
                 self.run(engine, &ProgressBar::hidden())
             }
             run => run,
@@ -160,11 +175,30 @@ impl<'a> Job<'a> {
 
     fn search(&self, engine: &Engine, progress: &ProgressBar) -> Result<Run, Error> {
         progress.set_length(self.selected.iter().map(|it| it.size() as u64).sum());
-        self.in_parallel(self.selected.iter().copied(), |definition, function| {
-            let attempt = self.attempt(engine, definition, function, None);
+        let has_failed = AtomicBool::new(false);
+        let attempt = |at: usize, definition: &'a Definition| {
+            let recipe = self.recipes.get(at).and_then(Option::as_ref);
+            if let Some(recipe) = recipe
+                && let Some(attempt) =
+                    self.follow(engine, (definition, self.function(definition)?), recipe)
+            {
+                return Ok(attempt);
+            }
+            Ok(self.attempt(engine, definition, self.function(definition)?, None))
+        };
+        in_parallel(&self.selected, |at, definition| {
+            if has_failed.load(Relaxed) {
+                return Err(Error::Usage("another function is malformed".into()));
+            }
+            let attempt = attempt(at, definition).inspect_err(|_| has_failed.store(true, Relaxed));
             progress.inc(definition.size() as u64);
             attempt
         })
+    }
+
+    /// Whether the back end failed, so that the run is not what was asked for.
+    pub(crate) fn is_makeshift(&self) -> bool {
+        !self.notes.is_empty()
     }
 
     /// What the user should hear of the target.
@@ -196,18 +230,14 @@ impl<'a> Job<'a> {
         };
         Optimized { text: write_module(self.module, edits), report }
     }
+}
 
-    /// The largest functions go first, so that no thread is left with one at the end.
-    fn in_parallel<T: Send>(
-        &self,
-        definitions: impl Iterator<Item = &'a Definition>,
-        work: impl Fn(&Definition, Function) -> T + Sync,
-    ) -> Result<Vec<T>, Error> {
-        let queue =
-            definitions.enumerate().sorted_by_key(|(_, it)| Reverse(it.size())).par_bridge();
-        let results: Vec<_> = queue
-            .map(|(index, it)| (index, self.function(it).map(|function| work(it, function))))
-            .collect();
-        results.into_iter().sorted_by_key(|result| result.0).map(|result| result.1).collect()
-    }
+/// The largest functions go first, so that no thread is left with one at the end.
+fn in_parallel<'a, T: Send>(
+    definitions: &[&'a Definition],
+    work: impl Fn(usize, &'a Definition) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let queue = definitions.iter().enumerate().sorted_by_key(|(_, it)| Reverse(it.size()));
+    let results: Vec<_> = queue.par_bridge().map(|(at, it)| (at, work(at, it))).collect();
+    results.into_iter().sorted_by_key(|result| result.0).map(|result| result.1).collect()
 }

@@ -1,7 +1,7 @@
 //! Puts the target's own vector instructions in the place of generic code.
 //!
-//! No search sees through them, so they come last, and no table prices them, so the back end must
-//! judge.
+//! No search sees through them, so they come last but for changes that need a `freeze`. No table
+//! prices them, so the back end must judge.
 
 use super::apply::apply_by;
 use super::pass::{Pass, reachable};
@@ -14,7 +14,11 @@ use crate::search::lanes::find_native;
 use crate::target::{Cost, INSTRUCTION};
 
 impl Pass<'_, '_> {
-    pub(super) fn use_natives(&mut self, extensions: Extensions) {
+    pub(super) fn use_natives(&mut self) {
+        if !self.model.is_judged() {
+            return;
+        }
+        let extensions = self.extensions;
         for root in reachable(self.gate.function()).into_iter().rev() {
             let inst = &self.gate.function()[root];
             let size = inst.ty.size().filter(|_| inst.is_pure() && !inst.is_deleted());

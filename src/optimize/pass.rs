@@ -2,16 +2,18 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::apply::apply;
 use super::engine::{Engine, Key};
 use super::report::{Change, Counts};
+use super::shapes::shape;
 use crate::gate::Gate;
+use crate::gate::native::Extensions;
 use crate::gate::region::{Region, Site, View};
 use crate::ir::{Dialect, Frequencies, Function, InstId};
-use crate::search::Improvement;
 use crate::search::best::Tally;
+use crate::search::{Depth, Improvement};
 use crate::semantics::Op;
 use crate::target::{Goal, Model};
 
@@ -28,10 +30,13 @@ pub(super) struct Pass<'p, 'a> {
     pub(super) engine: &'p Engine,
     pub(super) model: Model,
     pub(super) dialect: Dialect,
+    pub(super) extensions: Extensions,
     pub(super) counts: Counts,
     pub(super) changes: Vec<Change>,
     /// Roots with the hash of a region that had nothing to gain.
     pub(super) settled: FxHashSet<(InstId, u64)>,
+    /// The `prints` that roots had when they were last visited.
+    pub(super) visited: Vec<u64>,
     /// The hashes of the regions whose search is part of `work`.
     pub(super) paid: FxHashSet<u64>,
     pub(super) work: u64,
@@ -39,8 +44,14 @@ pub(super) struct Pass<'p, 'a> {
     pub(super) flow_revision: Option<u64>,
     /// The same for its memory.
     pub(super) memory_revision: Option<u64>,
+    /// How many changes of blocks were made.
+    pub(super) relinks: usize,
+    /// How often a brisk search of each shape has found nothing since it last found something.
+    pub(super) shape_to_misses: FxHashMap<u64, u32>,
     pub(super) freezes: Freezes,
     pub(super) frequencies: Frequencies,
+    /// Outside hot loops.
+    pub(super) usual_depth: Depth,
     /// Whether the root at hand is in a hot loop.
     pub(super) is_hot: bool,
     /// The only sites at which changes may be made.
@@ -69,7 +80,7 @@ impl Pass<'_, '_> {
         }
         let model = self.model.with_lanes(site.spread.as_ref().map_or(1, |it| it.lanes));
         let model = model.in_loop(self.trip(&region, site));
-        let key = (region, model, self.dialect, self.effort());
+        let key = (region, model, self.dialect, self.depth());
         let Some(found) = self.search_key(&key, hash) else { return };
         let freezes =
             found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
@@ -80,20 +91,23 @@ impl Pass<'_, '_> {
 
     pub(super) fn search(&mut self, region: Region, model: &Model) -> Option<Improvement> {
         let hash = FxBuildHasher.hash_one(&region);
-        self.search_key(&(region, model.clone(), self.dialect, self.effort()), hash)
+        self.search_key(&(region, model.clone(), self.dialect, self.depth()), hash)
     }
 
     /// `hash` is that of the region.
     fn search_key(&mut self, key: &Key, hash: u64) -> Option<Improvement> {
         self.counts.regions += 1;
+        crate::dbg::TAG.set("root"); //DBG
         if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
             self.counts.out_of_budget += 1;
             return None;
         }
-        self.engine.with_outcome(key, |outcome| {
-            self.work += if self.paid.insert(hash) { outcome.work } else { 0 };
-            self.count(outcome.tally, outcome.improvement.is_some());
-            outcome.improvement.clone()
+        self.unless_hopeless(shape(&key.0), |pass| {
+            pass.engine.with_outcome(key, |outcome| {
+                pass.work += if pass.paid.insert(hash) { outcome.work } else { 0 };
+                pass.count(outcome.tally, outcome.improvement.is_some());
+                outcome.improvement.clone()
+            })
         })
     }
 
@@ -108,6 +122,7 @@ impl Pass<'_, '_> {
         let waits = freezes && self.freezes != Freezes::Allowed;
         if waits {
             self.settled.remove(&(root, hash));
+            self.visited.get_mut(root.index()).into_iter().for_each(|it| *it = 0);
             self.freezes = Freezes::Waiting;
         }
         waits

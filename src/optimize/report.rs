@@ -60,7 +60,7 @@ pub struct FunctionReport {
 }
 
 /// The machine code of a function, without its changes and with them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Machine {
     /// Machine instructions without the changes.
@@ -88,7 +88,7 @@ pub struct Peeling {
 }
 
 /// How much was looked at and what became of it.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Counts {
     /// Instructions in the input, debug records apart.

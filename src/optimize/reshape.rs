@@ -5,11 +5,14 @@
 use itertools::Itertools;
 
 use super::pass::{Pass, reachable};
+use crate::search::Depth;
 use crate::search::flow::{Proposal, Proposer};
 use crate::target::Goal;
 
-/// Each change of blocks finds the dominators anew. One call does so for this many blocks in all.
-const MAX_BLOCK_STEPS: usize = 8_000_000;
+/// Each change of blocks finds the dominators anew, so a function may have only this many, and as
+/// many more as take `BLOCK_STEPS`.
+const RELINKS: usize = 100;
+const BLOCK_STEPS: usize = 1_000_000;
 /// Merged tails can be the ends of longer ones.
 const MAX_SWEEPS: usize = 12;
 
@@ -20,7 +23,9 @@ impl Pass<'_, '_> {
         if function.cfg.order().len() == 1 {
             return false;
         }
-        let mut room = MAX_BLOCK_STEPS / function.blocks.len();
+        let steps = if self.usual_depth == Depth::Brisk { BLOCK_STEPS } else { 16 * BLOCK_STEPS };
+        let all = RELINKS + steps / function.blocks.len();
+        let mut room = all.saturating_sub(self.relinks);
         let may_move = !self.gate.context().is_rigid(function);
         let (goal, is_bold) = (self.model.goal(), self.proposing(|it| it.is_bold()));
         for _ in 0..MAX_SWEEPS {
@@ -34,7 +39,7 @@ impl Pass<'_, '_> {
                 self.hoist_heads();
                 self.hoist_values();
             }
-            if may_move && goal != Goal::Speed {
+            if may_move && goal != Goal::Speed && room > 0 {
                 for group in self.proposing(|it| it.like_tails()) {
                     self.relink(&mut room, |it| it.share(group));
                 }
@@ -45,6 +50,7 @@ impl Pass<'_, '_> {
             self.drop_idle_phis();
             self.cut_branches(|it, block| it.bypass(block));
         }
+        self.relinks = self.relinks.max(all - room);
         self.changes.len() > earlier
     }
 

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::apply::apply;
 use super::pass::Pass;
 use super::report::{Change, Origin};
+use super::shapes::shape;
 use crate::gate::region::{Region, Site, View, is_inside_crossing};
 use crate::ir::{Cross, Function, InstId, Kind, Value};
 use crate::search::best::Tally;
@@ -28,7 +29,8 @@ impl Pass<'_, '_> {
     fn improve_crossing(&mut self, root: InstId) -> Option<()> {
         let (region, site) = self.cut(root, View::Crossing)?;
         self.settled.insert((root, FxBuildHasher.hash_one(&region))).then_some(())?;
-        let found = self.search_crossing(&region, &site)?;
+        let found =
+            self.unless_hopeless(shape(&region), |it| it.search_crossing(&region, &site))?;
         let change = self.apply_found(&site, &found)?;
         self.changes.push(change);
         Some(())
@@ -68,7 +70,9 @@ impl Pass<'_, '_> {
             operations.map(|(id, _)| (site.inst(id), region.dies(id)))
         });
         seen.unique().map(|it| it.0).all_unique().then_some(())?;
-        let found = parts.iter().map(|(region, site)| self.search_crossing(region, site));
+        let found = parts.iter().map(|(region, site)| {
+            self.unless_hopeless(!shape(region), |it| it.search_crossing(region, site))
+        });
         let found = found.collect::<Option<Vec<_>>>()?;
         let once = found.iter().map(|it| it.shared).min()?;
         let before =
@@ -109,7 +113,7 @@ impl Pass<'_, '_> {
         let mut searcher = Searcher {
             model: &self.model.clone(),
             dialect: self.dialect,
-            plan: &self.engine.plan,
+            plan: &self.plan(),
             book: self.engine.book(self.model.goal()),
             is_little_endian: function.module.is_little_endian(),
             scalar: None,

@@ -17,6 +17,8 @@ use crate::solve::Budget;
 use crate::target::{Cost, Goal, Model};
 
 const MAX_REPAIRS: usize = 6;
+/// Sets of samples that are tried before a hard proof.
+const EXTRA_ROUNDS: usize = 8;
 
 /// Why a proposer must stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,8 @@ impl<'a> Trial<'a> {
         budget: Budget,
         patience: Patience,
     ) -> Trial<'a> {
-        let (samples, tried) = (Samples::new(draft.region), FxHashSet::default());
+        let sample = if budget.is_slight() { Samples::few } else { Samples::new };
+        let (samples, tried) = (sample(draft.region), FxHashSet::default());
         Trial {
             draft,
             samples,
@@ -94,7 +97,24 @@ impl<'a> Trial<'a> {
         }
         self.tally.candidates += 1;
         let mut flow = ControlFlow::Continue(());
-        match self.prove(term) {
+        let t = std::time::Instant::now(); //DBG
+        let proved = self.prove(term);
+        crate::dbg::log(|| {
+            format!(
+                "C\t{}\t{}\t{}\t{}\t{}",
+                t.elapsed().as_micros(),
+                match &proved {
+                    Ok(()) => "ok",
+                    Err(Objection::Differs(_)) => "differs",
+                    Err(Objection::Unknown) => "unknown",
+                    _ => "unfit",
+                },
+                self.draft.region.facts.len(),
+                crate::dbg::show(&self.draft.terms, self.draft.region.root, self.draft.region, 6),
+                crate::dbg::show(&self.draft.terms, term, self.draft.region, 6)
+            )
+        }); //DBG
+        match proved {
             Ok(()) => {}
             Err(Objection::Differs(point)) => {
                 self.tally.refuted += 1;
@@ -118,11 +138,16 @@ impl<'a> Trial<'a> {
         let Trial { draft, extra, .. } = self;
         let (region, mut candidate) = (draft.region, Candidate::from(term));
         let judge = self.judge.get_or_insert_with(|| Judge::new(region, self.budget));
-        for _ in 0..MAX_REPAIRS {
+        let (repairs, rounds) = if self.budget.is_slight() {
+            (crate::dbg::k(20, 3) as usize, crate::dbg::k(21, 2) as usize)
+        } else {
+            (MAX_REPAIRS, EXTRA_ROUNDS)
+        };
+        for _ in 0..repairs {
             let Some(cost) = draft.cost(candidate.term).filter(|&cost| cost < self.limit) else {
                 break;
             };
-            let refute = &mut || extra.disagreement(region, &draft.terms, candidate.term);
+            let refute = &mut || extra.disagreement(region, &draft.terms, candidate.term, rounds);
             let repaired = match judge.examine_with(&draft.terms, &candidate, refute) {
                 Ok(proof) => {
                     (self.limit, self.best) = (cost, Some((term, candidate, proof)));

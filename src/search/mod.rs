@@ -15,6 +15,7 @@ pub(crate) mod lanes;
 #[cfg(test)]
 mod lie_tests;
 pub(crate) mod memory;
+mod plan;
 pub(crate) mod reals;
 mod repair;
 pub(crate) mod samples;
@@ -23,17 +24,20 @@ pub(crate) mod synthesize;
 
 use std::ops::ControlFlow::{self, Break};
 
+pub use plan::Effort;
+pub(crate) use plan::{Depth, Plan};
+
 use crate::gate::judge::Proof;
 use crate::gate::region::Region;
 use crate::ir::Dialect;
-use crate::search::best::{Patience, Stop, Tally, Trial};
+use crate::search::best::{Stop, Tally, Trial};
 use crate::search::candidates::Draft;
 use crate::search::egraph::{Book, Graph, Limits};
 use crate::search::extract::{extract, keep_bounds};
 use crate::search::samples::Samples;
 use crate::search::synthesize::{Reach, synthesize, synthesize_floats};
 use crate::semantics::term::TermId;
-use crate::solve::{Budget, Prover};
+use crate::solve::Budget;
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
 
 /// How many graphs may rest on conjectures and be refuted before one is built without.
@@ -46,104 +50,10 @@ const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
 
+const FLOAT_FACTOR: u64 = 8;
+
 const NARROW_WIDTH: u32 = 8;
 const RESULT_FACTOR: u32 = 2;
-
-/// How hard to look for a cheaper program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Effort {
-    /// Rules, and fingerprints for up to two new instructions
-    #[default]
-    Fast,
-    /// Larger e-graphs, and synthesis of up to four or five new instructions
-    Max,
-}
-
-/// All the budgets of a search.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
-    pub(crate) graph: Limits,
-    pub(crate) extraction_steps: u32,
-    reach: Option<Reach>,
-    patience: Patience,
-    pub(crate) proof: Budget,
-    /// How much more a proof may take on narrow values, where that is likely to finish it.
-    narrow_factor: u32,
-    /// The work that the regions of one function may take together.
-    pub(crate) function_work: u64,
-    /// Whether a change may hold only over the reals, where flags allow that.
-    pub(crate) over_reals: bool,
-}
-
-impl Plan {
-    pub(crate) fn new(effort: Effort, prover: Prover) -> Plan {
-        const STAGES: [(usize, usize, bool); 13] = [
-            (0, 0, false),
-            (0, 0, true),
-            (1, 0, false),
-            (0, 1, false),
-            (1, 0, true),
-            (2, 0, false),
-            (1, 1, false),
-            (0, 1, true),
-            (0, 2, false),
-            (3, 0, false),
-            (2, 1, false),
-            (1, 1, true),
-            (1, 2, false),
-        ];
-        match effort {
-            Effort::Fast => Plan {
-                graph: Limits { nodes: 150, iterations: 6, conjectures: true },
-                extraction_steps: 200,
-                reach: Some(Reach {
-                    stages: &STAGES[..5],
-                    work: 100_000,
-                    partners: 6,
-                    bank_capacity: 600,
-                    rich_constants: false,
-                }),
-                patience: Patience { refuted: 10, less_defined: 3, undecided: 1 },
-                proof: Budget {
-                    prover,
-                    diagram_steps: 240_000,
-                    solver_resources: 300_000,
-                    deadline: None,
-                },
-                narrow_factor: 1,
-                function_work: 1_000_000_000,
-                over_reals: false,
-            },
-            Effort::Max => Plan {
-                graph: Limits { nodes: 600, iterations: 10, conjectures: true },
-                extraction_steps: 2_000,
-                reach: Some(Reach {
-                    stages: &STAGES,
-                    work: 20_000_000,
-                    partners: 10,
-                    bank_capacity: 60_000,
-                    rich_constants: true,
-                }),
-                patience: Patience { refuted: 40, less_defined: 16, undecided: 2 },
-                proof: Budget {
-                    prover,
-                    diagram_steps: 800_000,
-                    solver_resources: 1_000_000,
-                    deadline: None,
-                },
-                narrow_factor: 8,
-                function_work: 4_000_000_000,
-                over_reals: false,
-            },
-        }
-    }
-
-    pub(crate) fn without_synthesis(self) -> Plan {
-        Plan { reach: None, ..self }
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct Outcome {
@@ -244,9 +154,7 @@ fn chain(trial: &mut Trial, book: &Book, plan: &Plan, term: TermId) -> Option<Ve
         return None;
     }
     let mut graph = Graph::new(trial.draft.region, &mut trial.samples, true);
-    // A graph that explains also holds the left side of every match.
-    graph.saturate(book, Limits { nodes: 3 * plan.graph.nodes, ..plan.graph });
-    graph.chain(&trial.draft.terms, term)
+    graph.chain(book, plan.graph, &trial.draft.terms, term)
 }
 
 struct Searcher<'s, 'a> {
@@ -284,8 +192,10 @@ impl<'s, 'a> Searcher<'s, 'a> {
             cost_after: trial.limit,
         });
         let tally = trial.tally;
+        let hard_check =
+            if trial.budget.is_slight() { HARD_CHECK_WORK / 3 } else { HARD_CHECK_WORK };
         let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
-            + HARD_CHECK_WORK * u64::from(trial.hard_checks())
+            + hard_check * u64::from(trial.hard_checks())
             + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
         Outcome {
             improvement,
@@ -329,7 +239,14 @@ impl<'s, 'a> Searcher<'s, 'a> {
         // Among all that synthesis can build, something longer always fools a table of costs.
         self.trial.draft.may_grow = false;
         if region.has_floats() {
-            return synthesize_floats(&mut self.trial, &reach, &mut self.synthesis_work);
+            // Only a brisk search needs to count what a step on floats really takes.
+            let factor =
+                if self.trial.budget.is_slight() { crate::dbg::k(29, FLOAT_FACTOR) } else { 1 };
+            let (reach, mut work) =
+                (Reach { work: reach.work / factor, ..reach }, self.synthesis_work / factor);
+            let flow = synthesize_floats(&mut self.trial, &reach, &mut work);
+            self.synthesis_work = work * factor;
+            return flow;
         }
         synthesize(
             &mut self.trial,

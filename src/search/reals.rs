@@ -66,12 +66,9 @@ pub(super) fn search(
     tally: &mut Tally,
 ) -> Option<Found> {
     let region = draft.region;
-    let graph = |explains: bool, factor: usize| {
-        let mut graph = Graph::over_reals(region, loose, explains);
-        graph.saturate(book, Limits { nodes: factor * effort.graph.nodes, ..effort.graph });
-        graph
-    };
-    let classes = graph(false, 1).classes(draft);
+    let mut graph = Graph::over_reals(region, loose, false);
+    graph.saturate(book, effort.graph);
+    let classes = graph.classes(draft);
     let by_rules = extract(draft, &classes, limit, effort.extraction_steps).candidates;
     let collected = if effort.synthesizes { collect_terms(draft, loose) } else { Vec::new() };
     // A contraction saves nothing that the back end would not, so it loses a tie.
@@ -93,7 +90,9 @@ pub(super) fn search(
         }
     }
     let (term, proof) = best?;
-    let rules = by_rules.contains(&term).then(|| graph(true, 3).chain(&draft.terms, term));
+    let rules = by_rules.contains(&term).then(|| {
+        Graph::over_reals(region, loose, true).chain(book, effort.graph, &draft.terms, term)
+    });
     Some(Found { proof, cost: limit, rules: rules.flatten() })
 }
 

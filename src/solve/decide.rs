@@ -26,6 +26,10 @@ const RESOURCES_PER_ADDER: u64 = 32;
 /// Z3 counts work on floats far more quickly than work on bits.
 const FLOAT_RESOURCE_FACTOR: u32 = 4;
 
+/// Evaluations of one expression that guessing may take, and under a slight budget.
+const GUESS_WORK: usize = 20_000;
+const BRIEF_GUESS_WORK: usize = 1_000;
+
 /// Evaluations of one expression in a local search: for each unit of the budget, and at most.
 const CLIMB_FACTOR: u64 = 4;
 const MAX_CLIMB: u64 = 8_000_000;
@@ -42,7 +46,25 @@ pub(crate) fn decide(formula: &Formula, query: &Query, budget: Budget) -> Answer
     let is_wide = formula.is_tidy();
     let answer = memo::answer(formula, query, budget, |formula, query| {
         let mut attempts = Attempts { formula, query, budget };
-        (if is_wide { attempts.run_wide() } else { attempts.run() }).unwrap_or(Answer::Unknown)
+        let t = std::time::Instant::now(); //DBG
+        let a =
+            (if is_wide { attempts.run_wide() } else { attempts.run() }).unwrap_or(Answer::Unknown);
+        crate::dbg::log(|| {
+            format!(
+                "Q\t{}\t{}\t{}\t{}\t{}\t{}",
+                t.elapsed().as_micros(),
+                match &a {
+                    Answer::Impossible(m) => format!("{m:?}"),
+                    Answer::Possible(_) => "sat".into(),
+                    _ => "unknown".into(),
+                },
+                budget.diagram_steps,
+                budget.solver_resources,
+                query.for_all.len().min(1),
+                formula.len()
+            )
+        }); //DBG
+        a //DBG
     });
     if let Answer::Possible(model) = &answer {
         let holds = formula.evaluate(model)[query.goal.index()] == 1;
@@ -79,10 +101,11 @@ impl Attempts<'_> {
         if !roundings.is_empty() {
             return self.with_floats(&roundings);
         }
+        if self.budget.is_slight() {
+            return self.run_briefly();
+        }
         // A query with a quantifier mostly has a model, and its diagram is large.
-        let (glance, guess) = (QUICK_STEPS.min(steps), || {
-            guess::model(self.formula, self.query.goal, &self.query.for_all).map(Answer::Possible)
-        });
+        let (glance, guess) = (QUICK_STEPS.min(steps), || self.by_guessing(GUESS_WORK));
         let early = match self.query.for_all.is_empty() {
             true => self.exhaustively(self.query, glance).or_else(guess),
             false => self
@@ -117,6 +140,29 @@ impl Attempts<'_> {
             .or_else(|| {
                 (resources > 0).then(|| solver::in_new_context(|| self.by_z3(&weakened)))?
             })
+    }
+
+    /// Most such queries have a model that a few guesses find, or a small diagram.
+    fn run_briefly(&mut self) -> Option<Answer> {
+        let steps = self.budget.diagram_steps;
+        let guess = || self.by_guessing(crate::dbg::k(16, BRIEF_GUESS_WORK as u64) as usize);
+        let early = match self.query.for_all.is_empty() && crate::dbg::k(17, 0) == 1 {
+            true => self.exhaustively(self.query, steps).or_else(guess),
+            false => guess().or_else(|| self.exhaustively(self.query, steps)),
+        };
+        if early.is_some() || steps == 0 {
+            return early;
+        } else if self.by_algebra(steps) {
+            return Some(Answer::Impossible(Method::Algebra));
+        }
+        let weakened = weakened(self.formula, self.query);
+        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
+        (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
+            .or_else(|| self.one_by_one(steps * crate::dbg::k(18, 4)))
+    }
+
+    fn by_guessing(&self, work: usize) -> Option<Answer> {
+        guess::model(self.formula, self.query.goal, &self.query.for_all, work).map(Answer::Possible)
     }
 
     /// For a query about addresses: many wide words, of which few matter.
@@ -160,8 +206,9 @@ impl Attempts<'_> {
         if !self.query.for_all.is_empty() {
             return None;
         }
-        if let Some(model) = guess::model(self.formula, self.query.goal, &[]) {
-            return Some(Answer::Possible(model));
+        let work = if self.budget.is_slight() { BRIEF_GUESS_WORK } else { GUESS_WORK };
+        if let Some(answer) = self.by_guessing(work) {
+            return Some(answer);
         }
         let Budget { diagram_steps, solver_resources, .. } = self.budget;
         let is_impossible = |formula: &Formula, goal: Expr, diagram_steps, solver_resources| {

@@ -13,6 +13,12 @@ use crate::semantics::{Concrete, Domain, Int, Prim, Rounded, mask};
 /// How far the bits of NaNs are taken out of an operand. Any depth is sound.
 const NUMBER_DEPTH: u32 = 6;
 
+/// Among this few expressions, a cone is found faster by looking at all.
+const MAX_SCANNED: usize = 1024;
+
+/// Expressions.
+const USUAL_SIZE: usize = 100;
+
 /// Values for variables. A variable that is absent is zero.
 pub(crate) type Model = FxHashMap<Expr, u128>;
 
@@ -57,6 +63,10 @@ impl Formula {
 
     /// Everything that `roots` depend on, themselves included, operands first.
     pub(crate) fn cone(&self, roots: &[Expr]) -> Vec<Expr> {
+        let top = roots.iter().max().map_or(0, |it| it.index() + 1);
+        if top <= MAX_SCANNED {
+            return self.scanned_cone(roots, top);
+        }
         let mut seen: rustc_hash::FxHashSet<Expr> = roots.iter().copied().collect();
         let mut cone: Vec<Expr> = seen.iter().copied().collect();
         let mut next = 0;
@@ -65,6 +75,20 @@ impl Formula {
             next += 1;
         }
         cone.sort_unstable();
+        cone
+    }
+
+    /// `cone`, of roots that are below `top`.
+    fn scanned_cone(&self, roots: &[Expr], top: usize) -> Vec<Expr> {
+        let (mut is_needed, mut cone) = ([false; MAX_SCANNED], Vec::with_capacity(top));
+        roots.iter().for_each(|it| is_needed[it.index()] = true);
+        for expr in (0..top as u32).rev().map(Expr) {
+            if is_needed[expr.index()] {
+                cone.push(expr);
+                self.kind(expr).operands().iter().for_each(|it| is_needed[it.index()] = true);
+            }
+        }
+        cone.reverse();
         cone
     }
 
@@ -122,6 +146,10 @@ impl Formula {
     }
 
     pub(super) fn intern(&mut self, kind: Kind, width: u32) -> Expr {
+        if self.nodes.is_empty() {
+            self.nodes.reserve(USUAL_SIZE);
+            self.node_to_expr.reserve(USUAL_SIZE);
+        }
         *self.node_to_expr.entry((kind, width)).or_insert_with(|| {
             self.nodes.push((kind, width));
             Expr(self.nodes.len() as u32 - 1)

@@ -5,14 +5,12 @@ use fastrand::Rng;
 use super::formula::{Expr, Formula, Model};
 use crate::semantics::{Domain, Format, likely_float, likely_value};
 
-/// Evaluations of a single expression that one search may make.
-const WORK: usize = 20_000;
-
 /// All values of these are tried, so they must be few.
 const MAX_BOUND_BITS: usize = 12;
 
-/// Values under which `goal` holds, whatever the one-bit variables in `for_all` are.
-pub(super) fn model(formula: &Formula, goal: Expr, for_all: &[Expr]) -> Option<Model> {
+/// Values under which `goal` holds, whatever the one-bit variables in `for_all` are. `work` counts
+/// evaluations of a single expression.
+pub(super) fn model(formula: &Formula, goal: Expr, for_all: &[Expr], work: usize) -> Option<Model> {
     if for_all.len() > MAX_BOUND_BITS || for_all.iter().any(|&it| formula.width(it) > 1) {
         return None;
     }
@@ -28,7 +26,7 @@ pub(super) fn model(formula: &Formula, goal: Expr, for_all: &[Expr]) -> Option<M
         }
     }
     // The bound values that last made the goal false are the likeliest to do so again.
-    let (mut runs_left, mut escape) = (WORK / cone.len(), 0);
+    let (mut runs_left, mut escape) = (work / cone.len(), 0);
     while runs_left > 0 {
         for &variable in &variables {
             values[variable.index()] = match formula.width(variable) {

@@ -47,6 +47,13 @@ pub(crate) struct Budget {
     pub(crate) deadline: Option<Instant>,
 }
 
+impl Budget {
+    /// Whether it is only for what is settled at once, so that no long search is worth starting.
+    pub(crate) fn is_slight(self) -> bool {
+        self.solver_resources == 0 && self.diagram_steps <= 20_000
+    }
+}
+
 /// What showed that a query has no model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]

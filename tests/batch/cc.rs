@@ -117,7 +117,10 @@ int call(int x) { old(); return twice(x); }
     for route in ROUTES {
         let folder = Folder::with(&sources.each_ref().map(|it| (it.0, it.1.as_str())));
         let flags = "-Werror -fsave-optimization-record -ftime-trace -ftime-trace-granularity=0";
-        assert_eq!(cc(&folder, route, &format!("{flags} -c a.cc")), "");
+        // The IR alone does not give the code that clang makes while it keeps records.
+        let said = cc(&folder, route, &format!("{flags} -c a.cc"));
+        assert_eq!(said.lines().count(), usize::from(route.contains("--no-plugin")), "{said}");
+        assert!(said.is_empty() || said.contains("so clang builds alone"), "{said}");
         ["Inlined", "InstructionCount"]
             .iter()
             .for_each(|it| assert_has(&folder.read("a.opt.yaml"), it));

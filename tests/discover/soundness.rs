@@ -31,7 +31,10 @@ fn generalize_adds_the_guard_that_a_fold_needs() {
         let run = folder.succeed("peepsat generalize pair.ll --out pr");
         assert_has(&run.stdout, guard);
         assert_has(&run.stderr, "repaired for poison and undef");
-        assert_has(&folder.read("pr/test.ll"), "noundef %x");
+        assert_has(
+            &folder.read("pr/test.ll"),
+            &format!("noundef %{}", &guard[guard.len() - 2..][..1]),
+        );
         assert_sound(&folder, "pr");
     }
 }

@@ -37,7 +37,9 @@ fn constants_are_not_tied_by_chance() {
 fn a_rule_holds_for_the_other_signs_and_orders() {
     let source = "%m = call i8 @llvm.smax.i8(i8 %x, i8 -20); %r = icmp sgt i8 %m, 9";
     let (rule, _) = generalized(&module("i1", "i8 %x", source, "%r = icmp sgt i8 %x, 9"));
-    for row in ["(sgt smax sge)", "(ugt umax uge)", "(slt smin sle)", "(ult umin ule)"] {
+    for row in
+        ["(sgt smax sle)", "(ugt umax ule)", "(slt smin sge)", "(ult umin uge)", "(PRED2 #c1 #c2)"]
+    {
         assert_has(&rule, row);
     }
     assert!(!rule.contains("(ult smin"), "{rule}");
@@ -87,7 +89,8 @@ fn a_pair_may_have_symbolic_constants() {
     let folder = Folder::with(&[("pair.ll", &pair)]);
     let rule = folder.succeed("peepsat generalize pair.ll --out pr").stdout;
     assert_has(&rule, "(umin ule)");
-    assert_has(&rule, "(MINMAX ?x #c1) #c2)");
+    assert_has(&rule, "(MINMAX ?x #c2) #c1)");
+    assert_has(&rule, "if (PRED #c1 #c2)");
     assert_has(&folder.read("pr/patch.cpp"), "m_APInt(C2)");
     assert_has(&folder.read("pr/test.ll"), "@negative1(");
     folder.succeed("peepsat verify pr/proof.ll");

@@ -115,7 +115,7 @@ fn function(index: usize, rng: &mut Rng) -> String {
             last = format!("%in{block}");
             writeln!(text, "  {last} = phi i32 {}", inputs.join(", ")).unwrap();
         }
-        for part in 0..[0, 1, 1, 2, 2][rng.usize(..5)] {
+        for part in 0..[0, 0, 0, 1, 1, 2, 2][rng.usize(..7)] {
             let plan = &mut Rng::with_seed(plans[rng.usize(..2)]);
             for step in 0..plan.usize(1..4) {
                 let mut pick = |plan: &mut Rng| {

@@ -161,6 +161,7 @@ fn report_holds_each_change_with_its_evidence() {
         "before": ["%min = call i8 @llvm.umin.i8(i8 %x, i8 %y)", "%left = sub i8 %x, %min"],
         "after": [FOLDED],
         "instructions_saved": 1,
+        "heat": 1.0,
         "result": "%left",
         "pair": format!(
             "{}\ndefine i8 @tgt(i8 %x, i8 %y) {{\n  {FOLDED}\n  ret i8 %left\n}}\n",

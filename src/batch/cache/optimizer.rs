@@ -1,6 +1,6 @@
-//! Optimizes whole modules, and looks in the cache first.
+//! Optimizes whole modules, and looks in the cache first: for the module, and then for its functions.
 //!
-//! Invariant: a hit gives the bytes that a search would, and parses neither the module nor a rule.
+//! Invariant: a hit gives the bytes that a search would. That of a module parses nothing.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -14,11 +14,16 @@ use super::entries::Cache;
 use super::key::Key;
 use crate::error::Error;
 use crate::files::Guard;
-use crate::ir::Module;
+use crate::ir::{Fingerprints, Module};
 use crate::optimize::report::{Machine, Report};
-use crate::optimize::{Engine, Job, Measure, Optimized, Options};
+use crate::optimize::{Attempt, Engine, Job, Measure, Optimized, Options};
 use crate::target::Backend;
 use crate::target::llvm::Tools;
+
+/// In megabytes.
+const CACHE_SIZE: u32 = 4096;
+
+type Entries = Vec<(Key, Vec<u8>)>;
 
 /// The flags that `opt`, `batch` and `cc` share.
 #[derive(Clone, Debug, clap::Args)]
@@ -28,7 +33,7 @@ pub(crate) struct Settings {
     /// Keep results in this SQLite file, and reuse them; it is made if absent
     #[arg(long, value_name = "FILE")]
     pub(crate) cache: Option<PathBuf>,
-    /// Drop the oldest results when the cache outgrows this many megabytes
+    /// Drop the oldest results when the cache outgrows this many megabytes [default: 4096]
     #[arg(long, value_name = "MB")]
     pub(crate) cache_size: Option<u32>,
     #[command(flatten)]
@@ -146,32 +151,48 @@ impl<'a> Optimizer<'a> {
         text: &[u8],
         progress: &ProgressBar,
     ) -> Result<Product, Failure> {
-        let Some((cache, settings)) = &self.cache else { return self.search(file, text, progress) };
+        let Some((cache, settings)) = &self.cache else {
+            return Ok(self.search(file, text, progress)?.0);
+        };
         let key = settings.and("module").and(text);
         if let Some(value) = cache.get(key).map_err(Failure::OfRun)? {
             return Ok(Product::decode(text, &value).expect("this code wrote what its key names"));
         }
-        let product = self.search(file, text, progress)?;
+        let (product, mut entries) = self.search(file, text, progress)?;
         // A file that was saved meanwhile would put its results under the key of the old one.
         if self.settings.key_with(&self.backend).map_err(Failure::OfRun)? != *settings {
             let cause = "the rules or the cost table changed during the run";
             return Err(Failure::OfRun(Error::Usage(cause.into())));
         }
-        cache.put(vec![(key, product.encode(text))]).map_err(Failure::OfRun)?;
-        let limit = self.settings.cache_size.map(|megabytes| i64::from(megabytes) << 20);
-        limit.map(|it| cache.shrink_to(it)).transpose().map_err(Failure::OfRun)?;
+        entries.push((key, product.encode(text)));
+        cache.put(entries).map_err(Failure::OfRun)?;
+        let megabytes = self.settings.cache_size.unwrap_or(CACHE_SIZE);
+        cache.shrink_to(i64::from(megabytes) << 20).map_err(Failure::OfRun)?;
         Ok(product)
     }
 
-    fn search(&self, file: &str, text: &[u8], progress: &ProgressBar) -> Result<Product, Failure> {
+    /// Also returns what the cache should keep of the functions.
+    fn search(
+        &self,
+        file: &str,
+        text: &[u8],
+        progress: &ProgressBar,
+    ) -> Result<(Product, Entries), Failure> {
         let module = Module::parse(file, text).map_err(Failure::OfModule)?;
         let mut job = Job::new(&module, &self.settings.options).map_err(Failure::OfModule)?;
         let engine = self.engine().map_err(Failure::OfRun)?;
         engine.make_room();
+        let keys = self.recall(&mut job).map_err(Failure::OfRun)?;
         let run = job.run_judged(engine, (&self.backend, self.settings.measure), progress);
-        let Optimized { text, mut report } = job.finish(run.map_err(Failure::OfModule)?);
+        let run = run.map_err(Failure::OfModule)?;
+        let entry = |(key, attempt): (Key, &Attempt)| {
+            Some((key, serde_json::to_vec(&attempt.recipe()?).ok()?))
+        };
+        let entries =
+            keys.into_iter().zip(&run).filter(|_| !job.is_makeshift()).filter_map(entry).collect();
+        let Optimized { text, mut report } = job.finish(run);
         report.file.clear();
-        Ok(Product {
+        let product = Product {
             text,
             is_cached: false,
             llvm_version: report.llvm_version,
@@ -179,7 +200,20 @@ impl<'a> Optimizer<'a> {
             summary: report.totals.to_string(),
             gain: Gain::of(&report),
             bare_report: pretty(&report),
-        })
+        };
+        Ok((product, entries))
+    }
+
+    /// Gives `job` the recipes that the cache has, and returns the key of each function.
+    fn recall(&self, job: &mut Job) -> Result<Vec<Key>, Error> {
+        let Some((cache, settings)) = &self.cache else { return Ok(Vec::new()) };
+        let common = settings.and("function").and(format!("{:?}", job.dialect));
+        let mut prints = Fingerprints::new(job.module);
+        let keys: Vec<Key> = job.selected.iter().map(|it| common.and(prints.of(it))).collect();
+        let recipe =
+            |&key: &Key| Ok(cache.get(key)?.and_then(|it| serde_json::from_slice(&it).ok()));
+        job.recipes = keys.iter().map(recipe).collect::<Result<_, Error>>()?;
+        Ok(keys)
     }
 
     fn engine(&self) -> Result<&Engine, Error> {

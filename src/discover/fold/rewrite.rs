@@ -47,6 +47,20 @@ impl Fold {
             .edited(edit)
     }
 
+    /// `root` and what it reads, as `region` would give them.
+    pub(crate) fn region_of(terms: &Terms, root: TermId) -> Region {
+        let mut copier = Copier {
+            old: terms,
+            edit: &|_, term| term,
+            new: Terms::default(),
+            old_to_new: FxHashMap::default(),
+            inputs: 0,
+        };
+        let before = copier.copy(root);
+        Fold { terms: copier.new, before, after: before, facts: Vec::new(), symbols: Vec::new() }
+            .region()
+    }
+
     /// `new`, which also puts in order one that was made field by field. A fact that reads another
     /// input than those of `before` is lost.
     pub(crate) fn edited(&self, edit: impl Fn(TermId, Term) -> Term) -> Option<Fold> {

@@ -15,7 +15,7 @@ impl Gate<'_> {
         let check = self.checker();
         match *edit {
             Edit::Erase(ref ids) => {
-                let method = check.is_unused(ids).then_some(Method::Structure)?;
+                let method = check.erases(ids)?;
                 self.function.erase(ids);
                 Some(Made { method, after: Vec::new(), result: None })
             }

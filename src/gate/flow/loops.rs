@@ -14,7 +14,7 @@ use crate::gate::region::{Code, Place};
 use crate::ir::{BlockId, Function, InstId, Kind, Value};
 use crate::semantics::Op;
 use crate::semantics::term::TermId;
-use crate::solve::Method;
+use crate::solve::{Budget, Method};
 
 const MAX_BLOCKS: usize = 4;
 const MAX_INSTRUCTIONS: usize = 20;
@@ -157,7 +157,7 @@ impl Checker<'_> {
             .then_some(())?;
         let runs = ring.unroll(function, counts.len())?;
         let refines = |new: &Code, old: &Code, depth: u32| {
-            let budget = self.context.budget(DIAGRAM_STEPS);
+            let budget = Budget { diagram_steps: DIAGRAM_STEPS, ..self.context.budget(0) };
             self.refines([new, old], &ring.place(function, depth), budget)
         };
         let count = |trips: usize| counts.get(trips).copied().flatten();

@@ -14,12 +14,13 @@ const SEARCH_STEPS: u64 = 480_000;
 const SEARCH_RESOURCES: u32 = 600_000;
 
 impl<'c> Checker<'c> {
-    pub(super) fn is_unused(&self, ids: &[InstId]) -> bool {
+    pub(super) fn erases(&self, ids: &[InstId]) -> Option<Method> {
         let function = self.function;
-        ids.iter().all(|&id| {
-            (function[id].is_pure() || function[id].kind == Kind::Phi)
-                && function.users(id).all(|user| ids.contains(&user))
-        })
+        ids.iter()
+            .all(|&id| function[id].is_pure() || function[id].kind == Kind::Phi)
+            .then_some(())?;
+        let users = ids.iter().flat_map(|&id| function.users(id));
+        self.alike(users.map(|user| [Some(user), ids.iter().copied().find(|&it| it == user)]))
     }
 
     /// By induction on the runs of the block: where the phi is its own input, `value` is already.
@@ -147,6 +148,7 @@ impl<'c> Checker<'c> {
     }
 
     fn search_budget(&self) -> Budget {
-        Budget { solver_resources: SEARCH_RESOURCES, ..self.context.budget(SEARCH_STEPS) }
+        let solver_resources = if self.context.is_hurried { 0 } else { SEARCH_RESOURCES };
+        Budget { solver_resources, ..self.context.budget(SEARCH_STEPS) }
     }
 }

@@ -126,6 +126,8 @@ impl ScalarJudge {
     fn quick(&self) -> Budget {
         let solver_resources =
             if self.budget.prover == Prover::Z3 { self.budget.solver_resources / 16 } else { 0 };
-        Budget { diagram_steps: QUICK_STEPS, solver_resources, ..self.budget }
+        let diagram_steps =
+            if self.budget.is_slight() { crate::dbg::k(19, 3000) } else { QUICK_STEPS };
+        Budget { diagram_steps, solver_resources, ..self.budget }
     }
 }

@@ -20,6 +20,7 @@ use crate::semantics::{Domain, Flags, Op, Prim, Size, Val, mask};
 use crate::solve::{Answer, Budget, Formula, Method, Prover, Query, decide};
 
 const DIAGRAM_STEPS: u64 = 15_000;
+const HURRIED_STEPS: u64 = 20_000;
 /// Only where the user asks that Z3 prove everything.
 const SOLVER_RESOURCES: u32 = 300_000;
 /// How many instructions one claim sees through.
@@ -42,7 +43,7 @@ type Proved = Option<(u128, Method)>;
 
 thread_local! {
     /// Most loops and most joins look alike.
-    static ANSWERS: RefCell<FxHashMap<(Region, Goal, bool), Proved>> = RefCell::default();
+    static ANSWERS: RefCell<FxHashMap<(Region, Goal, Budget), Proved>> = RefCell::default();
 }
 
 pub(crate) struct Claim<'f> {
@@ -130,10 +131,14 @@ impl<'f> Claim<'f> {
         if let Some(nesting) = self.nesting {
             self.carver.bound_phis(self.context, nesting, self.subject);
         }
-        let budget = self.context.budget(DIAGRAM_STEPS);
+        let budget = self.context.budget(if self.context.is_hurried {
+            crate::dbg::k(25, DIAGRAM_STEPS / 5)
+        } else {
+            DIAGRAM_STEPS
+        });
         let Carver { terms, notes, .. } = self.carver;
         let region = Region { terms, notes, root, root_use: Use::Value, facts: self.facts };
-        let key = (region, goal, budget.prover == Prover::Z3);
+        let key = (region, goal, budget);
         if let Some(known) = ANSWERS.with_borrow(|answers| answers.get(&key).copied()) {
             return known;
         }
@@ -185,7 +190,13 @@ impl Context {
     /// For a proof that only diagrams take part in, unless the user asks for Z3.
     pub(crate) fn budget(&self, diagram_steps: u64) -> Budget {
         let solver_resources = if self.prover == Prover::Z3 { SOLVER_RESOURCES } else { 0 };
-        Budget { prover: self.prover, diagram_steps, solver_resources, deadline: None }
+        let most = if self.is_hurried { crate::dbg::k(15, HURRIED_STEPS) } else { u64::MAX };
+        Budget {
+            prover: self.prover,
+            diagram_steps: diagram_steps.min(most),
+            solver_resources,
+            deadline: None,
+        }
     }
 }
 

@@ -20,6 +20,8 @@ const MAX_BLOCKS: usize = 10;
 const MAX_FACTS: usize = 16;
 /// How many intervals may describe the values that take one edge of a `switch`.
 const MAX_INTERVALS: usize = 8;
+/// The labels of a larger `switch` are not searched where the graph knows the place.
+const MAX_SCANNED: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fact {
@@ -45,6 +47,8 @@ pub(crate) struct Context {
     may_lose_blocks: OnceCell<bool>,
     is_rigid: OnceCell<bool>,
     pub(super) prover: Prover,
+    /// Whether all proofs get only a small budget.
+    pub(crate) is_hurried: bool,
     pub(super) memo: RefCell<Memo>,
 }
 
@@ -64,6 +68,7 @@ impl Context {
             may_lose_blocks: OnceCell::new(),
             is_rigid: OnceCell::new(),
             prover: Prover::default(),
+            is_hurried: false,
             memo: RefCell::default(),
         }
     }
@@ -161,7 +166,12 @@ fn on_entry(function: &Function, block: BlockId) -> Option<Fact> {
 fn on_edge(function: &Function, from: BlockId, to: BlockId) -> Option<Fact> {
     let branch = function.terminator(from);
     let tested = branch.operands.first()?.inst()?;
-    let position = branch.labels.iter().positions(|label| label.0 == to).exactly_one().ok();
+    // Each case of a large switch would otherwise read all the others.
+    let leads_there = |&at: &usize| {
+        branch.labels.len() > MAX_SCANNED && branch.labels.get(at).is_some_and(|it| it.0 == to)
+    };
+    let scan = || branch.labels.iter().positions(|label| label.0 == to).exactly_one().ok();
+    let position = function.cfg.slot(to).filter(leads_there).or_else(scan);
     match (&branch.kind, position.and_then(|at| branch.operands.get(at)).map(|case| case.value)) {
         (Kind::Br, _) => Some(Fact::Is(tested, (position? == 0).into())),
         (Kind::Switch, Some(Value::Int(case))) => Some(Fact::Is(tested, case)),

@@ -13,6 +13,9 @@ impl Function<'_> {
             return changed.to_vec();
         }
         let text = self.module.text;
+        if !self[id].span.of(text).contains(&b'!') {
+            return Vec::new();
+        }
         let (mut cursor, mut all) = (self.module.spanned(self[id].span), Vec::new());
         while !cursor.is_done() {
             let (comma, kind, first) = (cursor.peek(), cursor.ahead(1), cursor.ahead(2));

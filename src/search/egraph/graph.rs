@@ -106,8 +106,14 @@ impl<'a> Graph<'a> {
                 "dominating-condition",
             );
         }
-        graph.egraph.rebuild();
+        graph.rebuild();
         graph
+    }
+
+    /// egg times this, and its real clock takes longer to calibrate than a small module to optimize.
+    pub(super) fn rebuild(&mut self) {
+        thread_local!(static STOPPED: quanta::Clock = quanta::Clock::mock().0);
+        STOPPED.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
     }
 
     /// The node of `term`, which need not be one of the region.
@@ -120,9 +126,21 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn saturate(&mut self, book: &Book, limits: Limits) {
+        self.saturate_until(book, limits, |_| false);
+    }
+
+    pub(super) fn saturate_until(
+        &mut self,
+        book: &Book,
+        limits: Limits,
+        is_done: impl Fn(&Egraph) -> bool,
+    ) {
         let most_nodes = self.egraph.total_size() + limits.nodes;
         let mut seen: FxHashSet<(&str, Id, Match)> = FxHashSet::default();
         for _ in 0..limits.iterations {
+            if is_done(&self.egraph) {
+                break;
+            }
             let mut changed = false;
             for (page, root, found) in self.search(book) {
                 if self.egraph.total_size() < most_nodes
@@ -132,7 +150,7 @@ impl<'a> Graph<'a> {
                     changed |= self.apply(page, root, &found, limits.conjectures);
                 }
             }
-            self.egraph.rebuild();
+            self.rebuild();
             if !changed || self.egraph.total_size() >= most_nodes {
                 break;
             }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::book::{Book, Page};
-use super::graph::Graph;
+use super::graph::{Graph, Limits};
 use super::guard::{Binding, Objection};
 use super::matcher::Match;
 use super::node::Node;
@@ -22,15 +22,25 @@ pub(crate) enum Progress {
 }
 
 impl Graph<'_> {
-    /// The rules that lead from the root to `term`, if any do. The graph must explain.
-    pub(crate) fn chain(&mut self, terms: &Terms, term: TermId) -> Option<Vec<String>> {
+    /// The rules that lead from the root to `term`, if any do. The graph must explain, and grows
+    /// only until it can.
+    pub(crate) fn chain(
+        &mut self,
+        book: &Book,
+        limits: Limits,
+        terms: &Terms,
+        term: TermId,
+    ) -> Option<Vec<String>> {
         let mut term_to_id: FxHashMap<TermId, Id> = FxHashMap::default();
         for part in terms.cone(&[term]) {
             let node = self.node(part, &terms[part], |arg| term_to_id[&arg]);
             term_to_id.insert(part, self.egraph.add_uncanonical(node));
         }
-        self.egraph.rebuild();
+        self.rebuild();
         let (from, to) = (self.term_to_id[self.region.subject().index()], term_to_id[&term]);
+        // A graph that explains also holds the left side of every match.
+        let limits = Limits { nodes: 3 * limits.nodes, ..limits };
+        self.saturate_until(book, limits, |egraph| egraph.find(from) == egraph.find(to));
         if self.egraph.find(from) != self.egraph.find(to) {
             return None;
         }

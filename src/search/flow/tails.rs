@@ -54,7 +54,8 @@ impl Proposer<'_> {
         let small =
             groups.filter(|it| it.len() <= MAX_PREDECESSORS || ways(&it[0]) == Some(Vec::new()));
         let endings = small.map(|it| it.into_iter().sorted().rev().map(ending).collect_vec());
-        endings.flat_map(|it| self.best_among(it.iter().collect(), 0).1).collect()
+        let best = |part: &[Ending]| self.best_among(part.iter().collect(), 0).1;
+        endings.flat_map(|it| it.chunks(MAX_PREDECESSORS).flat_map(best).collect_vec()).collect()
     }
 
     pub(crate) fn share(&self, (blocks, length): Group) -> Option<Proposal> {

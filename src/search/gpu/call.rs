@@ -34,7 +34,9 @@ pub(in crate::search) fn search_call(
         work += MATCH_WORK * graph.work;
         let (classes, limit) = (graph.classes(&mut draft), draft.original_cost());
         let extracted = extract(&mut draft, &classes, limit, 0).candidates.into_iter();
-        candidates.extend(extracted.map(|term| (graph.chain(&draft.terms, term), term)));
+        candidates.extend(
+            extracted.map(|term| (graph.chain(book, plan.graph, &draft.terms, term), term)),
+        );
         terms = draft.terms;
     }
     let named = model.subtarget().map(|it| forms(region, it, &mut terms)).unwrap_or_default();

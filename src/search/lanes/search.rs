@@ -15,7 +15,7 @@ use crate::gate::region::Region;
 use crate::ir::Dialect;
 use crate::search::best::Tally;
 use crate::search::candidates::Draft;
-use crate::search::egraph::{Book, Graph, Limits};
+use crate::search::egraph::{Book, Graph};
 use crate::search::extract::extract;
 use crate::search::{Improvement, MATCH_WORK, Plan};
 use crate::semantics::term::{Head, Term, TermId};
@@ -29,7 +29,8 @@ const MAX_MISSES: usize = 2;
 /// What a lane looked at and a proof count for, in the unit of a search's work.
 const LANE_WORK: u64 = 100;
 const PROOF_WORK: u64 = 100_000;
-const UNDECIDED_WORK: u64 = 20_000_000;
+/// For each diagram step in the budget of a proof that was given up.
+const UNDECIDED_WORK: u64 = 80;
 
 pub(crate) struct Found {
     /// Of a cover, its rules are those that simplified a lane.
@@ -104,9 +105,7 @@ impl Searcher<'_> {
     }
 
     fn chain(&self, draft: &Draft, term: TermId) -> Option<Vec<String>> {
-        let mut graph = Graph::of(draft.region, true)?;
-        graph.saturate(self.book, Limits { nodes: 3 * self.plan.graph.nodes, ..self.plan.graph });
-        graph.chain(&draft.terms, term)
+        Graph::of(draft.region, true)?.chain(self.book, self.plan.graph, &draft.terms, term)
     }
 
     /// Each with the rules that simplified its lanes.
@@ -117,12 +116,14 @@ impl Searcher<'_> {
             original.fill(None);
         }
         let simpler = self.simplify(sketch, &original);
-        let mut coverer = Coverer::new(sketch, FUEL);
+        let fuel =
+            if self.plan.proof.is_slight() { FUEL / crate::dbg::k(35, 3) as usize } else { FUEL };
+        let mut coverer = Coverer::new(sketch, fuel);
         let wants =
             [(original, Vec::new())].into_iter().chain(simpler).unique_by(|it| it.0.clone());
         let covers =
             wants.filter_map(|(want, rules)| Some((coverer.root(&want)?, rules))).collect();
-        self.work += LANE_WORK * (FUEL - coverer.fuel) as u64;
+        self.work += LANE_WORK * (fuel - coverer.fuel) as u64;
         covers
     }
 
@@ -143,7 +144,7 @@ impl Searcher<'_> {
                 Ok(_) => {}
                 Err(Objection::Unknown) => {
                     self.tally.undecided += 1;
-                    self.work += UNDECIDED_WORK;
+                    self.work += UNDECIDED_WORK * self.plan.proof.diagram_steps;
                 }
                 Err(_) => self.tally.refuted += 1,
             }

@@ -10,8 +10,6 @@ use crate::semantics::term::{Head, Term, TermId, Terms};
 use crate::semantics::{Column, Flags, Format, LANES, Sort, poison_lanes, value_column};
 use steer::Sampler;
 
-const EXTRA_ROUNDS: usize = 8;
-
 pub(crate) struct Samples {
     points: Vec<Point>,
     /// How many lanes are there for a reason. The rest repeat them.
@@ -61,10 +59,11 @@ impl ExtraSamples {
         region: &Region,
         terms: &Terms,
         term: TermId,
+        rounds: usize,
     ) -> Option<Point> {
-        (0..EXTRA_ROUNDS).find_map(|round| {
+        (0..rounds).find_map(|round| {
             if round == self.0.len() {
-                self.0.push(Samples::seeded(region, round as u64 + 1));
+                self.0.push(Samples::seeded(region, round as u64 + 1, LANES));
             }
             let samples = Some(&mut self.0[round]).filter(|it| !it.is_empty())?;
             let (expected, likeness) = (*samples.column(terms, region.subject()), samples.likeness);
@@ -78,7 +77,12 @@ impl ExtraSamples {
 impl Samples {
     /// It is empty if no input was found on which the root is defined.
     pub(crate) fn new(region: &Region) -> Samples {
-        Samples::seeded(region, 0)
+        Samples::seeded(region, 0, LANES)
+    }
+
+    /// `new` with fewer inputs, for a brisk search.
+    pub(crate) fn few(region: &Region) -> Samples {
+        Samples::seeded(region, 0, crate::dbg::k(23, LANES as u64 / 2) as usize)
     }
 
     /// Whether the samples show that the root is no constant and no other term of the region. It
@@ -94,11 +98,11 @@ impl Samples {
             differs(&|_| points[0][root.index()])
                 && region.terms.iter().filter(is_rival).all(|(id, _)| differs(&|it| it[id.index()]))
         };
-        is_apart(&Sampler::new(region, 0).points(None, is_apart))
+        is_apart(&Sampler::new(region, 0, LANES).points(None, is_apart))
     }
 
-    fn seeded(region: &Region, seed: u64) -> Samples {
-        let points = Sampler::new(region, seed).points(None, |_| false);
+    fn seeded(region: &Region, seed: u64, lanes: usize) -> Samples {
+        let points = Sampler::new(region, seed, lanes).points(None, |_| false);
         Samples {
             distinct: points.len(),
             points,
@@ -115,7 +119,7 @@ impl Samples {
     /// Gives a counterexample a lane.
     pub(crate) fn learn(&mut self, region: &Region, point: Point) {
         if self.points.is_empty() {
-            self.points = Sampler::new(region, 0).points(Some(point), |_| false);
+            self.points = Sampler::new(region, 0, LANES).points(Some(point), |_| false);
             self.distinct = self.points.len();
         } else if self.distinct < LANES {
             self.points.push(point);

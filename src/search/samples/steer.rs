@@ -12,10 +12,12 @@ use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Concrete, Int, LANES, Op, Shape, Sort, Val, evaluate, mask};
 use crate::semantics::{likely_float, likely_value};
 
-const MAX_ATTEMPTS: usize = 3 * LANES;
+/// For each point that is wanted.
+const MAX_ATTEMPTS: usize = 3;
 /// How many terms one attempt may visit while steering.
 const MAX_STEPS: u32 = 24;
-const MAX_BISECTIONS: usize = 5;
+/// One bisection is made for each so many points.
+const POINTS_PER_BISECTION: usize = 12;
 
 pub(super) struct Sampler<'a> {
     region: &'a Region,
@@ -33,10 +35,12 @@ pub(super) struct Sampler<'a> {
     stale: bool,
     usable: bool,
     steps: u32,
+    /// How many points are wanted.
+    lanes: usize,
 }
 
 impl<'a> Sampler<'a> {
-    pub(super) fn new(region: &'a Region, seed: u64) -> Sampler<'a> {
+    pub(super) fn new(region: &'a Region, seed: u64, lanes: usize) -> Sampler<'a> {
         let decides =
             |op: Op| op.shape() == Shape::Test || op.shape() == Shape::ThreeWay || is_lattice(op);
         Sampler {
@@ -57,6 +61,7 @@ impl<'a> Sampler<'a> {
             stale: true,
             usable: false,
             steps: 0,
+            lanes,
         }
     }
 
@@ -74,8 +79,8 @@ impl<'a> Sampler<'a> {
         }
         let root = self.region.subject();
         let is_test = self.region.terms[root].width == 1;
-        let wanted = if is_test { LANES - 2 * MAX_BISECTIONS } else { LANES };
-        for attempt in 0..MAX_ATTEMPTS {
+        let wanted = self.lanes - if is_test { 2 * self.bisections() } else { 0 };
+        for attempt in 0..MAX_ATTEMPTS * self.lanes {
             if points.len() >= wanted {
                 break;
             }
@@ -100,6 +105,10 @@ impl<'a> Sampler<'a> {
         }
         points.truncate(LANES);
         points
+    }
+
+    fn bisections(&self) -> usize {
+        self.lanes / POINTS_PER_BISECTION
     }
 
     /// Fresh inputs, or where usable ones are rare, a small change to one that was found.
@@ -127,7 +136,7 @@ impl<'a> Sampler<'a> {
                 }
                 _ if attempt.is_multiple_of(8) => self.rng.u128(..),
                 (_, 0) => self.nudge(other),
-                (_, 1..6) if attempt > LANES => self.rng.u32(..width).into(),
+                (_, 1..6) if attempt > self.lanes => self.rng.u32(..width).into(),
                 _ => likely_value(&mut self.rng, width, &self.constants),
             };
             let low_zeros = self.region.notes[id.index()].low_zeros;
@@ -176,7 +185,7 @@ impl<'a> Sampler<'a> {
     fn add_boundaries(&mut self, root: TermId, points: &mut Vec<Point>) {
         let (trues, falses): (Vec<Point>, Vec<Point>) =
             points.iter().cloned().partition(|it| it[root.index()] == 1);
-        for _ in 0..if trues.is_empty() || falses.is_empty() { 0 } else { MAX_BISECTIONS } {
+        for _ in 0..if trues.is_empty() || falses.is_empty() { 0 } else { self.bisections() } {
             let mut ends = [&falses, &trues].map(|side| side[self.rng.usize(..side.len())].clone());
             for id in self.inputs.clone() {
                 // Move one end to the other where that keeps its outcome, else halve the gap.

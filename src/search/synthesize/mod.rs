@@ -91,7 +91,7 @@ pub(crate) fn synthesize(
     else {
         return Continue(());
     };
-    if step >= trial.limit {
+    if step >= trial.limit || reach.stages.is_empty() {
         return Continue(());
     }
     let words = Vocabulary::new(region, false);

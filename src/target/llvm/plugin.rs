@@ -2,11 +2,11 @@
 //! clang against that LLVM's headers.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::job::Job;
 use crate::error::Error;
+use crate::files::{Scratch, keep_program};
 
 const SOURCE: &str = include_str!("plugin.cpp");
 const FLAGS: [&str; 8] =
@@ -33,15 +33,7 @@ impl Plugin {
         let identity = Job(vec![clang.into()]).identity()? + SOURCE;
         let library =
             folder.join(format!("{}.so", &blake3::hash(identity.as_bytes()).to_hex()[..16]));
-        if !library.exists() {
-            std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
-            // The other jobs of a parallel build wait for the first.
-            let lock = File::open(folder).and_then(|it| it.lock().map(|()| it));
-            let _lock = lock.map_err(Error::io(folder))?;
-            if !library.exists() {
-                build(clang, &headers, &library)?;
-            }
-        }
+        keep_program(&library, || build(clang, &headers))?;
         let is_built = library.metadata().map_err(Error::io(&library))?.len() > 0;
         Ok(is_built.then(|| Plugin { library, programs: programs.into() }))
     }
@@ -71,11 +63,10 @@ impl Plugin {
     }
 }
 
-/// Leaves an empty file if the plugin does not work, so that no other job tries again.
-fn build(clang: &Path, headers: &Path, library: &Path) -> Result<(), Error> {
-    let folder = library.parent().expect("it is in a folder");
-    let draft =
-        tempfile::NamedTempFile::new_in(folder).map_err(Error::io(folder))?.into_temp_path();
+/// No bytes if the plugin does not work, so that no other job tries again.
+fn build(clang: &Path, headers: &Path) -> Result<Vec<u8>, Error> {
+    let scratch = Scratch::new()?;
+    let draft = scratch.path().join("plugin.so");
     let run = |flags: &[&str], last: [&OsStr; 5], input: &str| {
         let words = flags.iter().map(OsStr::new).chain(last).map(OsString::from);
         let status = Job([clang.into()].into_iter().chain(words).collect())
@@ -86,12 +77,8 @@ fn build(clang: &Path, headers: &Path, library: &Path) -> Result<(), Error> {
         status.code().map(|it| it == 0).ok_or_else(interrupted)
     };
     let [input, include, output] = ["-", "-I", "-o"].map(OsStr::new);
-    let load =
-        Plugin { library: draft.to_path_buf(), programs: PathBuf::new() }.after("-fpass-plugin=");
+    let load = Plugin { library: draft.clone(), programs: PathBuf::new() }.after("-fpass-plugin=");
     let works = run(&FLAGS, [input, include, headers.as_ref(), output, draft.as_ref()], SOURCE)?
         && run(&["-O1", "-xc"], [input, "-S".as_ref(), &load, output, input], "")?;
-    if !works {
-        std::fs::write(&draft, "").map_err(Error::io(&draft))?;
-    }
-    draft.persist(library).map_err(|it| Error::io(library)(it.error))
+    if works { scratch.read("plugin.so") } else { Ok(Vec::new()) }
 }

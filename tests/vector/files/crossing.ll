@@ -161,9 +161,8 @@ define i8 @an_index_past_the_end_is_poison(<4 x i8> %x) {
 }
 
 ; CHECK-LABEL: @an_exact_lane_does_not_become_approximate(
-; CHECK-NEXT: %a = fdiv arcp afn
-; CHECK-NEXT: %b = fdiv <2 x float>
-; CHECK-NEXT: shufflevector
+; CHECK-NEXT: fdiv <2 x float> %x, %y
+; CHECK-NEXT: ret
 define <2 x float> @an_exact_lane_does_not_become_approximate(<2 x float> %x, <2 x float> %y) {
   %a = fdiv arcp afn <2 x float> %x, %y
   %b = fdiv <2 x float> %x, %y

@@ -51,7 +51,9 @@ pub(crate) fn synthesize_floats(
     // A machine may do better with as many instructions, or with one more.
     let may_grow = trial.draft.model.goal() != Goal::Ir && has_extremum(region);
     trial.draft.may_grow = may_grow;
-    let most = if may_grow {
+    let most = if *work >= reach.work {
+        0
+    } else if may_grow {
         dying.max(2)
     } else {
         ((trial.limit.saturating_sub(1)) / INSTRUCTION).min(dying)
@@ -128,7 +130,7 @@ impl Search<'_, '_> {
         }
         let first = self.bank.entries.len();
         self.complete(0)?;
-        if self.bank.most > 1 {
+        if self.bank.most > 1 && self.work < self.limit {
             self.grow();
         }
         if self.width == 1 {

@@ -1,0 +1,137 @@
+//! The budgets of a search. They count work, never time.
+
+use crate::dbg::k;
+use crate::search::best::Patience;
+use crate::search::egraph::Limits;
+use crate::search::synthesize::Reach;
+use crate::solve::{Budget, Prover}; //DBG
+
+/// How hard to look for a cheaper program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Effort {
+    /// Rules, and fingerprints for up to two new instructions
+    #[default]
+    Fast,
+    /// Larger e-graphs, and synthesis of up to four or five new instructions
+    Max,
+}
+
+/// How hard one region is searched. `optimize/heat.rs` chooses that from the effort.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Depth {
+    /// A few rules, and a constant or a value that is there.
+    Glance,
+    /// Only what is found and proved at once. Z3 takes no part.
+    Brisk,
+    Careful,
+    /// All stages of synthesis, as far as a small budget goes.
+    Deep,
+    Full,
+}
+
+/// All the budgets of a search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) graph: Limits,
+    pub(crate) extraction_steps: u32,
+    pub(super) reach: Option<Reach>,
+    pub(super) patience: Patience,
+    pub(crate) proof: Budget,
+    /// How much more a proof may take on narrow values, where that is likely to finish it.
+    pub(super) narrow_factor: u32,
+    /// The work that the regions of one function may take together.
+    pub(crate) function_work: u64,
+    /// Whether a change may hold only over the reals, where flags allow that.
+    pub(crate) over_reals: bool,
+}
+
+const STAGES: [(usize, usize, bool); 13] = [
+    (0, 0, false),
+    (0, 0, true),
+    (1, 0, false),
+    (0, 1, false),
+    (1, 0, true),
+    (2, 0, false),
+    (1, 1, false),
+    (0, 1, true),
+    (0, 2, false),
+    (3, 0, false),
+    (2, 1, false),
+    (1, 1, true),
+    (1, 2, false),
+];
+
+impl Plan {
+    /// For a small function.
+    pub(crate) fn new(effort: Effort, prover: Prover) -> Plan {
+        Plan::at(if effort == Effort::Max { Depth::Full } else { Depth::Careful }, prover)
+    }
+
+    pub(crate) fn at(depth: Depth, prover: Prover) -> Plan {
+        let graph = |nodes, iterations| Limits { nodes, iterations, conjectures: true };
+        let proof = |diagram_steps, solver_resources| Budget {
+            prover,
+            diagram_steps,
+            solver_resources,
+            deadline: None,
+        };
+        let reach = |stages: usize, work, partners, bank_capacity| {
+            let (stages, rich_constants) = (&STAGES[..stages], depth == Depth::Full);
+            Some(Reach { stages, work, partners, bank_capacity, rich_constants })
+        };
+        let patience =
+            |refuted, less_defined, undecided| Patience { refuted, less_defined, undecided };
+        let careful = Plan {
+            graph: graph(150, 6),
+            extraction_steps: 200,
+            reach: reach(5, 100_000, 6, 600),
+            patience: patience(10, 3, 1),
+            proof: proof(240_000, 300_000),
+            narrow_factor: 1,
+            function_work: 1_000_000_000,
+            over_reals: false,
+        };
+        match depth {
+            Depth::Glance => Plan {
+                graph: graph(k(30, 24) as usize, k(31, 2) as usize),
+                extraction_steps: 10,
+                reach: reach(k(32, 0) as usize, k(33, 0), 2, 0),
+                patience: patience(1, 1, 1),
+                proof: proof(k(34, 3_000), 0),
+                ..careful
+            },
+            Depth::Brisk => Plan {
+                graph: graph(k(1, 60) as usize, k(2, 3) as usize),
+                extraction_steps: k(3, 40) as u32,
+                reach: reach(k(4, 3) as usize, k(5, 8_000), k(6, 4) as usize, k(7, 200) as usize),
+                patience: patience(k(8, 3) as u32, k(9, 1) as u32, 1),
+                proof: proof(k(10, 12_000), 0),
+                ..careful
+            },
+            Depth::Careful => careful,
+            Depth::Deep => Plan {
+                graph: graph(300, 8),
+                extraction_steps: 400,
+                reach: reach(STAGES.len(), k(11, 400_000), 8, k(12, 3_000) as usize),
+                function_work: 4_000_000_000,
+                ..careful
+            },
+            Depth::Full => Plan {
+                graph: graph(600, 10),
+                extraction_steps: 2_000,
+                reach: reach(STAGES.len(), 20_000_000, 10, 60_000),
+                patience: patience(40, 16, 2),
+                proof: proof(800_000, 1_000_000),
+                narrow_factor: 8,
+                function_work: 4_000_000_000,
+                over_reals: false,
+            },
+        }
+    }
+
+    pub(crate) fn without_synthesis(self) -> Plan {
+        Plan { reach: None, ..self }
+    }
+}
