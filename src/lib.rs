@@ -7,7 +7,6 @@
 mod batch;
 #[doc(hidden)]
 pub mod cli;
-mod dbg; //DBG
 mod discover;
 mod error;
 mod files;

@@ -77,7 +77,6 @@ impl Engine {
         (work, paid): (&mut u64, &mut FxHashSet<u64>),
     ) -> Option<(Replacement, Vec<String>)> {
         let hash = FxBuildHasher.hash_one(&region);
-        crate::dbg::TAG.set("short"); //DBG
         (*work < self.plan.function_work).then_some(())?;
         self.with_outcome(&(region, Model::ir(), dialect, depth), |outcome| {
             *work += if paid.insert(hash) { outcome.work } else { 0 };
@@ -103,26 +102,7 @@ impl Engine {
         read(slot.get_or_init(|| {
             let mut plan = Plan::at(*depth, self.options.prover);
             plan.over_reals = !self.options.bit_exact;
-            let t = std::time::Instant::now(); //DBG
-            let o = search(region, model, *dialect, self.book(goal), &plan);
-            crate::dbg::log(|| {
-                format!(
-                    "S\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}",
-                    t.elapsed().as_micros(),
-                    crate::dbg::TAG.replace(""),
-                    region.terms.len(),
-                    region.notes.iter().filter(|it| it.dies).count(),
-                    region.facts.len(),
-                    o.improvement.as_ref().map_or(0, |it| it.cost_before - it.cost_after),
-                    o.improvement.as_ref().is_some_and(|it| it.rules.is_some()) as u8,
-                    o.tally.candidates,
-                    o.tally.refuted,
-                    o.tally.undecided,
-                    o.work,
-                    crate::dbg::show(&region.terms, region.root, region, 7)
-                )
-            }); //DBG
-            o //DBG
+            search(region, model, *dialect, self.book(goal), &plan)
         }))
     }
 }

@@ -35,7 +35,7 @@ impl Pass<'_, '_> {
         self.cut_branches(|it, block| it.jump(block));
         self.cut_branches(|it, block| it.leave(block));
         self.drop_idle_phis();
-        for block in self.blocks().into_iter().filter(|_| crate::dbg::k(26, 1) == 1) {
+        for block in self.blocks() {
             self.make_one(|it| it.close(block).unwrap_or_default());
         }
         self.each_phi(|pass, phi| {

@@ -100,7 +100,6 @@ impl Pass<'_, '_> {
         self.visited = prints(function, self.gate.context());
         let is_news = |id: &InstId| {
             self.usual_depth != Depth::Brisk
-                || crate::dbg::k(14, 0) == 1
                 || earlier_prints.get(id.index()) != self.visited.get(id.index())
         };
         // A small gain inside an expression could spoil a larger one of the whole.

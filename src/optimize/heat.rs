@@ -14,8 +14,8 @@ use crate::target::{Goal, Trip};
 const SMALL: usize = 32;
 /// A brisk function may take this much work, and so much more for each region that it has seen.
 /// While it has taken more, its regions only get a glance. So no kind of code is slow.
-const FUNCTION_ALLOWANCE: u64 = 1_000_000;
-const REGION_ALLOWANCE: u64 = 25_000;
+const FUNCTION_ALLOWANCE: u64 = 500_000;
+const REGION_ALLOWANCE: u64 = 18_000;
 /// The work after which the hot loops of a function are searched like the rest.
 const HOT_WORK: u64 = 200_000_000;
 /// Through how many instructions a root may give a phi its next value.
@@ -24,7 +24,7 @@ const MAX_STEPS: u32 = 3;
 impl Engine {
     /// The depth for a function of `size` instructions, outside its hot loops.
     pub(super) fn depth(&self, size: usize) -> Depth {
-        match (self.effort, size <= crate::dbg::k(0, SMALL as u64) as usize) {
+        match (self.effort, size <= SMALL) {
             (Effort::Max, true) => Depth::Full,
             (Effort::Max, false) => Depth::Deep,
             (Effort::Fast, false) if self.options.prover != Prover::Z3 => Depth::Brisk,
@@ -75,9 +75,8 @@ impl Pass<'_, '_> {
 
     /// For the root at hand. A profile tells more surely what is hot than loops do.
     pub(super) fn depth(&self) -> Depth {
-        let allowance = crate::dbg::k(27, FUNCTION_ALLOWANCE)
-            + crate::dbg::k(28, REGION_ALLOWANCE) * self.counts.regions as u64;
-        let is_hot = self.is_hot && self.work < crate::dbg::k(13, HOT_WORK);
+        let allowance = FUNCTION_ALLOWANCE + REGION_ALLOWANCE * self.counts.regions as u64;
+        let is_hot = self.is_hot && self.work < HOT_WORK;
         match self.usual_depth {
             Depth::Brisk if !is_hot && self.work > allowance => Depth::Glance,
             usual if !is_hot => usual,

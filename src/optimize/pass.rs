@@ -97,7 +97,6 @@ impl Pass<'_, '_> {
     /// `hash` is that of the region.
     fn search_key(&mut self, key: &Key, hash: u64) -> Option<Improvement> {
         self.counts.regions += 1;
-        crate::dbg::TAG.set("root"); //DBG
         if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
             self.counts.out_of_budget += 1;
             return None;

@@ -24,7 +24,7 @@ impl Pass<'_, '_> {
             return search(self);
         }
         let misses = self.shape_to_misses.get(&shape).copied().unwrap_or(0);
-        (misses < crate::dbg::k(22, MAX_MISSES.into()) as u32).then_some(())?;
+        (misses < MAX_MISSES).then_some(())?;
         let found = search(self);
         self.shape_to_misses.insert(shape, if found.is_some() { 0 } else { misses + 1 });
         found
@@ -47,9 +47,8 @@ pub(super) fn shape(region: &Region) -> u64 {
         }
     }
     // What is new in a fact, or in a lone instruction, is mostly in the constants.
-    if crate::dbg::k(24, 1) == 1
-        && (!region.facts.is_empty()
-            || region.notes.iter().filter(|it| it.dies).count() == 1 && !region.is_wide())
+    if !region.facts.is_empty()
+        || (region.notes.iter().filter(|it| it.dies).count() == 1 && !region.is_wide())
     {
         region.hash(&mut hasher);
     }

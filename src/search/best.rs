@@ -97,24 +97,7 @@ impl<'a> Trial<'a> {
         }
         self.tally.candidates += 1;
         let mut flow = ControlFlow::Continue(());
-        let t = std::time::Instant::now(); //DBG
-        let proved = self.prove(term);
-        crate::dbg::log(|| {
-            format!(
-                "C\t{}\t{}\t{}\t{}\t{}",
-                t.elapsed().as_micros(),
-                match &proved {
-                    Ok(()) => "ok",
-                    Err(Objection::Differs(_)) => "differs",
-                    Err(Objection::Unknown) => "unknown",
-                    _ => "unfit",
-                },
-                self.draft.region.facts.len(),
-                crate::dbg::show(&self.draft.terms, self.draft.region.root, self.draft.region, 6),
-                crate::dbg::show(&self.draft.terms, term, self.draft.region, 6)
-            )
-        }); //DBG
-        match proved {
+        match self.prove(term) {
             Ok(()) => {}
             Err(Objection::Differs(point)) => {
                 self.tally.refuted += 1;
@@ -139,7 +122,7 @@ impl<'a> Trial<'a> {
         let (region, mut candidate) = (draft.region, Candidate::from(term));
         let judge = self.judge.get_or_insert_with(|| Judge::new(region, self.budget));
         let (repairs, rounds) = if self.budget.is_slight() {
-            (crate::dbg::k(20, 3) as usize, crate::dbg::k(21, 2) as usize)
+            (MAX_REPAIRS / 2, EXTRA_ROUNDS / 4)
         } else {
             (MAX_REPAIRS, EXTRA_ROUNDS)
         };

@@ -50,6 +50,9 @@ const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
 
+/// What a step of extraction counts for in a brisk search, in matches, where programs may grow.
+const CLIMB_MATCHES: u64 = 7;
+/// What a step of synthesis on floats counts for in a brisk search.
 const FLOAT_FACTOR: u64 = 8;
 
 const NARROW_WIDTH: u32 = 8;
@@ -223,8 +226,10 @@ impl<'s, 'a> Searcher<'s, 'a> {
         let is_blind = self.trial.draft.model.is_for_vectors()
             && region.root_use != Use::Result
             && !region.has_floats();
+        let is_glance = self.plan.reach.is_some_and(|it| it.stages.is_empty());
         let may_grow = on_machine
             && !is_blind
+            && !(is_single && is_glance)
             && self.trial.limit >= self.trial.draft.model.floor(region.root_use);
         let is_lone =
             if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
@@ -239,9 +244,7 @@ impl<'s, 'a> Searcher<'s, 'a> {
         // Among all that synthesis can build, something longer always fools a table of costs.
         self.trial.draft.may_grow = false;
         if region.has_floats() {
-            // Only a brisk search needs to count what a step on floats really takes.
-            let factor =
-                if self.trial.budget.is_slight() { crate::dbg::k(29, FLOAT_FACTOR) } else { 1 };
+            let factor = if self.trial.budget.is_slight() { FLOAT_FACTOR } else { 1 };
             let (reach, mut work) =
                 (Reach { work: reach.work / factor, ..reach }, self.synthesis_work / factor);
             let flow = synthesize_floats(&mut self.trial, &reach, &mut work);
@@ -267,6 +270,9 @@ impl<'s, 'a> Searcher<'s, 'a> {
         graph.saturate(self.book, Limits { nodes, conjectures, ..self.plan.graph });
         self.graphs += 1;
         self.matches += graph.work;
+        if trial.draft.may_grow && trial.budget.is_slight() {
+            self.matches += CLIMB_MATCHES * u64::from(self.plan.extraction_steps);
+        }
         let classes = graph.classes(&mut trial.draft);
         let extracted = extract(
             &mut trial.draft,

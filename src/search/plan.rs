@@ -1,10 +1,9 @@
 //! The budgets of a search. They count work, never time.
 
-use crate::dbg::k;
 use crate::search::best::Patience;
 use crate::search::egraph::Limits;
 use crate::search::synthesize::Reach;
-use crate::solve::{Budget, Prover}; //DBG
+use crate::solve::{Budget, Prover};
 
 /// How hard to look for a cheaper program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
@@ -95,26 +94,26 @@ impl Plan {
         };
         match depth {
             Depth::Glance => Plan {
-                graph: graph(k(30, 24) as usize, k(31, 2) as usize),
+                graph: graph(24, 2),
                 extraction_steps: 10,
-                reach: reach(k(32, 0) as usize, k(33, 0), 2, 0),
+                reach: reach(0, 0, 2, 0),
                 patience: patience(1, 1, 1),
-                proof: proof(k(34, 3_000), 0),
+                proof: proof(3_000, 0),
                 ..careful
             },
             Depth::Brisk => Plan {
-                graph: graph(k(1, 60) as usize, k(2, 3) as usize),
-                extraction_steps: k(3, 40) as u32,
-                reach: reach(k(4, 3) as usize, k(5, 8_000), k(6, 4) as usize, k(7, 200) as usize),
-                patience: patience(k(8, 3) as u32, k(9, 1) as u32, 1),
-                proof: proof(k(10, 12_000), 0),
+                graph: graph(48, 2),
+                extraction_steps: 40,
+                reach: reach(3, 8_000, 4, 200),
+                patience: patience(3, 1, 1),
+                proof: proof(12_000, 0),
                 ..careful
             },
             Depth::Careful => careful,
             Depth::Deep => Plan {
                 graph: graph(300, 8),
                 extraction_steps: 400,
-                reach: reach(STAGES.len(), k(11, 400_000), 8, k(12, 3_000) as usize),
+                reach: reach(STAGES.len(), 200_000, 8, 3_000),
                 function_work: 4_000_000_000,
                 ..careful
             },

@@ -39,6 +39,9 @@ const CLAUSES_PER_STEP: u64 = 30;
 /// A larger query about addresses is beyond the other methods.
 const MAX_WIDE_EXPRESSIONS: usize = 2500;
 
+/// What trying inputs one by one may take of a slight budget.
+const BRIEF_EVALUATIONS_PER_STEP: u64 = 4;
+
 const MAX_SPLITS: u32 = 3;
 const MAX_CASES: usize = 400;
 
@@ -46,25 +49,7 @@ pub(crate) fn decide(formula: &Formula, query: &Query, budget: Budget) -> Answer
     let is_wide = formula.is_tidy();
     let answer = memo::answer(formula, query, budget, |formula, query| {
         let mut attempts = Attempts { formula, query, budget };
-        let t = std::time::Instant::now(); //DBG
-        let a =
-            (if is_wide { attempts.run_wide() } else { attempts.run() }).unwrap_or(Answer::Unknown);
-        crate::dbg::log(|| {
-            format!(
-                "Q\t{}\t{}\t{}\t{}\t{}\t{}",
-                t.elapsed().as_micros(),
-                match &a {
-                    Answer::Impossible(m) => format!("{m:?}"),
-                    Answer::Possible(_) => "sat".into(),
-                    _ => "unknown".into(),
-                },
-                budget.diagram_steps,
-                budget.solver_resources,
-                query.for_all.len().min(1),
-                formula.len()
-            )
-        }); //DBG
-        a //DBG
+        (if is_wide { attempts.run_wide() } else { attempts.run() }).unwrap_or(Answer::Unknown)
     });
     if let Answer::Possible(model) = &answer {
         let holds = formula.evaluate(model)[query.goal.index()] == 1;
@@ -145,11 +130,8 @@ impl Attempts<'_> {
     /// Most such queries have a model that a few guesses find, or a small diagram.
     fn run_briefly(&mut self) -> Option<Answer> {
         let steps = self.budget.diagram_steps;
-        let guess = || self.by_guessing(crate::dbg::k(16, BRIEF_GUESS_WORK as u64) as usize);
-        let early = match self.query.for_all.is_empty() && crate::dbg::k(17, 0) == 1 {
-            true => self.exhaustively(self.query, steps).or_else(guess),
-            false => guess().or_else(|| self.exhaustively(self.query, steps)),
-        };
+        let early =
+            self.by_guessing(BRIEF_GUESS_WORK).or_else(|| self.exhaustively(self.query, steps));
         if early.is_some() || steps == 0 {
             return early;
         } else if self.by_algebra(steps) {
@@ -158,7 +140,7 @@ impl Attempts<'_> {
         let weakened = weakened(self.formula, self.query);
         let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
         (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
-            .or_else(|| self.one_by_one(steps * crate::dbg::k(18, 4)))
+            .or_else(|| self.one_by_one(steps * BRIEF_EVALUATIONS_PER_STEP))
     }
 
     fn by_guessing(&self, work: usize) -> Option<Answer> {

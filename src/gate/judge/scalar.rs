@@ -9,6 +9,8 @@ use crate::solve::{Answer, Budget, Method, Prover};
 
 /// Diagram steps that settle most queries, in under a millisecond.
 const QUICK_STEPS: u64 = 10_000;
+/// The same within a slight budget.
+const SLIGHT_STEPS: u64 = 3_000;
 
 /// Why a candidate is not proved.
 pub(crate) enum Objection {
@@ -126,8 +128,7 @@ impl ScalarJudge {
     fn quick(&self) -> Budget {
         let solver_resources =
             if self.budget.prover == Prover::Z3 { self.budget.solver_resources / 16 } else { 0 };
-        let diagram_steps =
-            if self.budget.is_slight() { crate::dbg::k(19, 3000) } else { QUICK_STEPS };
+        let diagram_steps = if self.budget.is_slight() { SLIGHT_STEPS } else { QUICK_STEPS };
         Budget { diagram_steps, solver_resources, ..self.budget }
     }
 }

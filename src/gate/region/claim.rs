@@ -132,7 +132,7 @@ impl<'f> Claim<'f> {
             self.carver.bound_phis(self.context, nesting, self.subject);
         }
         let budget = self.context.budget(if self.context.is_hurried {
-            crate::dbg::k(25, DIAGRAM_STEPS / 5)
+            DIAGRAM_STEPS / 5
         } else {
             DIAGRAM_STEPS
         });
@@ -190,7 +190,7 @@ impl Context {
     /// For a proof that only diagrams take part in, unless the user asks for Z3.
     pub(crate) fn budget(&self, diagram_steps: u64) -> Budget {
         let solver_resources = if self.prover == Prover::Z3 { SOLVER_RESOURCES } else { 0 };
-        let most = if self.is_hurried { crate::dbg::k(15, HURRIED_STEPS) } else { u64::MAX };
+        let most = if self.is_hurried { HURRIED_STEPS } else { u64::MAX };
         Budget {
             prover: self.prover,
             diagram_steps: diagram_steps.min(most),

@@ -116,8 +116,7 @@ impl Searcher<'_> {
             original.fill(None);
         }
         let simpler = self.simplify(sketch, &original);
-        let fuel =
-            if self.plan.proof.is_slight() { FUEL / crate::dbg::k(35, 3) as usize } else { FUEL };
+        let fuel = if self.plan.proof.is_slight() { FUEL / 3 } else { FUEL };
         let mut coverer = Coverer::new(sketch, fuel);
         let wants =
             [(original, Vec::new())].into_iter().chain(simpler).unique_by(|it| it.0.clone());

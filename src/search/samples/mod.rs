@@ -82,7 +82,7 @@ impl Samples {
 
     /// `new` with fewer inputs, for a brisk search.
     pub(crate) fn few(region: &Region) -> Samples {
-        Samples::seeded(region, 0, crate::dbg::k(23, LANES as u64 / 2) as usize)
+        Samples::seeded(region, 0, LANES / 2)
     }
 
     /// Whether the samples show that the root is no constant and no other term of the region. It
