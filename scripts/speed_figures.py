@@ -6,24 +6,26 @@ PEEPSAT names the binary. The two programs take turns, so that both meet the sam
 
 import argparse
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from opt_corpus import ROOT
-from opt_figures import PEEPSAT, Document, Usage
+from opt_figures import PEEPSAT, Document, Usage, describe_setting
+from speed_inputs import KIND_TO_MODULE
 
 Command = Sequence[str | Path]
 
-STARTS = 40
-# Blocks in the smaller function, and functions in the smaller module.
-USUAL_SIZE = 100
+STARTS = 100
+# Of the smaller input of each kind.
+SIZE = 1000
+SETTINGS = (["--cost=ir"], ["--cost=speed", "--no-measure"], ["--cost=ir", "--effort=max"])
 
 
 def peepsat(module: Path, *flags: str | Path) -> Command:
-    return [PEEPSAT, "opt", "--jobs=1", "--cost=ir", module, "-o", "/dev/null", *flags]
+    return [PEEPSAT, "opt", "--jobs=1", module, "-o", "/dev/null", *flags]
 
 
-def llvm(module: Path, passes: str) -> Command:
+def llvm(module: Path, passes: str = "-O3") -> Command:
     return ["opt-22", "-S", passes, module, "-o", "/dev/null"]
 
 
@@ -36,86 +38,76 @@ def in_turns(rounds: Sequence[Sequence[Command]]) -> list[Usage]:
     return usages
 
 
-def row(work: str, ours: Usage, theirs: Usage) -> list[object]:
-    seconds = [ours.cpu_seconds, theirs.cpu_seconds, ours.cpu_seconds / theirs.cpu_seconds]
-    return [work, *(f"{it:.2f}" for it in seconds)]
+def project_seconds(project: Path, cache: Path) -> list[float]:
+    """Of `opt -O3`, of each setting, and of the first again from the cache."""
+
+    def commands(module: Path) -> list[Command]:
+        cached = peepsat(module, *SETTINGS[0], "--cache", cache)
+        return [llvm(module), *(peepsat(module, *it) for it in SETTINGS), cached, cached]
+
+    *usages, _, warm = in_turns([commands(it) for it in sorted(project.glob("*.ll"))])
+    return [it.cpu_seconds for it in (*usages, warm)]
 
 
-def function(number: int, blocks: int) -> str:
-    """Blocks with one fold each, and constants of their own so that no search is shared."""
-    lines = [f"define i32 @f{number}(ptr %p, i32 %v0) {{", "  br label %b0"]
-    for at in range(blocks):
-        constant = 1001 + 2 * (number * blocks + at)
-        lines += [
-            f"b{at}:",
-            f"  %x{at} = load volatile i32, ptr %p",
-            f"  %a{at} = xor i32 %x{at}, {constant}",
-            f"  %m{at} = call i32 @llvm.umin.i32(i32 %v{at}, i32 %a{at})",
-            f"  %d{at} = sub i32 %v{at}, %m{at}",
-            f"  %v{at + 1} = call i32 @next(i32 %d{at})",
-            f"  %c{at} = icmp ult i32 %v{at + 1}, {constant}",
-            f"  br i1 %c{at}, label %out, label %b{at + 1}",
-        ]
-    return "\n".join([*lines, f"b{blocks}:", "  ret i32 1", "out:", "  ret i32 0", "}\n"])
+def row(work: str, seconds: Sequence[float]) -> list[object]:
+    return [work, f"{seconds[0]:.2f}", *(f"{it / seconds[0]:.2f}" for it in seconds[1:])]
 
 
-def growth(
-    work: str, scratch: Path, usual: tuple[int, int], large: tuple[int, int]
-) -> list[object]:
+def growth(kind: str, make: Callable[[int], str], scratch: Path) -> list[object]:
     modules = [scratch / "usual.ll", scratch / "large.ll"]
-    for module, (functions, blocks) in zip(modules, (usual, large), strict=True):
-        bodies = "".join(function(number, blocks) for number in range(functions))
-        module.write_text(bodies + "declare i32 @next(i32)\n")
-    small, big = in_turns([[peepsat(module) for module in modules]])
+    for module, size in zip(modules, (SIZE, 10 * SIZE), strict=True):
+        module.write_text(make(size))
+    small, big = in_turns([[peepsat(module) for module in modules]] * 3)
     time, memory = big.cpu_seconds / small.cpu_seconds, big.peak_megabytes / small.peak_megabytes
-    return [work, f"{small.cpu_seconds:.2f}", f"{time:.1f}", f"{memory:.1f}"]
+    return [kind, f"{small.cpu_seconds / 3:.2f}", f"{time:.1f}", f"{memory:.1f}"]
+
+
+def two_jobs(project: Path, scratch: Path) -> list[object]:
+    def batch(jobs: int) -> Command:
+        output = scratch / f"{project.name}{jobs}"
+        return [PEEPSAT, "batch", project, "--cost=ir", f"--jobs={jobs}", "--out", output]
+
+    one, two = (it.wall_seconds for it in in_turns([[batch(1), batch(2)]]))
+    return [project.name, len(list(project.glob("*.ll"))), f"{one:.1f}", f"{one / two:.2f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder of .ll files")
+    parser.add_argument("corpus", type=Path, help="a folder with .ll files in a folder a project")
     parser.add_argument("--output", type=Path, default=ROOT / "results/speed.md")
     args = parser.parse_args()
-    modules = sorted(args.corpus.rglob("*.ll"))
-    largest, example = max(modules, key=lambda it: it.stat().st_size), ROOT / "examples/floats.ll"
-    document = Document(["# Speed", "", "Written by `scripts/speed_figures.py CORPUS`."])
+    projects = sorted({it.parent for it in args.corpus.glob("*/*.ll")})
+    document = Document(["# Speed", "", describe_setting().replace("opt_figures", "speed_figures")])
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        cached = [peepsat(it, "--cache", scratch / "cache.sqlite") for it in modules]
-        cold, warm, o3 = in_turns(
-            [[ours, ours, llvm(it, "-O3")] for ours, it in zip(cached, modules, strict=True)]
-        )
-        copy = [peepsat(largest, "--func=no such function"), llvm(largest, "-passes=verify")]
-        start = [peepsat(example), llvm(example, "-O3")]
+        seconds = {it.name: project_seconds(it, scratch / "cache.sqlite") for it in projects}
+        seconds["all"] = [sum(column) for column in zip(*seconds.values(), strict=True)]
         document.table(
-            "Beside LLVM",
-            "CPU seconds, with one process and one thread for each file, under `--cost ir`.",
-            "Work | peepsat | `opt` | Ratio",
-            [
-                row(f"{len(modules)} modules, with an empty cache; `-O3`", cold, o3),
-                row("The same, from the cache", warm, o3),
-                row(f"Reading and writing `{largest.name}`; `-passes=verify`", *in_turns([copy])),
-                row(f"{STARTS} runs on one function; `-O3`", *in_turns([start] * STARTS)),
-            ],
+            "Beside `opt -O3`",
+            "CPU time, with one process and one thread for each file, as a multiple of LLVM's."
+            " `speed` is without the back end. The last two are under `--cost ir`.",
+            "project | `opt -O3`, s | `--cost ir` | `--cost speed` | `--effort max` | cached",
+            [row(project, it) for project, it in seconds.items()],
+        )
+        example = ROOT / "examples/minmax.ll"
+        starts = in_turns([[llvm(example), peepsat(example)]] * STARTS)
+        document.table(
+            "Starting",
+            f"CPU time of {STARTS} runs.",
+            "input | `opt -O3`, s | peepsat, times that",
+            [row("`examples/minmax.ll`", [it.cpu_seconds for it in starts])],
         )
         document.table(
             "Ten times the size",
-            "Generated blocks of seven instructions with one fold each, and no two alike.",
-            "Input | CPU seconds | Times the time | Times the peak memory",
-            [
-                growth(
-                    f"A function of {USUAL_SIZE} blocks",
-                    scratch,
-                    (1, USUAL_SIZE),
-                    (1, 10 * USUAL_SIZE),
-                ),
-                growth(
-                    f"A module of {USUAL_SIZE} functions of 5 blocks",
-                    scratch,
-                    (USUAL_SIZE, 5),
-                    (10 * USUAL_SIZE, 5),
-                ),
-            ],
+            f"From {SIZE:,} to {10 * SIZE:,} of each, as `scripts/speed_inputs.py` makes them.",
+            "input | CPU s of the smaller | times the time | times the peak memory",
+            [growth(kind, make, scratch) for kind, make in KIND_TO_MODULE.items()],
+        )
+        document.table(
+            "Two jobs",
+            "`peepsat batch` on each project of over ten files.",
+            "project | files | wall s of one job | speed-up of two",
+            [two_jobs(it, scratch) for it in projects if len(list(it.glob("*.ll"))) > 10],
         )
     args.output.write_text("\n".join(document.lines) + "\n")
 

@@ -92,10 +92,7 @@ fn the_default_cache_is_bounded_and_never_fails_a_build() {
     let folder = project(&[]);
     let compile =
         "export XDG_CACHE_HOME=$PWD/home PEEPSAT_FLAGS=\"--no-plugin $MORE\"\n$CC -O2 -c flip.c";
-    let entries = || {
-        let cache = rusqlite::Connection::open(folder.path("home/peepsat/cache.sqlite")).unwrap();
-        cache.query_row("SELECT count(*) FROM entries", [], |row| row.get::<_, i64>(0)).unwrap()
-    };
+    let entries = || crate::cache::entries(&folder, "home/peepsat/cache.sqlite");
     build(&folder, compile);
     let cold = folder.bytes("flip.o");
     build(&folder, compile);

@@ -6,9 +6,11 @@ use crate::{BATCH, corpus};
 
 const OPT: &str = "peepsat opt --no-builtin-rules";
 
-fn entries(folder: &Folder, name: &str) -> i64 {
+/// Those of whole modules, and not those of functions.
+pub fn entries(folder: &Folder, name: &str) -> i64 {
     let connection = Connection::open(folder.path(name)).unwrap();
-    connection.query_row("SELECT count(*) FROM entries", [], |row| row.get(0)).unwrap()
+    let query = r#"SELECT count(*) FROM entries WHERE instr(value, CAST('{"sites"' AS BLOB)) = 0"#;
+    connection.query_row(query, [], |row| row.get(0)).unwrap()
 }
 
 #[test]
@@ -30,6 +32,58 @@ fn a_hit_gives_the_bytes_of_a_search() {
     let report = folder.json("r.json");
     assert_eq!(report["file"], "\"b\".ll");
     assert_has(report["notes"][0].as_str().unwrap(), "no cost table for `m68k`");
+}
+
+#[test]
+fn after_an_edit_the_back_end_judges_only_the_edited_function() {
+    let module = |edited: &str| {
+        let functions = FOLDS.replace("folds", "kept") + &FOLDS.replace("i8", edited);
+        format!("target triple = \"x86_64-linux-gnu\"\n{functions}")
+    };
+    let folder = Folder::with(&[("a.ll", &module("i16"))]);
+    folder.script("bin/llc", r#"llc-22 "$@" | tee -a compiled"#);
+    let run = |flags: &str| {
+        folder.write("compiled", "");
+        let line = format!("{OPT} a.ll --cost size --llvm-bin bin --report r.json {flags}");
+        (folder.succeed(&line).stdout, folder.read("r.json"))
+    };
+    run("--cache c");
+    assert_has(&folder.read("compiled"), "kept:");
+    folder.write("a.ll", module("i32"));
+    let cached = run("--cache c");
+    let compiled = folder.read("compiled");
+    assert!(compiled.contains("folds:") && !compiled.contains("kept:"), "{compiled}");
+    assert_eq!(cached, run(""));
+}
+
+#[test]
+fn a_function_is_searched_again_when_what_it_names_changes() {
+    let module = |(global, range, effects): (&str, &str, &str)| {
+        format!(
+            "@g = {global}\ndeclare void @call() #0
+define i8 @table() {{\n  %v = load i8, ptr @g\n  ret i8 %v\n}}
+define i1 @ranged(ptr %p) {{
+  %v = load i8, ptr %p, !range !0\n  %c = icmp ult i8 %v, 9\n  ret i1 %c\n}}
+define i8 @across(ptr %p) {{
+  store i8 1, ptr %p\n  call void @call()\n  %v = load i8, ptr %p\n  ret i8 %v\n}}
+attributes #0 = {{ {effects} }}\n!0 = !{{i8 0, i8 {range}}}\n"
+        )
+    };
+    let folder = Folder::with(&[]);
+    let outputs = [
+        ("global i8 5", "20", "nounwind"),
+        ("constant i8 5", "4", "memory(read)"),
+        ("constant i8 6", "30", "cold"),
+    ]
+    .map(|parts| {
+        folder.write("a.ll", module(parts));
+        let cached = folder.succeed("peepsat opt a.ll --cache c").stdout;
+        assert_eq!(cached, folder.succeed("peepsat opt a.ll").stdout);
+        cached
+    });
+    for fold in ["ret i8 5", "ret i1 true", "ret i8 1"] {
+        assert_eq!(outputs.each_ref().map(|it| it.contains(fold)), [false, true, false], "{fold}");
+    }
 }
 
 #[test]

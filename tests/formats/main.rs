@@ -68,7 +68,7 @@ fn a_cache_keeps_its_entries_and_takes_more() {
     let run = folder.succeed("peepsat opt corpus/two/b.ll --cache cache.sqlite");
     assert_has(&run.stdout, "usub.sat");
     let new = entries(&folder, "cache.sqlite");
-    assert!(new.is_superset(&old) && new.len() == old.len() + 1);
+    assert!(new.is_superset(&old) && new.len() > old.len());
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod generate;
 mod inputs;
 mod interpret;
 mod lanes;
+mod large;
 mod limits;
 mod random;
 mod refines;

@@ -1,0 +1,51 @@
+//! Large functions, which get a brisker search than the small ones of the other tests.
+
+use itertools::Itertools;
+
+use crate::support::Folder;
+
+/// One fold in each block. The constants differ, so no two regions are equal.
+fn blocks(count: usize) -> String {
+    let block = |at: usize| {
+        let (constant, next) = (1001 + 2 * at, at + 1);
+        format!(
+            "b{at}:
+  %x{at} = load volatile i32, ptr %p
+  %m{at} = call i32 @llvm.umin.i32(i32 %x{at}, i32 {constant})
+  %d{at} = sub i32 %x{at}, %m{at}
+  %c{at} = call i1 @next(i32 %d{at})
+  br i1 %c{at}, label %b{count}, label %b{next}"
+        )
+    };
+    let body = (0..count).map(block).join("\n");
+    format!("declare i1 @next(i32)\ndefine void @f(ptr %p) {{\n{body}\nb{count}:\n  ret void\n}}\n")
+}
+
+#[test]
+fn a_fold_is_made_in_every_block_and_a_second_run_finds_nothing() {
+    let folder = Folder::with(&[("in.ll", &blocks(300))]);
+    folder.succeed("peepsat opt in.ll -o out.ll");
+    folder.verify("out.ll");
+    let output = folder.read("out.ll");
+    assert_eq!(output.matches("call i32 @llvm.usub.sat").count(), 300);
+    assert_eq!(folder.succeed("peepsat opt out.ll").stdout, output);
+}
+
+#[test]
+fn the_regions_searched_grow_with_the_blocks_and_no_faster() {
+    let regions = |count| {
+        let folder = Folder::with(&[("in.ll", &blocks(count))]);
+        folder.succeed("peepsat opt in.ll --report r.json");
+        folder.json("r.json")["totals"]["regions"].as_u64().unwrap()
+    };
+    assert!(regions(400) <= 11 * regions(40));
+}
+
+#[test]
+fn z3_proves_every_change_of_a_large_function_if_asked() {
+    let folder = Folder::with(&[("in.ll", &blocks(8))]);
+    folder.succeed("peepsat opt in.ll --prover z3 --report r.json");
+    let report = folder.json("r.json");
+    let changes = report["functions"][0]["changes"].as_array().unwrap();
+    assert_eq!(changes.iter().map(|it| it["proved_by"].as_str()).collect_vec(), [Some("z3"); 8]);
+}
