@@ -14,9 +14,11 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import cc_profile
 from batch_figures import publish
 from cc_programs import NAME_TO_PROGRAM, Program, fetch
 from opt_corpus import ROOT
@@ -137,6 +139,18 @@ def row(document: Document, name: str, folder: Path, args: argparse.Namespace) -
     return [name, program.system, *executed, time, f"{plain.cpu_seconds:.0f}", *cpu, verdict]
 
 
+def profile_row(name: str, folder: Path) -> list[object]:
+    with tempfile.TemporaryDirectory() as scratch:
+        count = f"{cc_profile.COUNT} --callgrind-out-file={scratch}/%p"
+        shell(NAME_TO_PROGRAM[name].workload, folder / "cold", "cold", count)
+        profile = cc_profile.read(Path(scratch).iterdir(), folder)
+    total = profile.kind_to_count.total()
+    kinds = [*cc_profile.KIND_TO_PATTERN, cc_profile.LIBRARIES]
+    ((hottest, executed),) = profile.function_to_count.most_common(1)
+    shares = [f"{profile.kind_to_count[it] / total:.0%}" for it in kinds]
+    return [name, *shares, f"`{hottest.split('(')[0]}`, {executed / total:.0%}"]
+
+
 def size_row(name: str, folder: Path) -> list[object]:
     def size(triple: str, variant: str) -> int:
         objects = f"../{variant}-{triple}"
@@ -179,6 +193,13 @@ def main() -> int:
         "program | build | executed | with `--early` | run time | plain build, CPU s | cold, times"
         " that | warm | right",
         (row(document, it, folder / it, args) for it in args.programs),
+    )
+    document.table(
+        "What is left",
+        "The instructions that each workload executes after peepsat, by callgrind. A fold of"
+        " values can remove only arithmetic, and the loads and tests that it proves needless.",
+        " | ".join(["program", *cc_profile.KIND_TO_PATTERN, cc_profile.LIBRARIES, "hottest"]),
+        (profile_row(it, folder / it) for it in args.programs),
     )
     document.table(
         "`.text` at `-Oz`",

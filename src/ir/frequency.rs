@@ -31,6 +31,7 @@ pub(crate) enum Heat {
 }
 
 /// Of a function as it was read.
+#[derive(Clone)]
 pub(crate) struct Frequencies {
     /// For each block: its first instruction, its runs for each call, and its heat.
     blocks: Vec<(u32, f64, Heat)>,

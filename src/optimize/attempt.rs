@@ -1,8 +1,12 @@
 //! One version of a function, with its report.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::function::{Done, optimize_function};
+use super::recipe::Recipe;
 use super::report::{Counts, FunctionReport, OVER_REALS};
 use super::{Engine, Job, flow, gpu};
 use crate::gate::Gate;
@@ -21,6 +25,28 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
+    /// `None` if it came from one, or has advice that only a whole search gives.
+    pub(crate) fn recipe(&self) -> Option<Recipe> {
+        let sites = self.sites.iter().map(|it| it.0).sorted().dedup();
+        (!self.is_recalled && self.report.peeling.is_empty()).then(|| Recipe {
+            sites: self.is_changed().then(|| sites.collect()),
+            digest: self.digest(),
+            counts: self.report.counts.clone(),
+            machine: self.report.machine.clone(),
+        })
+    }
+
+    /// It leaves out the numbers of attributes and metadata.
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.report.counts.instructions_after.hash(&mut hasher);
+        for change in &self.report.changes {
+            (&change.root, &change.result, &change.rules).hash(&mut hasher);
+            change.after.iter().for_each(|line| line.split(['!', '#']).next().hash(&mut hasher));
+        }
+        hasher.finish()
+    }
+
     pub(super) fn is_changed(&self) -> bool {
         !self.report.changes.is_empty() || self.report.counts.unused > 0
     }
@@ -76,7 +102,27 @@ impl Job<'_> {
         }
     }
 
-    pub(super) fn left_alone(&self, definition: &Definition, function: &Function) -> Attempt {
+    /// `None` if `recipe` leads to another result than it did.
+    pub(super) fn follow(
+        &self,
+        engine: &Engine,
+        (definition, function): (&Definition, Function),
+        recipe: &Recipe,
+    ) -> Option<Attempt> {
+        let mut attempt = match &recipe.sites {
+            Some(sites) => {
+                let allowed = sites.iter().copied().map(InstId).collect();
+                self.attempt(engine, definition, function, Some(&allowed))
+            }
+            None => self.left_alone(definition, &function),
+        };
+        (attempt.digest() == recipe.digest).then_some(())?;
+        attempt.report.counts = recipe.counts.clone();
+        attempt.report.machine = recipe.machine.clone();
+        Some(Attempt { is_recalled: true, ..attempt })
+    }
+
+    fn left_alone(&self, definition: &Definition, function: &Function) -> Attempt {
         let (model, size) = (self.model(function), function.instruction_count());
         let report = FunctionReport {
             name: definition.name.clone(),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 pub(super) use peeling::peeling;
 
 use super::credit::{Entry, credit_all};
-use super::pass::Pass;
+use super::pass::{Pass, reachable};
 use super::report::{Change, Origin};
 use crate::gate::flow::{Cut, Made};
 use crate::ir::{BlockId, InstId};
@@ -52,6 +52,19 @@ impl Pass<'_, '_> {
         }
         self.cut_branches(|it, block| it.bypass(block));
         self.changes.len() > earlier
+    }
+
+    /// Other folds would undo these, so they come last. No table prices them.
+    pub(super) fn carry_cheaply(&mut self) {
+        if self.model.goal() != Goal::Speed || !self.model.is_judged() {
+            return;
+        }
+        self.each_phi(|pass, phi| pass.make_one(|it| it.keep(phi)));
+        let frequencies = self.frequencies.clone();
+        for root in reachable(self.gate.function()) {
+            _ = !self.gate.function()[root].is_deleted()
+                && self.make_one(|it| it.widen(root, &frequencies));
+        }
     }
 
     pub(super) fn drop_idle_phis(&mut self) {

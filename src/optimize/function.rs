@@ -70,7 +70,7 @@ pub(super) fn optimize_function<'a>(
         flow_revision: None,
         memory_revision: None,
         relinks: 0,
-        shape_to_misses: Default::default(),
+        misses: Default::default(),
         freezes: Freezes::Deferred,
         frequencies,
         usual_depth,
@@ -86,6 +86,7 @@ pub(super) fn optimize_function<'a>(
         }
     }
     pass.use_natives();
+    pass.carry_cheaply();
     let Pass { gate, counts, changes, sites, .. } = pass;
     Done { function: gate.finish(), counts, changes, sites }
 }
@@ -116,7 +117,6 @@ impl Pass<'_, '_> {
         }
         let is_stuck = self.changes.len() == earlier;
         if is_stuck && self.freezes == Freezes::Waiting {
-            self.use_natives();
             self.freezes = Freezes::Allowed;
             return true;
         }

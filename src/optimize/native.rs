@@ -1,7 +1,7 @@
 //! Puts the target's own vector instructions in the place of generic code.
 //!
-//! No search sees through them, so they come last but for changes that need a `freeze`. No table
-//! prices them, so the back end must judge.
+//! No search sees through them, so they come last. No table prices them, so the back end must
+//! judge.
 
 use super::apply::apply_by;
 use super::pass::{Pass, reachable};

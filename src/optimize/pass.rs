@@ -2,12 +2,12 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::apply::apply;
 use super::engine::{Engine, Key};
 use super::report::{Change, Counts};
-use super::shapes::shape;
+use super::shapes::{Misses, shape};
 use crate::gate::Gate;
 use crate::gate::native::Extensions;
 use crate::gate::region::{Region, Site, View};
@@ -47,7 +47,7 @@ pub(super) struct Pass<'p, 'a> {
     /// How many changes of blocks were made.
     pub(super) relinks: usize,
     /// How often a brisk search of each shape has found nothing since it last found something.
-    pub(super) shape_to_misses: FxHashMap<u64, u32>,
+    pub(super) misses: Misses,
     pub(super) freezes: Freezes,
     pub(super) frequencies: Frequencies,
     /// Outside hot loops.
@@ -108,6 +108,21 @@ impl Pass<'_, '_> {
                 outcome.improvement.clone()
             })
         })
+    }
+
+    /// What `search` finds, unless a brisk search has given up that shape.
+    pub(super) fn unless_hopeless<T>(
+        &mut self,
+        shape: u64,
+        search: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        if self.depth() > Depth::Brisk {
+            return search(self);
+        }
+        (!self.misses.is_hopeless(shape)).then_some(())?;
+        let found = search(self);
+        self.misses.record(shape, found.is_some());
+        found
     }
 
     pub(super) fn count(&mut self, tally: Tally, is_improved: bool) {

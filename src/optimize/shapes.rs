@@ -4,30 +4,25 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
-use super::pass::Pass;
 use crate::gate::region::Region;
-use crate::search::Depth;
 
 /// How many searches of one shape may fail in a row.
 const MAX_MISSES: u32 = 2;
 
-impl Pass<'_, '_> {
-    /// What `search` finds, unless the shape of `region` is given up.
-    pub(super) fn unless_hopeless<T>(
-        &mut self,
-        shape: u64,
-        search: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> Option<T> {
-        if self.depth() > Depth::Brisk {
-            return search(self);
-        }
-        let misses = self.shape_to_misses.get(&shape).copied().unwrap_or(0);
-        (misses < MAX_MISSES).then_some(())?;
-        let found = search(self);
-        self.shape_to_misses.insert(shape, if found.is_some() { 0 } else { misses + 1 });
-        found
+/// How many searches of each shape have failed in a row.
+#[derive(Default)]
+pub(super) struct Misses(FxHashMap<u64, u32>);
+
+impl Misses {
+    pub(super) fn is_hopeless(&self, shape: u64) -> bool {
+        self.0.get(&shape).is_some_and(|&misses| misses >= MAX_MISSES)
+    }
+
+    pub(super) fn record(&mut self, shape: u64, is_found: bool) {
+        let misses = self.0.entry(shape).or_default();
+        *misses = if is_found { 0 } else { *misses + 1 };
     }
 }
 

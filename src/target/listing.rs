@@ -25,6 +25,8 @@ pub(super) struct Nest {
     pub(super) is_innermost: bool,
     /// The number of instructions, where the slow count for more.
     pub(super) weight: u32,
+    /// The part of that in its header, which runs on every trip.
+    pub(super) certain_weight: u32,
     pub(super) text: String,
 }
 
@@ -42,7 +44,7 @@ impl Assembly {
         for line in rest.split("-- End function").next()?.lines() {
             let starts_operation = |c: char| c.is_ascii_alphabetic() || "*(".contains(c);
             if line.starts_with('\t') && line.trim_start().starts_with(starts_operation) {
-                code.add(nest, line);
+                code.add(nest, block, line);
                 continue;
             }
             let label = line.trim_start_matches(['.', '$', 'L']).strip_prefix("BB");
@@ -64,14 +66,16 @@ impl Assembly {
         Some(code)
     }
 
-    fn add(&mut self, nest: usize, line: &str) {
+    fn add(&mut self, nest: usize, block: &str, line: &str) {
         let mnemonic = line.split_whitespace().next().unwrap_or_default();
         let is_slow = ["div", "sqrt", "rem"].iter().any(|it| mnemonic.contains(it));
         self.instructions += 1;
         self.text.extend([line, "\n"]);
-        self.nests[nest].weight += if is_slow { SLOW } else { 1 };
-        if nest > 0 {
-            self.nests[nest].text.extend([line, "\n"]);
+        let (nest, weight) = (&mut self.nests[nest], if is_slow { SLOW } else { 1 });
+        nest.weight += weight;
+        if nest.depth > 0 {
+            nest.certain_weight += if nest.header == block { weight } else { 0 };
+            nest.text.extend([line, "\n"]);
         }
     }
 

@@ -15,13 +15,19 @@ use super::llvm::Tools;
 
 /// How often a loop is taken to go round.
 const TRIPS: f64 = 8.0;
+/// How much more an instruction counts in the header of a loop, which no trip passes by.
+const CERTAINTY: f64 = 0.5;
 /// Enough for the chain from one trip to the next to outweigh filling the pipeline.
 const SIMULATED_TRIPS: &str = "--iterations=24";
 
 impl Assembly {
     /// What `goal` makes smaller.
     pub(crate) fn score(&self, goal: Goal) -> f64 {
-        if goal == Goal::Speed { self.work_from(0) } else { self.instructions as f64 }
+        if goal != Goal::Speed {
+            return self.instructions as f64;
+        }
+        let certain = |it: &Nest| f64::from(it.certain_weight) * TRIPS.powi(it.depth as i32);
+        self.work_from(0) + CERTAINTY * self.nests.iter().map(certain).sum::<f64>()
     }
 
     /// As far as counting shows.

@@ -48,11 +48,12 @@ fn after_an_edit_the_back_end_judges_only_the_edited_function() {
         (folder.succeed(&line).stdout, folder.read("r.json"))
     };
     run("--cache c");
-    assert_has(&folder.read("compiled"), "kept:");
+    // Only `@kept` works on bytes.
+    assert_has(&folder.read("compiled"), "subb");
     folder.write("a.ll", module("i32"));
     let cached = run("--cache c");
     let compiled = folder.read("compiled");
-    assert!(compiled.contains("folds:") && !compiled.contains("kept:"), "{compiled}");
+    assert!(compiled.contains("subl") && !compiled.contains("subb"), "{compiled}");
     assert_eq!(cached, run(""));
 }
 

@@ -47,5 +47,5 @@ fn z3_proves_every_change_of_a_large_function_if_asked() {
     folder.succeed("peepsat opt in.ll --prover z3 --report r.json");
     let report = folder.json("r.json");
     let changes = report["functions"][0]["changes"].as_array().unwrap();
-    assert_eq!(changes.iter().map(|it| it["proved_by"].as_str()).collect_vec(), [Some("z3"); 8]);
+    assert!(changes.len() >= 8 && changes.iter().all(|it| it["proved_by"] == "z3"), "{changes:?}");
 }

@@ -76,6 +76,8 @@ impl Gate<'_> {
                 let method = check.closes(&ring, form)?;
                 self.close(&ring, form, method)
             }
+            Edit::Widen { ref phis, op, width } => self.widen(phis, op, width),
+            Edit::Keep { phi, value, edge } => self.keep(phi, value, edge),
             Edit::Absorb(block) => self.absorb(block),
             Edit::Skip { block, ref from } => self.skip(block, from),
             Edit::Share { ref blocks, length } => self.share(blocks, length),

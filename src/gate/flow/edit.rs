@@ -2,6 +2,7 @@
 
 use crate::gate::region::Code;
 use crate::ir::{BlockId, InstId, Kind, Value};
+use crate::semantics::Op;
 use crate::semantics::term::TermId;
 use crate::solve::Method;
 
@@ -21,6 +22,10 @@ pub(crate) enum Edit {
     Select { root: InstId, code: Code },
     /// Replaces `root` by a new phi beside `phi`, with code for each block that leads there.
     Translate { root: InstId, phi: InstId, edges: Vec<(BlockId, Code)> },
+    /// Makes `phis` wide by `op`. Their like extensions go, and other users read the low bits.
+    Widen { phis: Vec<InstId>, op: Op, width: u32 },
+    /// Makes `phi` keep what it holds, and not take `value`, after an edge on which they are equal.
+    Keep { phi: InstId, value: InstId, edge: (BlockId, BlockId) },
     /// Makes the branch or `switch` that ends `block` compare `value` with `cases`.
     Retest { block: BlockId, value: InstId, cases: Vec<u128> },
     /// Makes `users`, which lie behind the only edge into `arm`, read `number` for `value`.

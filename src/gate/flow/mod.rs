@@ -6,6 +6,9 @@
 mod admit;
 mod blocks;
 mod branches;
+mod carry;
+#[cfg(test)]
+mod carry_tests;
 mod check;
 mod edit;
 mod first_trip;
@@ -22,6 +25,7 @@ mod tests;
 
 pub(crate) use blocks::{is_passage, onward};
 pub(crate) use branches::{arrivals, assumed_before, cases, settled, way_for};
+pub(crate) use carry::extensions;
 pub(crate) use edit::{Closed, Cut, Edit, Made};
 pub(crate) use first_trip::first_way;
 pub(crate) use hoist::{is_total, leaders};

@@ -143,7 +143,7 @@ impl<'c> Checker<'c> {
         }))
     }
 
-    fn phi(&self, id: InstId) -> Option<&'c Inst<'c>> {
+    pub(super) fn phi(&self, id: InstId) -> Option<&'c Inst<'c>> {
         Some(&self.function[id]).filter(|it| it.kind == Kind::Phi && self.is_live(id))
     }
 

@@ -1,10 +1,11 @@
 //! Proposes changes to phis, branches and loops.
 //!
-//! A proposal removes more than it adds, and runs nothing new in a deeper loop. Whether it is
+//! A proposal saves more than it adds, and runs nothing new in a deeper loop. Whether it is
 //! right is for `gate::flow` to say.
 
 mod blocks;
 mod branches;
+mod carry;
 mod hoist;
 mod joins;
 mod loops;

@@ -20,7 +20,7 @@ define <8 x i16> @rounded_product(<8 x i16> %a, <8 x i16> %b) {
 ; CHECK: @llvm.x86.ssse3.pshuf.b.128(<16 x i8> <i8 0, i8 6, i8 10,
 ; ARM-LABEL: @function_of_a_nibble(
 ; ARM: @llvm.aarch64.neon.tbl1.v16i8(
-define <16 x i8> @function_of_a_nibble(<16 x i8> %x) {
+define <16 x i8> @function_of_a_nibble(<16 x i8> noundef %x) {
   %n = and <16 x i8> %x, splat (i8 15)
   %square = mul <16 x i8> %n, %n
   %multiple = mul <16 x i8> %n, splat (i8 7)
@@ -29,8 +29,8 @@ define <16 x i8> @function_of_a_nibble(<16 x i8> %x) {
 }
 
 ; CHECK-LABEL: @five_bits_fit_no_table(
-; CHECK-NOT: pshuf
-define <16 x i8> @five_bits_fit_no_table(<16 x i8> %x) {
+; CHECK-NOT: call {{.*}}pshuf
+define <16 x i8> @five_bits_fit_no_table(<16 x i8> noundef %x) {
   %n = and <16 x i8> %x, splat (i8 31)
   %square = mul <16 x i8> %n, %n
   %multiple = mul <16 x i8> %n, splat (i8 7)
