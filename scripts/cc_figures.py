@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds eight programs with their own build systems, without peepsat and with it, and runs them.
+"""Builds nine programs with their own build systems, without peepsat and with it, and runs them.
 
 It needs Debian 12 with clang-22, lld-22, llvm-22-dev, cmake, meson, tcl, valgrind, and
 libc6-dev-ARCH-cross for arm64 and armhf. PEEPSAT names the binary. Builds that the folder holds
@@ -30,6 +30,7 @@ VARIANT_TO_FLAGS = {
     "plain": (None, ""),
     "cold": ("", ""),
     "warm": ("", ""),
+    "edited": ("", ""),
     "early": ("--early", ""),
     "lto": ("", LTO),
 }
@@ -82,10 +83,13 @@ def build(program: Program, folder: Path, variant: str) -> Built:
     record = folder / f"{variant}.json"
     if record.exists():
         return Built(**json.loads(record.read_text()))
-    # The warm build is a clean one in the same place.
-    home = folder / ("cold" if variant == "warm" else variant)
+    # These two are clean builds in the place of the cold one.
+    home = folder / ("cold" if variant in ("warm", "edited") else variant)
     shutil.rmtree(home, ignore_errors=True)
     shutil.copytree(folder / "source", home)
+    if variant == "edited":
+        with (home / program.edited).open("a") as source:
+            source.write("int added_function(int x) { return x + 1; }\n")
     seconds = shell(program.build, home, variant)[2]
     printed, log, _ = shell(f"({program.workload}) | sha256sum", home, variant, COUNT)
     counts = re.findall(rb"I\s+refs:\s+([\d,]+)", log)
@@ -117,7 +121,8 @@ def timed(program: Program, folder: Path) -> str:
 def row(document: Document, name: str, folder: Path, args: argparse.Namespace) -> list[object]:
     program = NAME_TO_PROGRAM[name]
     fetch(program, folder / "source")
-    others = [it for it in args.also if not (program.is_rust and it == "lto")]
+    unfit = {"lto": program.is_rust, "edited": not program.edited}
+    others = [it for it in args.also if not unfit.get(it)]
     builds = {it: build(program, folder, it) for it in ["plain", "cold", *others]}
     plain = builds["plain"]
     is_right = all(it.printed == plain.printed and it.passes_tests for it in builds.values())
@@ -127,7 +132,7 @@ def row(document: Document, name: str, folder: Path, args: argparse.Namespace) -
     ]
     cpu = [
         f"{builds[it].cpu_seconds / plain.cpu_seconds:.2f}" if it in builds else ""
-        for it in ("cold", "warm")
+        for it in ("cold", "warm", "edited")
     ]
     checked = [
         "output",
@@ -169,7 +174,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=ROOT / "target/programs")
     parser.add_argument("--programs", nargs="+", choices=NAME_TO_PROGRAM, default=NAME_TO_PROGRAM)
-    others = ["warm", "early", "lto"]
+    others = ["edited", "warm", "early", "lto"]
     parser.add_argument("--also", nargs="*", choices=others, default=others, help="more builds")
     parser.add_argument("--no-times", action="store_true", help="for a busy machine")
     parser.add_argument("--no-sizes", action="store_true")
@@ -191,7 +196,7 @@ def main() -> int:
         " with the plain build or run: the workload's output, the program's own tests, and both"
         " again with ThinLTO.",
         "program | build | executed | with `--early` | run time | plain build, CPU s | cold, times"
-        " that | warm | right",
+        " that | warm | after one edit | right",
         (row(document, it, folder / it, args) for it in args.programs),
     )
     document.table(

@@ -21,6 +21,8 @@ class Program:
     build: str
     workload: str
     tests: str = ""
+    # A C file to which the build after one edit adds a function.
+    edited: str = ""
 
     @property
     def is_rust(self) -> bool:
@@ -36,6 +38,7 @@ NAME_TO_PROGRAM = {
         'CFLAGS="-O3 $CFLAGS" ./configure --static && make',
         "$RUN ./minigzip -9 <$TEXT >c.gz && $RUN ./minigzip -d <c.gz && cat c.gz",
         "make test",
+        "deflate.c",
     ),
     "lua": Program(
         "lua5.4",
@@ -46,6 +49,7 @@ NAME_TO_PROGRAM = {
         " MYCFLAGS='-Dluai_makeseed\\(L\\)=0 -Dl_randomizePivot\\(\\)=0'",
         "$RUN src/lua $DATA/corpus/workload.lua",
         "make test",
+        "src/lvm.c",
     ),
     "sqlite": Program(
         "sqlite3",
@@ -54,6 +58,7 @@ NAME_TO_PROGRAM = {
         'CFLAGS="-O2 $CFLAGS" ./configure --disable-tcl --disable-shared && make sqlite3.c'
         " && $CC -O2 $CFLAGS -I. sqlite3.c test/speedtest1.c -o speedtest1 -lm",
         "$RUN ./speedtest1 --size 5 --verify :memory: | grep Verification",
+        edited="src/func.c",
     ),
     "libwebp": Program(
         "libwebp",
@@ -81,6 +86,14 @@ NAME_TO_PROGRAM = {
         " && $CXX -O2 $CFLAGS -Iinclude $DATA/programs/json.cpp out/libjsoncpp.a -o json",
         "$RUN ./json",
         "meson test -C out unittest_jsoncpp_test",
+    ),
+    "bzip2": Program(
+        "bzip2",
+        "ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269",
+        "make",
+        'make bzip2 CC="$CC $CFLAGS" AR=llvm-ar-22 RANLIB=true',
+        "$RUN ./bzip2 -9 <$TEXT >c.bz2 && $RUN ./bzip2 -d <c.bz2 && cat c.bz2",
+        "make test",
     ),
     "zopfli": Program(
         "zopfli",

@@ -14,8 +14,8 @@ use crate::target::{Goal, Trip};
 const SMALL: usize = 32;
 /// A brisk function may take this much work, and so much more for each region that it has seen.
 /// While it has taken more, its regions only get a glance. So no kind of code is slow.
-const FUNCTION_ALLOWANCE: u64 = 500_000;
-const REGION_ALLOWANCE: u64 = 18_000;
+const FUNCTION_ALLOWANCE: u64 = 400_000;
+const REGION_ALLOWANCE: u64 = 14_000;
 /// The work after which the hot loops of a function are searched like the rest.
 const HOT_WORK: u64 = 200_000_000;
 /// Through how many instructions a root may give a phi its next value.

@@ -104,7 +104,7 @@ impl Plan {
             Depth::Brisk => Plan {
                 graph: graph(48, 2),
                 extraction_steps: 40,
-                reach: reach(3, 8_000, 4, 200),
+                reach: reach(3, 6_000, 4, 200),
                 patience: patience(3, 1, 1),
                 proof: proof(12_000, 0),
                 ..careful

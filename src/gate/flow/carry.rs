@@ -107,7 +107,12 @@ impl Checker<'_> {
                 self.refines([new, old], &place, budget)
             };
             let twin = extended(Some(narrow), Value::Inst(phi), op, width)?;
-            let (mut cut, old) = (twin.clone(), Code::of(|it| it.value(narrow, Value::Inst(phi)))?);
+            // A proof may not read the root that it replaces, so the old side is `phi | 0`.
+            let old = Code::of(|it| {
+                let args = [it.value(narrow, Value::Inst(phi))?, it.terms.constant(narrow, 0)];
+                Some(it.add(Op::Or, Flags::empty(), narrow, &args))
+            })?;
+            let mut cut = twin.clone();
             cut.root = cut.add(Op::Trunc, Flags::empty(), narrow, &[twin.root]);
             let users = extensions(function, phi, (op, width)).into_iter();
             let users = users

@@ -55,7 +55,7 @@ impl Proposer<'_> {
         Some(self.propose("wide-phi", Edit::Widen { phis, op, width }, root, before))
     }
 
-    /// In `if (new != old) { ...; old = new; }` LLVM makes the copy on both ways.
+    /// `if (new != old) { ...; old = new; }` has fewer phis with the copy on both ways, and is slower.
     pub(crate) fn keep(&self, phi: InstId) -> Option<Proposal> {
         let (function, cfg, inst) = (self.function, &self.function.cfg, &self.function[phi]);
         let inputs = inst.labels.iter().zip(&inst.operands);

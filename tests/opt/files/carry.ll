@@ -2,7 +2,7 @@
 ; RUN: %peepsat opt %s --mtriple x86_64-linux-gnu | FileCheck %s
 ; RUN: %peepsat opt %s --mtriple x86_64-linux-gnu --no-measure | FileCheck %s --check-prefix=PLAIN
 
-; PLAIN-NOT: phi i64
+; PLAIN: %wide = sext
 ; CHECK-LABEL: @chain(
 ; CHECK: loop:
 ; CHECK-NEXT: phi i64
@@ -20,29 +20,35 @@ out:
   ret i32 %next
 }
 
-declare void @streak(i32, ptr)
-
-; CHECK-LABEL: @streaks(
+; The loop keeps its phi, and what follows does without it.
+; CHECK-LABEL: @runs(
 ; CHECK: join:
-; CHECK-NEXT: phi i32 [ %old, %loop ], [ %new, %change ]
-define void @streaks(ptr %first, ptr %end, i32 %start) {
+; CHECK: phi i32 [ %new, %change ], [ %old, %loop ]
+; CHECK: %sum = add i32 %total, %new
+define i32 @runs(ptr %in, i64 %count, i32 %start, ptr %out) {
 entry:
   br label %loop
 loop:
-  %old = phi i32 [ %start, %entry ], [ %new, %join ]
-  %since = phi ptr [ %first, %entry ], [ %begun, %join ]
-  %at = phi ptr [ %first, %entry ], [ %next, %join ]
-  %new = load i32, ptr %at
+  %at = phi i64 [ 0, %entry ], [ %next, %join ]
+  %old = phi i32 [ %start, %entry ], [ %last, %join ]
+  %runs = phi i32 [ 0, %entry ], [ %total, %join ]
+  %item = getelementptr inbounds nuw i32, ptr %in, i64 %at
+  %new = load i32, ptr %item
   %same = icmp eq i32 %new, %old
   br i1 %same, label %join, label %change
 change:
-  call void @streak(i32 %old, ptr %since)
+  %more = add nsw i32 %runs, 1
+  %index = sext i32 %runs to i64
+  %slot = getelementptr inbounds i32, ptr %out, i64 %index
+  store i32 %old, ptr %slot
   br label %join
 join:
-  %begun = phi ptr [ %since, %loop ], [ %at, %change ]
-  %next = getelementptr inbounds i8, ptr %at, i64 4
-  %done = icmp eq ptr %next, %end
-  br i1 %done, label %out, label %loop
-out:
-  ret void
+  %last = phi i32 [ %new, %change ], [ %old, %loop ]
+  %total = phi i32 [ %more, %change ], [ %runs, %loop ]
+  %next = add nuw nsw i64 %at, 1
+  %done = icmp eq i64 %next, %count
+  br i1 %done, label %end, label %loop
+end:
+  %sum = add i32 %total, %last
+  ret i32 %sum
 }
