@@ -54,6 +54,10 @@ impl Lowering {
             }
         }
         counts.unify(sides[0], sides[1]).map_err(|_| clash(sides[1]))?;
+        // A side of a `bitcast` is a vector unless something makes it a scalar.
+        let is_cast =
+            |id: NodeId| matches!(self.nodes[id].kind, NodeKind::Op(op, _) if op.regroups());
+        vectors.retain(|&(id, slot)| !is_cast(id) || counts.fixed(slot) != Some(SCALAR));
         if let Some(&(id, _)) = vectors.iter().find(|it| counts.fixed(it.1) == Some(SCALAR)) {
             return Err(clash(id));
         }
@@ -110,8 +114,7 @@ impl Lowering {
                 's' => counts.fix(slot, SCALAR).ok()?,
                 _ => counts.unify(slot, slots[letters.find(letter)?]).ok()?,
             };
-            // A side of a `bitcast` is a vector unless it is already known to be a scalar.
-            let is_open = matches!(letter, 'a' | 'b') && counts.fixed(slot) != Some(SCALAR);
+            let is_open = matches!(letter, 'a' | 'b');
             vectors.extend((letter.is_uppercase() || is_open).then_some((id, slot)));
         }
         Some(())
