@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `peepsat opt` beside LLVM 22, and writes the figures as Markdown.
+"""Measures what `peepsat opt` gains after LLVM 22, and writes the figures as Markdown.
 
 PEEPSAT names the binary; without it, a release build is made. The exit status is 1 if two jobs
 gave other bytes than one, or if a program printed something else after it was optimized.
@@ -70,9 +70,8 @@ class Document:
 class Tally:
     before: int = 0
     after: int = 0
-    llvm: Usage = field(default_factory=Usage)
-    one_job: Usage = field(default_factory=Usage)
-    two_jobs: Usage = field(default_factory=Usage)
+    after_second_run: int = 0
+    usage: Usage = field(default_factory=Usage)
     is_same: bool = True
 
 
@@ -95,32 +94,26 @@ def measure_project(project: Path, scratch: Path) -> Tally:
     (scratch / "ir" / project.name).mkdir(parents=True)
     for module in sorted(project.glob("*.ll")):
         first = scratch / "ir" / project.name / module.name
-        tally.llvm.run("opt-22", "-O3", "-S", module, "-o", second)
-        tally.one_job.run(PEEPSAT, "opt", module, "--cost=ir", "--jobs=1", "-o", first)
-        tally.two_jobs.run(PEEPSAT, "opt", module, "--cost=ir", "--jobs=2", "-o", second)
+        tally.usage.run(PEEPSAT, "opt", module, "--cost=ir", "--jobs=1", "-o", first)
+        tally.usage.run(PEEPSAT, "opt", module, "--cost=ir", "--jobs=2", "-o", second)
         tally.is_same &= first.read_bytes() == second.read_bytes()
         tally.before += sum(sizes(module).values())
         tally.after += sum(sizes(first).values())
+        tally.after_second_run += sum(sizes(optimize(first, second)).values())
     return tally
 
 
 def corpus_row(document: Document, name: str, tallies: list[Tally]) -> list[object]:
     before = sum(it.before for it in tallies)
     removed = before - sum(it.after for it in tallies)
-    ours = sum(it.one_job.cpu_seconds for it in tallies)
-    theirs = sum(it.llvm.cpu_seconds for it in tallies)
-    one_job = sum(it.one_job.wall_seconds for it in tallies)
-    two_jobs = sum(it.two_jobs.wall_seconds for it in tallies)
-    peak = max(usage.peak_megabytes for it in tallies for usage in (it.one_job, it.two_jobs))
+    more = sum(it.after - it.after_second_run for it in tallies)
+    peak = max(it.usage.peak_megabytes for it in tallies)
     return [
         name,
         f"{before:,}",
         f"{removed:,} ({removed / before:.2%})",
-        f"{ours:.1f}",
-        f"{theirs:.1f}",
-        f"{ours / theirs:.2f}",
+        f"{more:,} ({more / before:.3%})",
         f"{peak:.0f}",
-        f"{one_job / two_jobs:.2f}",
         document.verdict(all(it.is_same for it in tallies)),
     ]
 
@@ -188,9 +181,8 @@ def measure(args: argparse.Namespace, projects: list[Path], scratch: Path) -> Do
         groups["all"] = [tally for (tally,) in groups.values()]
     document.table(
         "Programs that are already optimized",
-        "With `--cost ir`. CPU time is for one job, and the speed-up is in wall time.",
-        "project | instructions | removed | CPU s | `opt -O3` CPU s | ratio | peak MB"
-        " | speed-up of two jobs | same bytes",
+        "With `--cost ir`. [speed.md](speed.md) has the times.",
+        "project | instructions | removed | by a second run | peak MB | same bytes with two jobs",
         (corpus_row(document, name, tallies) for name, tallies in groups.items()),
     )
     document.table(

@@ -86,7 +86,7 @@ impl Plan {
             graph: graph(150, 6),
             extraction_steps: 200,
             reach: reach(5, 100_000, 6, 600),
-            patience: patience(10, 3, 1),
+            patience: patience(10, 8, 1),
             proof: proof(240_000, 300_000),
             narrow_factor: 1,
             function_work: 1_000_000_000,

@@ -43,10 +43,10 @@ define float @reciprocal_divides(float %x, float %y) {
   ret float %r
 }
 
-; CHECK-LABEL: @reciprocal_needs_arcp(
-; CHECK: fmul
-define float @reciprocal_needs_arcp(float %x, float %y) {
+; CHECK-LABEL: @another_divisor_needs_arcp(
+; CHECK-COUNT-2: fdiv
+define float @another_divisor_needs_arcp(float %x, float %y) {
   %inverse = fdiv reassoc float 1.0, %y
-  %r = fmul reassoc float %x, %inverse
+  %r = fdiv reassoc float %x, %inverse
   ret float %r
 }
