@@ -29,7 +29,10 @@ class Program:
         return self.system == "Cargo"
 
 
-CMAKE = "cmake -B out -DCMAKE_BUILD_TYPE=Release"
+CMAKE = (
+    "cmake -B out -DCMAKE_BUILD_TYPE=Release"
+    " -DCMAKE_AR=/usr/bin/llvm-ar-22 -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-22"
+)
 NAME_TO_PROGRAM = {
     "zlib": Program(
         "zlib",
@@ -81,7 +84,7 @@ NAME_TO_PROGRAM = {
         "libjsoncpp",
         "f409856e5920c18d0c2fb85276e24ee607d2a09b5e7d5f0a371368903c275da2",
         "Meson",
-        "meson setup out --buildtype=release --default-library=static"
+        "AR=llvm-ar-22 meson setup out --buildtype=release --default-library=static"
         " && ninja -C out libjsoncpp.a"
         " && $CXX -O2 $CFLAGS -Iinclude $DATA/programs/json.cpp out/libjsoncpp.a -o json",
         "$RUN ./json",
@@ -91,7 +94,8 @@ NAME_TO_PROGRAM = {
         "bzip2",
         "ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269",
         "make",
-        'make bzip2 CC="$CC $CFLAGS" AR=llvm-ar-22 RANLIB=true',
+        # Debian 12's Valgrind cannot read DWARF 5.
+        'make bzip2 CC="$CC $CFLAGS" CFLAGS="-O2 -gdwarf-4" AR=llvm-ar-22 RANLIB=true',
         "$RUN ./bzip2 -9 <$TEXT >c.bz2 && $RUN ./bzip2 -d <c.bz2 && cat c.bz2",
         "make test",
     ),

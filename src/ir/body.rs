@@ -299,7 +299,7 @@ impl<'a> Body<'a> {
 fn conflict(defined: &Type, used: &Type) -> bool {
     match (defined, used) {
         (_, Type::Other) => false,
-        (Type::Other, _) => used.lane_width().is_some(),
+        (Type::Other, _) => used.lane_width().is_some() || *used == Type::Pointer,
         _ => defined != used,
     }
 }

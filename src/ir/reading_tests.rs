@@ -70,6 +70,10 @@ fn malformed_bodies_are_errors_with_a_place() {
         ("ret i8 %y", "2:8: `%y` is not a defined value"),
         ("ret i16 0", "2:1: the function returns i8"),
         ("%y = add i16 %x, 1\nret i8 0", "2:14: `%x` is not of type i16"),
+        (
+            "br label %b\nb:\n%p = phi fp128 [ poison, %0 ]\n%e = icmp eq ptr %p, null\nret i8 0",
+            "5:18: `%p` is not of type ptr",
+        ),
         ("%y = add i8 %y, 1\nret i8 0", "2:13: `%y` is not defined on every path"),
         ("%x = add i8 1, 1\nret i8 0", "2:1: `%x` is defined twice"),
         ("%y = add i8 %x\nret i8 0", "2:15: expected `,`"),
