@@ -2,8 +2,9 @@
 """Builds nine programs with their own build systems, without peepsat and with it, and runs them.
 
 It needs Debian 12 with clang-22, lld-22, llvm-22-dev, cmake, meson, tcl, valgrind, and
-libc6-dev-ARCH-cross for arm64 and armhf. PEEPSAT names the binary. Builds that the folder holds
-are not made again. The exit status is 1 if a program prints something else or fails its tests.
+libc6-dev-ARCH-cross and libgcc-12-dev-ARCH-cross for arm64 and armhf. PEEPSAT names the binary.
+Builds that the folder holds are not made again. The exit status is 1 if a program prints something
+else or fails its tests.
 """
 
 import argparse
@@ -178,6 +179,7 @@ def main() -> int:
     parser.add_argument("--also", nargs="*", choices=others, default=others, help="more builds")
     parser.add_argument("--no-times", action="store_true", help="for a busy machine")
     parser.add_argument("--no-sizes", action="store_true")
+    parser.add_argument("--note", default="", help="a sentence on the builds or the machine")
     parser.add_argument("--output", type=Path, default=ROOT / "results/cc.md", metavar="FILE")
     args = parser.parse_args()
     folder = args.folder.resolve()
@@ -187,7 +189,7 @@ def main() -> int:
     # The plugin is built once, and no program pays for that.
     shell("$CC -O1 -xc /dev/null -c -o /dev/null", folder / "zlib/source", "cold")
     setting = describe_setting().replace("opt_figures", "cc_figures")
-    document = Document(["# Figures for `peepsat cc`", "", setting])
+    document = Document(["# Figures for `peepsat cc`", "", f"{setting} {args.note}".strip()])
     document.table(
         "Programs with their own builds",
         "`scripts/cc_programs.py` has the sources and workloads. Valgrind counts the executed"
