@@ -99,7 +99,9 @@ def main() -> None:
         )
         document.table(
             "Ten times the size",
-            f"From {SIZE:,} to {10 * SIZE:,} of each, as `scripts/speed_inputs.py` makes them.",
+            f"From {SIZE:,} to {10 * SIZE:,} of each, as `scripts/speed_inputs.py` makes them."
+            " Most proofs in the blocks run out of the brisk budget, and the larger function"
+            " spends all its work.",
             "input | CPU s of the smaller | times the time | times the peak memory",
             [growth(kind, make, scratch) for kind, make in KIND_TO_MODULE.items()],
         )
