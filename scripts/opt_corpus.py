@@ -29,14 +29,16 @@ class Sources:
 
 WEBP_GLOBS = tuple(f"src/{part}/*.c" for part in ("dec", "dsp", "enc", "utils"))
 PROJECT_TO_SOURCES = {
+    "ada": Sources("ada-url", "deps", ("ada.cpp",), ("-std=c++20",)),
+    "blake3": Sources("blake3", "c", ("blake3_sse*.c", "blake3_avx2.c"), ("-mavx2",)),
     "lua": Sources("lua-src", "lua-5.4.9", ("*.c",), ("-DLUA_USE_POSIX",)),
     "meshopt": Sources("meshopt", "vendor/src", ("*.cpp",)),
     "sqlite": Sources("libsqlite3-sys", "sqlite3", ("sqlite3.c",)),
     "webp": Sources("libwebp-sys", "vendor", WEBP_GLOBS, ("-I.",)),
     "zlib": Sources("libz-sys", "src/zlib", ("*.c",), ("-DHAVE_UNISTD_H",)),
 }
-RUST_CRATES = ("chrono", "num-bigint", "regex-syntax")
-PROJECTS = sorted([*PROJECT_TO_SOURCES, "rust"])
+PROJECT_TO_CRATES = {"libm": ("libm",), "rust": ("chrono", "num-bigint", "regex-syntax")}
+PROJECTS = sorted([*PROJECT_TO_SOURCES, *PROJECT_TO_CRATES])
 
 
 def build(folder: Path, projects: list[str]) -> None:
@@ -48,8 +50,8 @@ def build(folder: Path, projects: list[str]) -> None:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             modules = Path(scratch).resolve() / project
             modules.mkdir()
-            if project == "rust":
-                compile_crates(modules)
+            if project in PROJECT_TO_CRATES:
+                compile_crates(PROJECT_TO_CRATES[project], modules)
             else:
                 compile_sources(PROJECT_TO_SOURCES[project], modules)
             modules.rename(folder / project)
@@ -73,9 +75,9 @@ def compile_sources(sources: Sources, modules: Path) -> None:
         list(pool.map(compile_one, (path for glob in sources.globs for path in home.glob(glob))))
 
 
-def compile_crates(modules: Path) -> None:
+def compile_crates(crates: tuple[str, ...], modules: Path) -> None:
     target = modules.parent / "target"
-    for crate in RUST_CRATES:
+    for crate in crates:
         flags = ["--release", f"--target-dir={target}", f"--package={crate}"]
         cargo("rustc", *flags, "--", "--emit=llvm-ir")
         (module,) = (target / "release/deps").glob(f"{crate.replace('-', '_')}-*.ll")
