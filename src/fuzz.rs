@@ -4,12 +4,16 @@
 
 use std::hint::black_box;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use indicatif::ProgressBar;
 
 use crate::ir::{BlockId, Dialect, Edits, Module, write_module};
 use crate::optimize::{Engine, Job, Options};
 use crate::rules::RuleSet;
+use crate::verify::{self, Names, Verdict, verify_pairs};
+
+const VERIFY_TIME: Duration = Duration::from_millis(100);
 
 /// Reads all that any command reads of a module, and writes it back.
 pub fn ir(text: &[u8]) {
@@ -55,4 +59,20 @@ pub fn opt(text: &[u8]) {
     for definition in &module.definitions {
         module.function(definition).expect("the output has well-formed functions");
     }
+}
+
+/// Checks the last function of a valid module against the first. None may be refuted by itself.
+pub fn verify(text: &[u8]) {
+    let Ok(module) = Module::parse("fuzz.ll", text) else { return };
+    let (Ok(()), [first, ..], [.., last]) =
+        (module.validate(), &module.definitions[..], &module.definitions[..])
+    else {
+        return;
+    };
+    let names = Names { source: Some(&first.name), target: Some(&last.name) };
+    let options = verify::Options { timeout: Some(VERIFY_TIME), ..Default::default() };
+    let Ok(report) = verify_pairs(&module, names, options) else { return };
+    let is_refuted = report.verdicts().any(|it| matches!(it, Verdict::Refuted { .. }));
+    assert!(first.name != last.name || !is_refuted, "a function does not refine itself");
+    black_box(report.to_string());
 }
