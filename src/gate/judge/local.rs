@@ -12,13 +12,55 @@ use rustc_hash::FxHashMap;
 use super::inward;
 use super::refine::{any_value, any_wish, mismatch, target_step};
 use super::sides::{Candidate, Sides};
-use crate::semantics::term::TermId;
+use crate::semantics::term::{Head, TermId};
 use crate::semantics::{Domain, Op, Val};
 use crate::solve::{Answer, Budget, Expr, Formula, Method, Query, decide, decide_floats};
 
 /// Both sides are expanded into trees, of at most this many terms together.
 const MAX_TREE: usize = 200;
 const MAX_CHOICES: usize = 12;
+/// How many terms the two sides of a shape may have.
+const MAX_SHAPE: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// The source chooses among the values that the candidate picked of a leaf.
+    Choosing,
+    /// It takes them in turn.
+    InTurn,
+    /// `Choosing`, without the facts.
+    Shape,
+}
+
+/// Proves the change for all values and constants that both sides read, and without the facts.
+///
+/// Every use of a rule on one width then asks the same query, which is answered once.
+pub(super) fn prove_shape(sides: &Sides, candidate: &Candidate, budget: Budget) -> Option<Method> {
+    let Sides { region, terms, .. } = *sides;
+    let kept = terms.cone(&[candidate.term]);
+    let mut leaves = terms.cone(&[region.root]);
+    leaves.retain(|id| kept.contains(id));
+    leaves.extend(region.inputs());
+    let mut changed = terms.cone(&[region.root, candidate.term]);
+    changed.retain(|id| !leaves.contains(id));
+    let mut numbers = Vec::new();
+    for term in changed.iter().map(|&id| &terms[id]) {
+        match term.op() {
+            Some(Op::Shl | Op::LShr | Op::AShr) => numbers.push(term.args[1]),
+            Some(op) if op.divides() || op == Op::Mul => return None,
+            _ => {}
+        }
+    }
+    let is_small = changed.len() <= MAX_SHAPE && !region.has_floats();
+    (is_small && numbers.iter().all(|&id| terms[id].constant().is_some())).then_some(())?;
+    leaves.retain(|id| !numbers.contains(id));
+    let pair = (region.root, candidate.term);
+    let (formula, query) = query(sides, candidate, pair, (&leaves, &[]), Reading::Shape)?;
+    match decide(&formula, &query, budget) {
+        Answer::Impossible(method) => Some(method),
+        _ => None,
+    }
+}
 
 /// Tries the innermost part that the candidate changes, and then the whole.
 ///
@@ -111,9 +153,9 @@ pub(super) fn holds_read_by_read(
     budget: Budget,
 ) -> bool {
     let (pair, inputs) = ((sides.region.root, candidate.term), sides.region.inputs().collect_vec());
-    query(sides, candidate, pair, (&inputs, repeated), true).is_some_and(|(formula, query)| {
-        matches!(decide_floats(&formula, &query, budget), Answer::Impossible(_))
-    })
+    query(sides, candidate, pair, (&inputs, repeated), Reading::InTurn).is_some_and(
+        |(formula, query)| matches!(decide_floats(&formula, &query, budget), Answer::Impossible(_)),
+    )
 }
 
 /// `None` if the trees are too large.
@@ -125,7 +167,7 @@ fn decide_over(
     repeated: &[TermId],
     budget: Budget,
 ) -> Option<Answer> {
-    let (formula, query) = query(sides, candidate, pair, (leaves, repeated), false)?;
+    let (formula, query) = query(sides, candidate, pair, (leaves, repeated), Reading::Choosing)?;
     (query.for_all.len() <= MAX_CHOICES).then(|| decide(&formula, &query, budget))
 }
 
@@ -134,7 +176,7 @@ fn query(
     candidate: &Candidate,
     (old, new): (TermId, TermId),
     (leaves, repeated): (&[TermId], &[TermId]),
-    takes_turns: bool,
+    reading: Reading,
 ) -> Option<(Formula, Query)> {
     let mut formula = Formula::default();
     let never = formula.truth(false);
@@ -147,7 +189,7 @@ fn query(
         leaf_to_picks: FxHashMap::default(),
         frozen_to_val: FxHashMap::default(),
         choices: Vec::new(),
-        leaf_to_reads: takes_turns.then(FxHashMap::default),
+        leaf_to_reads: (reading == Reading::InTurn).then(FxHashMap::default),
         aim: None,
         size: 0,
     };
@@ -155,7 +197,8 @@ fn query(
     let actual = trees.target(new, &mut target_ub)?;
     trees.aim = Some(actual.bits);
     let expected = trees.source(old, &mut source_ub)?;
-    let possible = trees.facts();
+    let possible =
+        if reading == Reading::Shape { trees.formula.truth(true) } else { trees.facts() };
     let formula = &mut trees.formula;
     let care = formula.and_not(possible, source_ub);
     let wrong = mismatch(formula, expected.poison, expected, actual, target_ub);
@@ -258,11 +301,11 @@ impl Trees<'_> {
         let (region, picks) = (self.sides.region, self.leaf_to_picks.entry(leaf).or_default());
         if anew || picks.is_empty() {
             let val = any_value(&mut self.formula, region, leaf);
-            let is_input = region.terms[leaf].op().is_none();
-            picks.push(if is_input {
-                region.step(&mut self.formula, (leaf, &region.terms[leaf]), &[val], true).0
-            } else {
-                val
+            let term = &region.terms[leaf];
+            picks.push(match term.head {
+                Head::Input(_) => region.step(&mut self.formula, (leaf, term), &[val], true).0,
+                Head::Const(_) => Val { poison: self.formula.truth(false), ..val },
+                _ => val,
             });
         }
         picks

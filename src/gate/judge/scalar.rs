@@ -11,6 +11,8 @@ use crate::solve::{Answer, Budget, Method, Prover};
 const QUICK_STEPS: u64 = 10_000;
 /// The same within a slight budget.
 const SLIGHT_STEPS: u64 = 3_000;
+/// Whatever the budget, so that all searches share the answers.
+const SHAPE_STEPS: u64 = Budget::MOST_SLIGHT_STEPS;
 
 /// Why a candidate is not proved.
 pub(crate) enum Objection {
@@ -96,6 +98,9 @@ impl ScalarJudge {
         let for_undef = || {
             heeds_undef.then(|| undef::hazard(sides, candidate, budget))?.map(Objection::ReadsUndef)
         };
+        if let Some(method) = self.prove_shape(sides, candidate) {
+            return for_undef().map_or(Ok(method), Err);
+        }
         let mut check = self.quick_check(sides, candidate);
         let is_hard = matches!(check.answer, Answer::Unknown);
         if is_hard {
@@ -117,6 +122,13 @@ impl ScalarJudge {
                 Err(point.map_or(Objection::LessDefined(trace), Objection::Differs))
             }
         }
+    }
+
+    fn prove_shape(&self, sides: &Sides, candidate: &Candidate) -> Option<Method> {
+        let budget = Budget { diagram_steps: SHAPE_STEPS, solver_resources: 0, ..self.budget };
+        let is_plain = sides.region.subject() == sides.region.root;
+        (is_plain && budget.prover != Prover::Z3)
+            .then(|| local::prove_shape(sides, candidate, budget))?
     }
 
     fn quick_check(&mut self, sides: &Sides, candidate: &Candidate) -> Check {
