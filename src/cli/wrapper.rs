@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 
 use super::globals::Globals;
 use crate::batch::Journal;
-use crate::batch::cache::{Failure, Gain, Optimizer, Product, Settings};
+use crate::batch::cache::{Cache, Failure, Gain, Key, Optimizer, Product, Settings};
 use crate::error::Error;
 use crate::files::Guard;
 use crate::files::streams::tell;
@@ -92,7 +92,7 @@ impl Wrapper {
     /// Finds a cache of the user's that would make every unit fail.
     pub(super) fn check(&self) -> Result<(), Error> {
         let settings = &self.flags.settings;
-        settings.cache.iter().try_for_each(|it| crate::batch::cache::Cache::open(it).map(drop))?;
+        settings.cache.iter().try_for_each(|it| Cache::open(it).map(drop))?;
         if settings.options.rules.is_empty() && settings.options.cost_table.is_none() {
             Ok(())
         } else {
@@ -114,7 +114,7 @@ impl Wrapper {
         if self.flags.no_cache || cached.cache.is_some() {
             return run(&cached);
         }
-        cached.cache = home().ok().map(|it| it.join("cache.sqlite"));
+        cached.cache = self.cache_file();
         cached.cache_size.get_or_insert(CACHE_SIZE);
         match run(&cached) {
             Err(Failure::OfRun(error)) => {
@@ -122,6 +122,11 @@ impl Wrapper {
             }
             result => result,
         }
+    }
+
+    fn cache_file(&self) -> Option<PathBuf> {
+        let usual = || Some(home().ok().filter(|_| !self.flags.no_cache)?.join("cache.sqlite"));
+        self.flags.settings.cache.clone().or_else(usual)
     }
 
     fn record(&self, origin: &Origin, outcome: Result<Gain, &str>) {
@@ -181,6 +186,16 @@ impl Host for Wrapper {
     fn skip(&self, subject: &Path, origin: &Origin, cause: &str) {
         self.record(origin, Err(cause));
         self.note(Some(subject), &format!("{cause}, so clang builds alone"));
+    }
+
+    fn recall(&self, key: &str) -> Option<Vec<u8>> {
+        Cache::open(&self.cache_file()?).ok()?.get(Key::of(key)).ok()?
+    }
+
+    fn remember(&self, key: &str, value: Vec<u8>) {
+        if let Some(Ok(cache)) = self.cache_file().map(|it| Cache::open(&it)) {
+            _ = cache.put(vec![(Key::of(key), value)]);
+        }
     }
 
     fn plugin(&self) -> Result<Option<Plugin>, Error> {

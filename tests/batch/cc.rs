@@ -149,3 +149,31 @@ fn a_source_in_a_pipe_is_read_once() {
     assert_has(&cc(&folder, "--no-plugin", "-x c++ <(cat a.cc) -c -o a.o"), ALONE);
     assert_has(&folder.succeed("llvm-nm-22 a.o").stdout, "T flip");
 }
+
+#[test]
+fn a_repeated_command_heeds_all_that_changed_since() {
+    let folder = Folder::with(&[("a.cc", FLIP), ("more", "-w"), ("own.cfg", "-w")]);
+    let build = |variable: &str, args: &str| {
+        let line = format!("PEEPSAT_FLAGS=--verbose '{PEEPSAT}' cc -O2 {args} -S a.cc");
+        folder.write("build", format!("{variable} {line}"));
+        let run = folder.run("bash build");
+        (run.status, run.stderr, folder.read("a.s"))
+    };
+    let first = build("", "");
+    assert_has(&first.1, "1 proved change");
+    assert_eq!(build("", ""), first);
+
+    let record = "-frecord-command-line";
+    let is_clean = |code: String| code.contains(record) && !code.contains("-fpass-plugin");
+    assert!(is_clean(build(&format!("CCC_OVERRIDE_OPTIONS=+{record}"), "").2));
+    for (args, file) in [("@more", "more"), ("--config ./own.cfg", "own.cfg")] {
+        assert_eq!(build("", args), first);
+        folder.write(file, record);
+        assert!(is_clean(build("", args).2), "{args}");
+    }
+
+    folder.succeed("rm a.cc");
+    let (status, said, _) = build("", "");
+    assert_has(&said, "no such file or directory: 'a.cc'");
+    assert_eq!(status, Some(1));
+}

@@ -10,6 +10,7 @@ use std::process::ExitStatus;
 
 use bstr::ByteSlice;
 
+use super::habit::Habit;
 use super::host::Host;
 use super::job::Job;
 use super::plan::Plan;
@@ -37,13 +38,21 @@ pub(crate) fn compile_through(
         host.skip(subject, &plan.origin_of(None), cause);
         Ok(driver.run(&driver.command())?.status)
     };
-    if let Some(stream) = args.iter().filter_map(|it| after(it, "@")).find(is_stream) {
+    let mut habit = Habit::of(&driver);
+    if let Some(job) = habit.as_ref().and_then(|it| it.recall(host))
+        && let Some(plugin) = host.plugin()?
+    {
+        plan.jobs.push(job);
+        check_outputs(&plan, host)?;
+        return run_with(&driver, plugin.compiler_flags(), (&plan, &scratch), host);
+    } else if let Some(stream) = args.iter().filter_map(|it| after(it, "@")).find(is_stream) {
         return skip(&plan, stream, STREAM);
     } else if !driver.has("-###") && !driver.has("-fdriver-only") {
-        let Some(jobs) = Job::plan(clang, args, scratch.path())? else {
+        let Some((jobs, is_configured)) = Job::plan(clang, args, scratch.path())? else {
             return skip(&plan, clang, "its list of jobs cannot be read");
         };
         plan.jobs = jobs;
+        habit.take_if(|_| is_configured);
     }
     check_outputs(&plan, host)?;
     let has_unit = plan.jobs.iter().any(Job::is_unit);
@@ -70,6 +79,9 @@ pub(crate) fn compile_through(
             Some(stream) => skip(&plan, stream, STREAM),
             None => compile_twice(&driver, &plan, &scratch, host),
         };
+    }
+    if let (Some(habit), [job], Some(_)) = (habit, &plan.jobs[..], &for_units) {
+        habit.remember(job, host);
     }
     let flags = for_units.into_iter().chain(for_linker).flatten().collect();
     run_with(&driver, flags, (&plan, &scratch), host)

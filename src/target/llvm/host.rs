@@ -19,6 +19,12 @@ pub(crate) trait Host {
     /// Tells why clang builds `subject` alone.
     fn skip(&self, subject: &Path, origin: &Origin, cause: &str);
 
+    /// What was kept under `key` by `remember`.
+    fn recall(&self, key: &str) -> Option<Vec<u8>>;
+
+    /// Keeps `value` for later builds, as far as there is a cache.
+    fn remember(&self, key: &str, value: Vec<u8>);
+
     fn plugin(&self) -> Result<Option<Plugin>, Error>;
 
     /// The command that the plugin runs, but for the file of the plan and the plugin's own words.

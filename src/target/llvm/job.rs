@@ -33,23 +33,26 @@ pub(crate) struct Job(pub(super) Vec<OsString>);
 
 impl Job {
     /// The jobs of `clang args`, with their temporary files in `scratch`. There are none if clang
-    /// refuses the arguments, and the answer is `None` if its list cannot be read.
+    /// refuses the arguments, and the answer is `None` if its list cannot be read. Also tells whether
+    /// clang read a configuration file.
     pub(super) fn plan(
         clang: &Path,
         args: &[OsString],
         scratch: &Path,
-    ) -> Result<Option<Vec<Job>>, Error> {
+    ) -> Result<Option<(Vec<Job>, bool)>, Error> {
         let plan = Command::new(clang).arg("-###").args(args).env("TMPDIR", scratch).output();
         let plan = plan.map_err(Error::io(clang))?;
         let is_error = |line: &[u8]| !line.starts_with(b" ") && line.contains_str(": error: ");
         if !plan.status.success() || plan.stderr.lines().any(is_error) {
-            return Ok(Some(Vec::new()));
+            return Ok(Some((Vec::new(), false)));
         }
         let job = |line| {
             let words = shlex::bytes::split(line)?.into_iter();
             words.map(|word| word.into_os_string().ok()).collect::<Option<_>>().map(Job)
         };
-        Ok(plan.stderr.lines().filter(|line| line.starts_with(b" \"")).map(job).collect())
+        let jobs = plan.stderr.lines().filter(|line| line.starts_with(b" \"")).map(job);
+        let is_configured = plan.stderr.contains_str("\nConfiguration file: ");
+        Ok(jobs.collect::<Option<_>>().map(|jobs| (jobs, is_configured)))
     }
 
     /// Whether this is an optimizing compiler that ends in machine code.

@@ -3,6 +3,7 @@
 mod bitcode;
 mod clang;
 mod compiler;
+mod habit;
 mod host;
 mod job;
 mod plan;
