@@ -104,7 +104,7 @@ impl Attempts<'_> {
         if let Some(answer) = self.one_by_one(steps.saturating_mul(EVALUATIONS_PER_STEP)) {
             return Some(answer);
         }
-        if self.by_algebra(steps) {
+        if self.by_algebra() {
             return Some(Answer::Impossible(Method::Algebra));
         }
         if steps >= QUICK_STEPS
@@ -118,8 +118,7 @@ impl Attempts<'_> {
             steps.saturating_add(resources.into()).saturating_mul(CLIMB_FACTOR).min(MAX_CLIMB);
         let mut weakened = weakened(self.formula, self.query);
         weakened.retain(|weak| self.by_climbing(weak, work / 8).is_none());
-        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
-        (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
+        self.by_weakening(&weakened)
             .or_else(|| self.by_climbing(self.query, work))
             .or_else(|| (steps > glance).then(|| self.exhaustively(self.query, steps))?)
             .or_else(|| {
@@ -134,13 +133,17 @@ impl Attempts<'_> {
             self.by_guessing(BRIEF_GUESS_WORK).or_else(|| self.exhaustively(self.query, steps));
         if early.is_some() || steps == 0 {
             return early;
-        } else if self.by_algebra(steps) {
+        } else if self.by_algebra() {
             return Some(Answer::Impossible(Method::Algebra));
         }
         let weakened = weakened(self.formula, self.query);
-        let impossible = |answer: &Answer| matches!(answer, Answer::Impossible(_));
-        (weakened.iter().find_map(|weak| self.exhaustively(weak, steps / 8).filter(impossible)))
-            .or_else(|| self.one_by_one(steps * BRIEF_EVALUATIONS_PER_STEP))
+        self.by_weakening(&weakened).or_else(|| self.one_by_one(steps * BRIEF_EVALUATIONS_PER_STEP))
+    }
+
+    fn by_weakening(&self, weakened: &[Query]) -> Option<Answer> {
+        let steps = self.budget.diagram_steps / 8;
+        let mut answers = weakened.iter().filter_map(|weak| self.exhaustively(weak, steps));
+        answers.find(|it| matches!(it, Answer::Impossible(_)))
     }
 
     fn by_guessing(&self, work: usize) -> Option<Answer> {
@@ -252,7 +255,8 @@ impl Attempts<'_> {
         })
     }
 
-    fn by_algebra(&mut self, steps: u64) -> bool {
+    fn by_algebra(&mut self) -> bool {
+        let steps = self.budget.diagram_steps;
         let multiplies = nonlinear(self.formula, self.query.goal).any(|it| it.1 == Prim::Mul);
         let Some(goal) =
             multiplies.then(|| ring::simplify(self.formula, self.query.goal, 2 * steps)).flatten()
@@ -261,10 +265,7 @@ impl Attempts<'_> {
         };
         let simpler = Query { goal, ..self.query.clone() };
         let weak = weakened(self.formula, &simpler);
-        [simpler]
-            .iter()
-            .chain(&weak)
-            .any(|query| matches!(self.exhaustively(query, steps / 8), Some(Answer::Impossible(_))))
+        self.by_weakening(&[simpler]).or_else(|| self.by_weakening(&weak)).is_some()
     }
 
     fn one_by_one(&self, work: u64) -> Option<Answer> {

@@ -48,9 +48,11 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    pub(crate) const MOST_SLIGHT_STEPS: u64 = 20_000;
+
     /// Whether it is only for what is settled at once, so that no long search is worth starting.
     pub(crate) fn is_slight(self) -> bool {
-        self.solver_resources == 0 && self.diagram_steps <= 20_000
+        self.solver_resources == 0 && self.diagram_steps <= Budget::MOST_SLIGHT_STEPS
     }
 }
 

@@ -49,13 +49,7 @@ impl Fold {
 
     /// `root` and what it reads, as `region` would give them.
     pub(crate) fn region_of(terms: &Terms, root: TermId) -> Region {
-        let mut copier = Copier {
-            old: terms,
-            edit: &|_, term| term,
-            new: Terms::default(),
-            old_to_new: FxHashMap::default(),
-            inputs: 0,
-        };
+        let mut copier = Copier::new(terms, &|_, term| term);
         let before = copier.copy(root);
         Fold { terms: copier.new, before, after: before, facts: Vec::new(), symbols: Vec::new() }
             .region()
@@ -64,13 +58,7 @@ impl Fold {
     /// `new`, which also puts in order one that was made field by field. A fact that reads another
     /// input than those of `before` is lost.
     pub(crate) fn edited(&self, edit: impl Fn(TermId, Term) -> Term) -> Option<Fold> {
-        let mut copier = Copier {
-            old: &self.terms,
-            edit: &edit,
-            new: Terms::default(),
-            old_to_new: FxHashMap::default(),
-            inputs: 0,
-        };
+        let mut copier = Copier::new(&self.terms, &edit);
         let before = copier.copy(self.before);
         let (known, mut facts) = (copier.inputs, Vec::new());
         for &fact in &self.facts {
@@ -244,7 +232,11 @@ struct Copier<'a> {
     inputs: u32,
 }
 
-impl Copier<'_> {
+impl<'a> Copier<'a> {
+    fn new(old: &'a Terms, edit: &'a dyn Fn(TermId, Term) -> Term) -> Copier<'a> {
+        Copier { old, edit, new: Terms::default(), old_to_new: FxHashMap::default(), inputs: 0 }
+    }
+
     /// The recursion is no deeper than a fold is large.
     fn copy(&mut self, id: TermId) -> TermId {
         if let Some(&known) = self.old_to_new.get(&id) {

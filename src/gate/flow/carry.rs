@@ -71,15 +71,15 @@ impl Gate<'_> {
         edge @ (from, join): (BlockId, BlockId),
     ) -> Option<Made> {
         let method = self.checker().keeps(phi, value, edge)?;
-        let (function, [old, new]) = (&mut self.function, [phi, value].map(Value::Inst));
+        let (function, [old, new]) = (&mut self.function, [value, phi].map(Value::Inst));
         let (model, ty) = (function.phis(join).next()?, function[phi].ty.clone());
         let is_header = join == function[phi].block;
         let joined = (!is_header).then(|| {
-            function.insert_phi(model, ty.clone(), |it| if it == from { old } else { new })
+            function.insert_phi(model, ty.clone(), |it| if it == from { new } else { old })
         });
         let input = |at: BlockId| match (joined, function[phi].input(at).value) {
-            (None, _) if at == from => old,
-            (Some(it), input) if input == new && function.cfg.dominates(join, at) => {
+            (None, _) if at == from => new,
+            (Some(it), input) if input == old && function.cfg.dominates(join, at) => {
                 Value::Inst(it)
             }
             (_, input) => input,
@@ -137,10 +137,7 @@ impl Checker<'_> {
         let is_known = inst.operands.iter().all(|it| it.value != Value::Other);
         (is_edge && is_known && self.is_live(value) && function[value].ty == inst.ty && is_there())
             .then_some(())?;
-        let mut both = Code::of(|code| code.value(width, old))?;
-        let new = Code { root: both.value(width, new)?, ..both.clone() };
-        let place = Place::on_edge(function, from, join, 1);
-        self.refines([&new, &both], &place, self.context.budget(SMALL_STEPS))
+        self.stands_in([new, old], width, (from, join))
     }
 }
 

@@ -48,13 +48,21 @@ impl<'c> Checker<'c> {
         edges.iter().all(|edge| !edge.1.contains(&Value::Other)).then_some(())?;
         self.alike(edges.iter().map(|edge| edge.1)).or_else(|| {
             let width = inst.ty.width()?;
-            all(edges.iter().map(|&(from, [new, old])| {
-                let mut both = Code::of(|code| code.value(width, old))?;
-                let new = Code { root: both.value(width, new)?, ..both.clone() };
-                let place = Place::on_edge(function, from, inst.block, 1);
-                self.refines([&new, &both], &place, self.context.budget(SMALL_STEPS))
-            }))
+            all(edges.iter().map(|&(from, sides)| self.stands_in(sides, width, (from, inst.block))))
         })
+    }
+
+    /// Proves that `new` may stand in for `old` as control takes an edge.
+    pub(super) fn stands_in(
+        &self,
+        [new, old]: [Value; 2],
+        width: u32,
+        (from, to): (BlockId, BlockId),
+    ) -> Option<Method> {
+        let mut both = Code::of(|code| code.value(width, old))?;
+        let new = Code { root: both.value(width, new)?, ..both.clone() };
+        let place = Place::on_edge(self.function, from, to, 1);
+        self.refines([&new, &both], &place, self.context.budget(SMALL_STEPS))
     }
 
     /// The phi's only user is its only other input, and one step refines two.

@@ -20,7 +20,6 @@ use crate::semantics::{Domain, Flags, Op, Prim, Size, Val, mask};
 use crate::solve::{Answer, Budget, Formula, Method, Prover, Query, decide};
 
 const DIAGRAM_STEPS: u64 = 15_000;
-const HURRIED_STEPS: u64 = 20_000;
 /// Only where the user asks that Z3 prove everything.
 const SOLVER_RESOURCES: u32 = 300_000;
 /// How many instructions one claim sees through.
@@ -190,7 +189,7 @@ impl Context {
     /// For a proof that only diagrams take part in, unless the user asks for Z3.
     pub(crate) fn budget(&self, diagram_steps: u64) -> Budget {
         let solver_resources = if self.prover == Prover::Z3 { SOLVER_RESOURCES } else { 0 };
-        let most = if self.is_hurried { HURRIED_STEPS } else { u64::MAX };
+        let most = if self.is_hurried { Budget::MOST_SLIGHT_STEPS } else { u64::MAX };
         Budget {
             prover: self.prover,
             diagram_steps: diagram_steps.min(most),
