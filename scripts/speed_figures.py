@@ -17,7 +17,9 @@ Command = Sequence[str | Path]
 
 STARTS = 100
 # Of the smaller input of each kind.
-SIZE = 1000
+SIZE = 2000
+# Wall times vary, so the shortest of this many runs counts.
+BATCHES = 3
 SETTINGS = (["--cost=ir"], ["--cost=speed", "--no-measure"], ["--cost=ir", "--effort=max"])
 
 
@@ -63,11 +65,12 @@ def growth(kind: str, make: Callable[[int], str], scratch: Path) -> list[object]
 
 
 def two_jobs(project: Path, scratch: Path) -> list[object]:
-    def batch(jobs: int) -> Command:
-        output = scratch / f"{project.name}{jobs}"
+    def batch(jobs: int, turn: int) -> Command:
+        output = scratch / f"{project.name}-{jobs}-{turn}"
         return [PEEPSAT, "batch", project, "--cost=ir", f"--jobs={jobs}", "--out", output]
 
-    one, two = (it.wall_seconds for it in in_turns([[batch(1), batch(2)]]))
+    turns = [in_turns([[batch(1, turn), batch(2, turn)]]) for turn in range(BATCHES)]
+    one, two = (min(it.wall_seconds for it in runs) for runs in zip(*turns, strict=True))
     return [project.name, len(list(project.glob("*.ll"))), f"{one:.1f}", f"{one / two:.2f}"]
 
 
@@ -100,14 +103,13 @@ def main() -> None:
         document.table(
             "Ten times the size",
             f"From {SIZE:,} to {10 * SIZE:,} of each, as `scripts/speed_inputs.py` makes them."
-            " Most proofs in the blocks run out of the brisk budget, and the larger function"
-            " spends all its work.",
+            " Both switches are past the [limit](../docs/limits.md#modules) for sharing tails.",
             "input | CPU s of the smaller | times the time | times the peak memory",
             [growth(kind, make, scratch) for kind, make in KIND_TO_MODULE.items()],
         )
         document.table(
             "Two jobs",
-            "`peepsat batch` on each project of over ten files.",
+            f"`peepsat batch` on each project of over ten files: the fastest of {BATCHES} runs.",
             "project | files | wall s of one job | speed-up of two",
             [two_jobs(it, scratch) for it in projects if len(list(it.glob("*.ll"))) > 10],
         )

@@ -3,11 +3,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::function::{Done, optimize_function};
 use super::recipe::Recipe;
 use super::report::{Counts, FunctionReport, OVER_REALS};
+use super::trail::{Finds, Trail};
 use super::{Engine, Job, flow, gpu};
 use crate::gate::Gate;
 use crate::ir::{Definition, Edits, Function, InstId};
@@ -20,6 +20,7 @@ pub(crate) struct Attempt {
     pub(super) model: Model,
     /// For each change: the instruction of the text at which it was made.
     pub(super) sites: Vec<InstId>,
+    finds: Finds,
     /// Whether it follows a recipe, and so has been judged.
     pub(super) is_recalled: bool,
 }
@@ -30,6 +31,7 @@ impl Attempt {
         let sites = self.sites.iter().map(|it| it.0).sorted().dedup();
         (!self.is_recalled && self.report.peeling.is_empty()).then(|| Recipe {
             sites: self.is_changed().then(|| sites.collect()),
+            finds: self.finds.clone(),
             digest: self.digest(),
             counts: self.report.counts.clone(),
             machine: self.report.machine.clone(),
@@ -56,18 +58,17 @@ impl Attempt {
         let FunctionReport { counts, changes, .. } = &mut self.report;
         let none = Counts { instructions_after: counts.instructions_before, ..Counts::default() };
         *counts = counts.with_outcome_of(&none, std::mem::take(changes).len());
-        (self.edits, self.sites) = Default::default();
+        (self.edits, self.sites, self.finds) = Default::default();
     }
 }
 
 impl Job<'_> {
-    /// With `allowed`, changes are made only at those sites.
     pub(super) fn attempt(
         &self,
         engine: &Engine,
         definition: &Definition,
         function: Function,
-        allowed: Option<&FxHashSet<InstId>>,
+        trail: Trail,
     ) -> Attempt {
         if function.attribute("optnone").is_some() {
             let mut attempt = self.left_alone(definition, &function);
@@ -76,8 +77,8 @@ impl Job<'_> {
         }
         let (gpu, model) = (self.options.gpu(&function, self.dialect), self.model(&function));
         let processor = (gpu, self.target.extensions(&function));
-        let Done { mut function, mut counts, mut changes, sites } =
-            optimize_function(function, engine, model.clone(), self.dialect, processor, allowed);
+        let Done { mut function, mut counts, mut changes, sites, finds } =
+            optimize_function(function, engine, model.clone(), self.dialect, processor, trail);
         let peeling = flow::peeling(&function);
         if self.options.amdgpu_atomics {
             let gate = Gate::new(function, self.dialect, self.options.prover).on(gpu);
@@ -98,6 +99,7 @@ impl Job<'_> {
             edits: Edits::of(&function, self.dialect),
             model,
             sites,
+            finds,
             is_recalled: false,
         }
     }
@@ -111,8 +113,9 @@ impl Job<'_> {
     ) -> Option<Attempt> {
         let mut attempt = match &recipe.sites {
             Some(sites) => {
-                let allowed = sites.iter().copied().map(InstId).collect();
-                self.attempt(engine, definition, function, Some(&allowed))
+                let trail =
+                    Trail::along(sites.iter().copied().map(InstId), Some(recipe.finds.clone()));
+                self.attempt(engine, definition, function, trail)
             }
             None => self.left_alone(definition, &function),
         };
@@ -138,7 +141,7 @@ impl Job<'_> {
             machine: None,
         };
         let edits = Edits::of(function, self.dialect);
-        Attempt { report, edits, model, sites: Vec::new(), is_recalled: false }
+        Attempt { report, edits, model, sites: Vec::new(), finds: Finds::new(), is_recalled: false }
     }
 
     fn model(&self, function: &Function) -> Model {

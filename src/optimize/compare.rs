@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::engine::Engine;
 use super::function::{Done, optimize_function};
 use super::pass::reachable;
+use super::trail::Trail;
 use crate::ir::{Dialect, Function};
 use crate::target::Model;
 
@@ -23,7 +24,7 @@ pub(crate) fn side_by_side(
             model.clone(),
             dialect,
             Default::default(),
-            None,
+            Trail::default(),
         );
         let code = reachable(&function)
             .into_iter()

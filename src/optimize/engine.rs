@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Options;
+use super::trail::Trail;
 use crate::error::Error;
 use crate::gate::region::{Region, Replacement};
 use crate::ir::Dialect;
@@ -74,13 +75,14 @@ impl Engine {
         region: Region,
         dialect: Dialect,
         depth: Depth,
-        (work, paid): (&mut u64, &mut FxHashSet<u64>),
+        (work, paid, trail): (&mut u64, &mut FxHashSet<u64>, &mut Trail),
     ) -> Option<(Replacement, Vec<String>)> {
         let hash = FxBuildHasher.hash_one(&region);
-        (*work < self.plan.function_work).then_some(())?;
+        let depth = trail.depth(hash, depth).filter(|_| *work < self.plan.function_work)?;
         self.with_outcome(&(region, Model::ir(), dialect, depth), |outcome| {
             *work += if paid.insert(hash) { outcome.work } else { 0 };
             let found = outcome.improvement.as_ref()?;
+            trail.add_find(hash, depth);
             Some((found.proof.replacement.clone(), found.rules.clone().unwrap_or_default()))
         })
     }

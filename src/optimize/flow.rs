@@ -60,10 +60,13 @@ impl Pass<'_, '_> {
             return;
         }
         self.each_phi(|pass, phi| pass.make_one(|it| it.keep(phi)));
-        let frequencies = self.frequencies.clone();
         for root in reachable(self.gate.function()) {
-            _ = !self.gate.function()[root].is_deleted()
-                && self.make_one(|it| it.widen(root, &frequencies));
+            let (function, context) = (self.gate.function(), self.gate.context());
+            let proposer =
+                Proposer { function, context, model: &self.model, search: &mut |_| None };
+            if let Some(proposal) = proposer.widen(root, &self.frequencies) {
+                self.make(proposal);
+            }
         }
     }
 
@@ -90,7 +93,7 @@ impl Pass<'_, '_> {
     pub(super) fn proposing<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
         let depth = self.depth().min(self.usual_depth).min(Depth::Careful);
         let mut search = |region| {
-            let spent = (&mut self.work, &mut self.paid);
+            let spent = (&mut self.work, &mut self.paid, &mut self.trail);
             self.engine.find_shorter(region, self.dialect, depth, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());

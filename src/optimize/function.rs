@@ -9,6 +9,7 @@ use super::engine::Engine;
 use super::pass::{Freezes, Pass, reachable};
 use super::prints::prints;
 use super::report::{Change, Counts};
+use super::trail::{Finds, Trail};
 use super::vector::moves_for_one_user;
 use crate::gate::gpu::Gpu;
 use crate::gate::native::Extensions;
@@ -28,16 +29,16 @@ pub(super) struct Done<'a> {
     pub(super) changes: Vec<Change>,
     /// For each change: the instruction of the text at which it was made.
     pub(super) sites: Vec<InstId>,
+    pub(super) finds: Finds,
 }
 
-/// With `allowed`, changes are made only at those sites.
 pub(super) fn optimize_function<'a>(
     mut function: Function<'a>,
     engine: &Engine,
     model: Model,
     dialect: Dialect,
     (gpu, extensions): (Option<Gpu>, Extensions),
-    allowed: Option<&FxHashSet<InstId>>,
+    trail: Trail,
 ) -> Done<'a> {
     let frequencies = Frequencies::of(&function);
     if gpu.is_none() {
@@ -61,7 +62,6 @@ pub(super) fn optimize_function<'a>(
         engine,
         model,
         dialect,
-        extensions,
         counts,
         changes: Vec::new(),
         settled: FxHashSet::default(),
@@ -76,7 +76,7 @@ pub(super) fn optimize_function<'a>(
         usual_depth,
         visited: Vec::new(),
         is_hot: false,
-        allowed,
+        trail,
         sites: Vec::new(),
     };
     for _ in 0..MAX_ROUNDS {
@@ -85,10 +85,10 @@ pub(super) fn optimize_function<'a>(
             break;
         }
     }
-    pass.use_natives();
+    pass.use_natives(extensions);
     pass.carry_cheaply();
-    let Pass { gate, counts, changes, sites, .. } = pass;
-    Done { function: gate.finish(), counts, changes, sites }
+    let Pass { gate, counts, changes, sites, trail, .. } = pass;
+    Done { function: gate.finish(), counts, changes, sites, finds: trail.finds }
 }
 
 impl Pass<'_, '_> {
@@ -98,10 +98,11 @@ impl Pass<'_, '_> {
         self.visit_gpu_calls();
         let function = self.gate.function();
         let earlier_prints = std::mem::take(&mut self.visited);
-        self.visited = prints(function, self.gate.context());
+        if self.usual_depth == Depth::Brisk {
+            self.visited = prints(function, self.gate.context());
+        }
         let is_news = |id: &InstId| {
-            self.usual_depth != Depth::Brisk
-                || earlier_prints.get(id.index()) != self.visited.get(id.index())
+            self.visited.get(id.index()).is_none_or(|it| earlier_prints.get(id.index()) != Some(it))
         };
         // A small gain inside an expression could spoil a larger one of the whole.
         let (inner, outer): (Vec<_>, Vec<_>) = reachable(function)

@@ -37,7 +37,7 @@ impl Pass<'_, '_> {
     /// Whether the code around `root` may change. It is known by its place in the text, which is
     /// the same whatever else has changed.
     pub(super) fn is_allowed(&self, root: InstId) -> bool {
-        self.allowed.is_none_or(|it| it.contains(&self.gate.function().position(root).0))
+        self.trail.allows(|| self.gate.function().position(root).0)
     }
 
     /// Runs `step` for `root`, if that is allowed. Returns whether it changed anything.
@@ -47,6 +47,7 @@ impl Pass<'_, '_> {
         }
         let (site, earlier) = (self.gate.function().position(root).0, self.changes.len());
         let heat = Some(self.frequencies.at(site).1).filter(|_| self.model.goal() == Goal::Speed);
+        let outer = self.trail.site.replace(site);
         match heat {
             Some(Heat::Cold) => {
                 let cold = self.model.cold();
@@ -61,6 +62,7 @@ impl Pass<'_, '_> {
             }
             _ => step(self),
         }
+        self.trail.site = outer;
         self.place_changes(std::iter::repeat(site));
         self.changes.len() > earlier
     }
@@ -71,6 +73,7 @@ impl Pass<'_, '_> {
             change.heat = (self.frequencies.at(site).0 * 1e6).round() / 1e6;
             self.sites.push(site);
         }
+        self.trail.changes = self.sites.len();
     }
 
     /// For the root at hand. A profile tells more surely what is hot than loops do.

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use similar::TextDiff;
 
 use super::report::Machine;
+use super::trail::Trail;
 use super::{Attempt, Engine, Job, Options, Run};
 use crate::error::Error;
 use crate::ir::{Definition, Edits, InstId, write_module};
@@ -19,9 +20,12 @@ use crate::search::Effort;
 use crate::target::llvm::Tools;
 use crate::target::{Assembly, Backend, Goal, compare_cycles};
 
-/// How many more times a function may be compiled, and how many of its instructions in all.
-const FAST_BUDGET: (usize, usize) = (6, 6_000);
-const MAX_BUDGET: (usize, usize) = (24, 100_000);
+/// How many more times a function may be compiled. Further rounds gain little, and each takes
+/// longer than the search did.
+const ROUNDS: usize = 2;
+/// The same at `--effort max`, and how many of its instructions may then be compiled in all.
+const MAX_ROUNDS: usize = 24;
+const MAX_INSTRUCTIONS: usize = 100_000;
 
 /// Whether the back end judges.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -111,8 +115,9 @@ impl Job<'_> {
         first: &Attempt,
         original: Assembly,
     ) -> Result<Contest, Error> {
-        let (rounds, room) = if engine.effort == Effort::Max { MAX_BUDGET } else { FAST_BUDGET };
-        let rounds = (room / first.report.counts.instructions_before).clamp(2, rounds);
+        let most = if engine.effort == Effort::Max { MAX_ROUNDS } else { ROUNDS };
+        let rounds =
+            (MAX_INSTRUCTIONS / first.report.counts.instructions_before).clamp(ROUNDS, most);
         // Changes of one kind tend to win or lose together.
         let kinds = first.report.changes.iter().map(|it| (it.found_by as u8, it.kind()));
         let sites = kinds.zip(&first.sites).sorted().map(|it| *it.1).unique().collect_vec();
@@ -142,7 +147,8 @@ impl Job<'_> {
         let choices = contests.iter_mut().map(choose).collect_vec();
         let make = |(at, sites): &(usize, FxHashSet<InstId>)| {
             let definition = self.selected[*at];
-            Ok((*at, self.attempt(engine, definition, self.function(definition)?, Some(sites))))
+            let trail = Trail::along(sites.iter().copied(), None);
+            Ok((*at, self.attempt(engine, definition, self.function(definition)?, trail)))
         };
         let attempts = choices.par_iter().map(|it| it.as_ref().map(make).transpose());
         let mut attempts = attempts.collect::<Result<Vec<_>, Error>>()?;

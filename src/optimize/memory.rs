@@ -20,8 +20,16 @@ impl Pass<'_, '_> {
         let (ids, has_memory) =
             (reachable(self.gate.function()), self.gate.function().pointers().is_some());
         for &id in &ids {
-            _ = self.change(id, |it| it.reuse(id, &mut numbering))
-                || (has_memory && self.simplify(id, &mut neighbours));
+            if self.gate.function()[id].is_deleted() {
+                continue;
+            } else if self.is_allowed(id) {
+                _ = self.change(id, |it| it.reuse(id, &mut numbering))
+                    || (has_memory && self.simplify(id, &mut neighbours));
+            } else {
+                // What may not change can still stand in for something that may.
+                self.proposing_for_memory(|it| it.reuse(id, &mut numbering));
+                neighbours.add(self.gate.function(), id);
+            }
         }
         if has_memory {
             // A change to the whole of an expression may spare one to each part.
@@ -66,16 +74,18 @@ impl Pass<'_, '_> {
         &mut self,
         propose: impl FnOnce(&mut Proposer) -> P,
     ) -> bool {
+        self.proposing_for_memory(propose).into_iter().any(|proposal| self.admit(proposal))
+    }
+
+    fn proposing_for_memory<T>(&mut self, propose: impl FnOnce(&mut Proposer) -> T) -> T {
         let depth = self.depth().min(self.usual_depth);
         let mut search = |region| {
-            let spent = (&mut self.work, &mut self.paid);
+            let spent = (&mut self.work, &mut self.paid, &mut self.trail);
             self.engine.find_shorter(region, self.dialect, depth, spent)
         };
         let (function, context) = (self.gate.function(), self.gate.context());
         let (model, dialect) = (&self.model, self.dialect);
-        let proposals =
-            propose(&mut Proposer { function, context, model, dialect, search: &mut search });
-        proposals.into_iter().any(|proposal| self.admit(proposal))
+        propose(&mut Proposer { function, context, model, dialect, search: &mut search })
     }
 
     fn admit(&mut self, proposal: Proposal) -> bool {

@@ -28,6 +28,7 @@ mod recipe;
 pub(crate) mod report;
 mod reshape;
 mod shapes;
+mod trail;
 mod vector;
 
 use std::cmp::Reverse;
@@ -47,6 +48,7 @@ pub use options::Options;
 pub(crate) use pass::reachable;
 
 use self::recipe::Recipe;
+use self::trail::Trail;
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Function, Module, write_module};
 use crate::optimize::report::{Change, Counts, REPORT_VERSION, Report};
@@ -184,7 +186,7 @@ impl<'a> Job<'a> {
             {
                 return Ok(attempt);
             }
-            Ok(self.attempt(engine, definition, self.function(definition)?, None))
+            Ok(self.attempt(engine, definition, self.function(definition)?, Trail::default()))
         };
         in_parallel(&self.selected, |at, definition| {
             if has_failed.load(Relaxed) {

@@ -14,11 +14,10 @@ use crate::search::lanes::find_native;
 use crate::target::{Cost, INSTRUCTION};
 
 impl Pass<'_, '_> {
-    pub(super) fn use_natives(&mut self) {
+    pub(super) fn use_natives(&mut self, extensions: Extensions) {
         if !self.model.is_judged() {
             return;
         }
-        let extensions = self.extensions;
         for root in reachable(self.gate.function()).into_iter().rev() {
             let inst = &self.gate.function()[root];
             let size = inst.ty.size().filter(|_| inst.is_pure() && !inst.is_deleted());

@@ -5,11 +5,11 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::apply::apply;
-use super::engine::{Engine, Key};
+use super::engine::Engine;
 use super::report::{Change, Counts};
 use super::shapes::{Misses, shape};
+use super::trail::Trail;
 use crate::gate::Gate;
-use crate::gate::native::Extensions;
 use crate::gate::region::{Region, Site, View};
 use crate::ir::{Dialect, Frequencies, Function, InstId};
 use crate::search::best::Tally;
@@ -30,12 +30,11 @@ pub(super) struct Pass<'p, 'a> {
     pub(super) engine: &'p Engine,
     pub(super) model: Model,
     pub(super) dialect: Dialect,
-    pub(super) extensions: Extensions,
     pub(super) counts: Counts,
     pub(super) changes: Vec<Change>,
     /// Roots with the hash of a region that had nothing to gain.
     pub(super) settled: FxHashSet<(InstId, u64)>,
-    /// The `prints` that roots had when they were last visited.
+    /// The `prints` that roots had when a brisk search last visited them.
     pub(super) visited: Vec<u64>,
     /// The hashes of the regions whose search is part of `work`.
     pub(super) paid: FxHashSet<u64>,
@@ -54,8 +53,7 @@ pub(super) struct Pass<'p, 'a> {
     pub(super) usual_depth: Depth,
     /// Whether the root at hand is in a hot loop.
     pub(super) is_hot: bool,
-    /// The only sites at which changes may be made.
-    pub(super) allowed: Option<&'p FxHashSet<InstId>>,
+    pub(super) trail: Trail,
     /// The site of each of `changes`.
     pub(super) sites: Vec<InstId>,
 }
@@ -80,8 +78,7 @@ impl Pass<'_, '_> {
         }
         let model = self.model.with_lanes(site.spread.as_ref().map_or(1, |it| it.lanes));
         let model = model.in_loop(self.trip(&region, site));
-        let key = (region, model, self.dialect, self.depth());
-        let Some(found) = self.search_key(&key, hash) else { return };
+        let Some(found) = self.search_hashed(region, model, hash) else { return };
         let freezes =
             found.proof.replacement.terms.iter().any(|term| term.op() == Some(Op::Freeze));
         if !self.makes_scalar_field(site, &found) && !self.defers(site.root, hash, freezes) {
@@ -91,23 +88,26 @@ impl Pass<'_, '_> {
 
     pub(super) fn search(&mut self, region: Region, model: &Model) -> Option<Improvement> {
         let hash = FxBuildHasher.hash_one(&region);
-        self.search_key(&(region, model.clone(), self.dialect, self.depth()), hash)
+        self.search_hashed(region, model.clone(), hash)
     }
 
     /// `hash` is that of the region.
-    fn search_key(&mut self, key: &Key, hash: u64) -> Option<Improvement> {
+    fn search_hashed(&mut self, region: Region, model: Model, hash: u64) -> Option<Improvement> {
+        let depth = self.trail.depth(hash, self.depth())?;
         self.counts.regions += 1;
         if self.work >= self.engine.plan.function_work && !self.paid.contains(&hash) {
             self.counts.out_of_budget += 1;
             return None;
         }
-        self.unless_hopeless(shape(&key.0), |pass| {
-            pass.engine.with_outcome(key, |outcome| {
+        let key = (region, model, self.dialect, depth);
+        let found = self.unless_hopeless(shape(&key.0), |pass| {
+            pass.engine.with_outcome(&key, |outcome| {
                 pass.work += if pass.paid.insert(hash) { outcome.work } else { 0 };
                 pass.count(outcome.tally, outcome.improvement.is_some());
                 outcome.improvement.clone()
             })
-        })
+        });
+        found.inspect(|_| self.trail.add_find(hash, depth))
     }
 
     /// What `search` finds, unless a brisk search has given up that shape.

@@ -6,11 +6,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::report::{Counts, Machine};
+use super::trail::Finds;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Recipe {
     /// `None` for a function that stays as it is.
     pub(super) sites: Option<Vec<u32>>,
+    pub(super) finds: Finds,
     pub(super) digest: u64,
     pub(super) counts: Counts,
     pub(super) machine: Option<Machine>,

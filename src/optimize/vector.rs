@@ -12,6 +12,7 @@ use super::report::{Change, Origin};
 use super::shapes::shape;
 use crate::gate::region::{Region, Site, View, is_inside_crossing};
 use crate::ir::{Cross, Function, InstId, Kind, Value};
+use crate::search::Plan;
 use crate::search::best::Tally;
 use crate::search::lanes::{Found, Searcher};
 use crate::target::{Cost, Model, Use};
@@ -102,6 +103,8 @@ impl Pass<'_, '_> {
     }
 
     fn search_crossing(&mut self, region: &Region, site: &Site) -> Option<Found> {
+        let hash = FxBuildHasher.hash_one(region);
+        let depth = self.trail.depth(hash, self.depth())?;
         self.counts.regions += 1;
         if self.work >= self.engine.plan.function_work {
             self.counts.out_of_budget += 1;
@@ -113,7 +116,7 @@ impl Pass<'_, '_> {
         let mut searcher = Searcher {
             model: &self.model.clone(),
             dialect: self.dialect,
-            plan: &self.plan(),
+            plan: &Plan::at(depth, self.engine.options.prover),
             book: self.engine.book(self.model.goal()),
             is_little_endian: function.module.is_little_endian(),
             scalar: None,
@@ -126,7 +129,7 @@ impl Pass<'_, '_> {
         let Searcher { tally, work, .. } = searcher;
         self.work += work;
         self.count(tally, found.is_some());
-        found
+        found.inspect(|_| self.trail.add_find(hash, depth))
     }
 
     fn apply_found(&mut self, site: &Site, found: &Found) -> Option<Change> {

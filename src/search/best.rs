@@ -16,10 +16,6 @@ use crate::semantics::term::TermId;
 use crate::solve::Budget;
 use crate::target::{Cost, Goal, Model};
 
-const MAX_REPAIRS: usize = 6;
-/// Sets of samples that are tried before a hard proof.
-const EXTRA_ROUNDS: usize = 8;
-
 /// Why a proposer must stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
@@ -35,6 +31,11 @@ pub(crate) struct Patience {
     /// These teach the samples nothing, and tend to come in long runs.
     pub(crate) less_defined: u32,
     pub(crate) undecided: u32,
+    /// Of one candidate.
+    pub(crate) repairs: usize,
+    /// Sets of samples that are tried before a hard proof.
+    pub(crate) extra_rounds: usize,
+    pub(crate) has_few_samples: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +69,7 @@ impl<'a> Trial<'a> {
         budget: Budget,
         patience: Patience,
     ) -> Trial<'a> {
-        let sample = if budget.is_slight() { Samples::few } else { Samples::new };
+        let sample = if patience.has_few_samples { Samples::few } else { Samples::new };
         let (samples, tried) = (sample(draft.region), FxHashSet::default());
         Trial {
             draft,
@@ -121,11 +122,7 @@ impl<'a> Trial<'a> {
         let Trial { draft, extra, .. } = self;
         let (region, mut candidate) = (draft.region, Candidate::from(term));
         let judge = self.judge.get_or_insert_with(|| Judge::new(region, self.budget));
-        let (repairs, rounds) = if self.budget.is_slight() {
-            (MAX_REPAIRS / 2, EXTRA_ROUNDS / 4)
-        } else {
-            (MAX_REPAIRS, EXTRA_ROUNDS)
-        };
+        let Patience { repairs, extra_rounds: rounds, .. } = self.patience;
         for _ in 0..repairs {
             let Some(cost) = draft.cost(candidate.term).filter(|&cost| cost < self.limit) else {
                 break;

@@ -20,6 +20,7 @@ pub(crate) mod reals;
 mod repair;
 pub(crate) mod samples;
 pub(crate) mod several_roots;
+mod spare;
 pub(crate) mod synthesize;
 
 use std::ops::ControlFlow::{self, Break};
@@ -46,14 +47,8 @@ const CONJECTURED_GRAPHS: u32 = 3;
 const REGION_WORK: u64 = 10_000;
 pub(crate) const MATCH_WORK: u64 = 200;
 const CANDIDATE_WORK: u64 = 50_000;
-const HARD_CHECK_WORK: u64 = 1_000_000;
 /// For each diagram step in the budget of a proof that was given up.
 const UNDECIDED_WORK: u64 = 50;
-
-/// What a step of extraction counts for in a brisk search, in matches, where programs may grow.
-const CLIMB_MATCHES: u64 = 7;
-/// What a step of synthesis on floats counts for in a brisk search.
-const FLOAT_FACTOR: u64 = 8;
 
 const NARROW_WIDTH: u32 = 8;
 const RESULT_FACTOR: u32 = 2;
@@ -91,18 +86,15 @@ pub(crate) fn search(
         }
     }
     let draft = Draft::new(region, model, dialect);
-    // Most regions are one cheap instruction, which only a constant or an existing value beats.
-    if model.goal() == Goal::Ir
-        && draft.original_cost() <= INSTRUCTION
-        && draft.paid(region.root).len() == 1
-        && Samples::set_root_apart(region)
-    {
+    let loose = if plan.over_reals { reals::loose_terms(region) } else { Vec::new() };
+    // One instruction cannot be regrouped.
+    let is_exact = loose.is_empty() || draft.paid(region.root).len() == 1;
+    if is_exact && plan.spares.covers(&draft) && Samples::set_root_apart(region) {
         return Outcome { improvement: None, tally: Tally::default(), work: REGION_WORK };
     }
     let mut searcher = Searcher::new(draft, book, plan);
     while searcher.attempt() == Break(Stop::Learned) {}
     let exact = searcher.finish();
-    let loose = if plan.over_reals { reals::loose_terms(region) } else { Vec::new() };
     if loose.is_empty() {
         return exact;
     }
@@ -195,16 +187,12 @@ impl<'s, 'a> Searcher<'s, 'a> {
             cost_after: trial.limit,
         });
         let tally = trial.tally;
-        let hard_check =
-            if trial.budget.is_slight() { HARD_CHECK_WORK / 3 } else { HARD_CHECK_WORK };
         let proof_work = CANDIDATE_WORK * u64::from(tally.candidates)
-            + hard_check * u64::from(trial.hard_checks())
+            + plan.charges.hard_check * u64::from(trial.hard_checks())
             + UNDECIDED_WORK * trial.budget.diagram_steps * u64::from(tally.undecided);
-        Outcome {
-            improvement,
-            tally,
-            work: REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work,
-        }
+        let factor = if trial.draft.region.has_floats() { plan.charges.floats } else { 1 };
+        let work = REGION_WORK + MATCH_WORK * matches + synthesis_work + proof_work;
+        Outcome { improvement, tally, work: factor * work }
     }
 
     fn attempt(&mut self) -> ControlFlow<Stop> {
@@ -226,10 +214,9 @@ impl<'s, 'a> Searcher<'s, 'a> {
         let is_blind = self.trial.draft.model.is_for_vectors()
             && region.root_use != Use::Result
             && !region.has_floats();
-        let is_glance = self.plan.reach.is_some_and(|it| it.stages.is_empty());
         let may_grow = on_machine
             && !is_blind
-            && !(is_single && is_glance)
+            && (self.plan.splits_lone || !is_single)
             && self.trial.limit >= self.trial.draft.model.floor(region.root_use);
         let is_lone =
             if on_machine { is_single && !may_grow } else { self.trial.limit <= INSTRUCTION };
@@ -244,7 +231,7 @@ impl<'s, 'a> Searcher<'s, 'a> {
         // Among all that synthesis can build, something longer always fools a table of costs.
         self.trial.draft.may_grow = false;
         if region.has_floats() {
-            let factor = if self.trial.budget.is_slight() { FLOAT_FACTOR } else { 1 };
+            let factor = self.plan.charges.float_step;
             let (reach, mut work) =
                 (Reach { work: reach.work / factor, ..reach }, self.synthesis_work / factor);
             let flow = synthesize_floats(&mut self.trial, &reach, &mut work);
@@ -270,8 +257,8 @@ impl<'s, 'a> Searcher<'s, 'a> {
         graph.saturate(self.book, Limits { nodes, conjectures, ..self.plan.graph });
         self.graphs += 1;
         self.matches += graph.work;
-        if trial.draft.may_grow && trial.budget.is_slight() {
-            self.matches += CLIMB_MATCHES * u64::from(self.plan.extraction_steps);
+        if trial.draft.may_grow {
+            self.matches += self.plan.charges.climb * u64::from(self.plan.extraction_steps);
         }
         let classes = graph.classes(&mut trial.draft);
         let extracted = extract(

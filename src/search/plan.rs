@@ -2,6 +2,7 @@
 
 use crate::search::best::Patience;
 use crate::search::egraph::Limits;
+use crate::search::spare::Spared;
 use crate::search::synthesize::Reach;
 use crate::solve::{Budget, Prover};
 
@@ -18,7 +19,9 @@ pub enum Effort {
 }
 
 /// How hard one region is searched. `optimize/heat.rs` chooses that from the effort.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) enum Depth {
     /// A few rules, and a constant or a value that is there.
     Glance,
@@ -40,10 +43,29 @@ pub(crate) struct Plan {
     pub(crate) proof: Budget,
     /// How much more a proof may take on narrow values, where that is likely to finish it.
     pub(super) narrow_factor: u32,
+    pub(super) charges: Charges,
+    /// The lanes that the covers of one region may look at.
+    pub(super) lane_fuel: usize,
+    pub(super) spares: Spared,
+    /// Whether a lone instruction may become several.
+    pub(super) splits_lone: bool,
     /// The work that the regions of one function may take together.
     pub(crate) function_work: u64,
     /// Whether a change may hold only over the reals, where flags allow that.
     pub(crate) over_reals: bool,
+}
+
+/// What some steps count for in the work of a search.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Charges {
+    /// A quick check that settles nothing.
+    pub(super) hard_check: u64,
+    /// A step of extraction where programs may grow, in matches.
+    pub(super) climb: u64,
+    /// A step of synthesis on floats, in steps on integers.
+    pub(super) float_step: u64,
+    /// All work on a region with floats, which are computed in software, in work on integers.
+    pub(super) floats: u64,
 }
 
 const STAGES: [(usize, usize, bool); 13] = [
@@ -80,8 +102,15 @@ impl Plan {
             let (stages, rich_constants) = (&STAGES[..stages], depth == Depth::Full);
             Some(Reach { stages, work, partners, bank_capacity, rich_constants })
         };
-        let patience =
-            |refuted, less_defined, undecided| Patience { refuted, less_defined, undecided };
+        let is_brisk = depth <= Depth::Brisk;
+        let patience = |refuted, less_defined, undecided| Patience {
+            refuted,
+            less_defined,
+            undecided,
+            repairs: if is_brisk { 3 } else { 6 },
+            extra_rounds: if is_brisk { 2 } else { 8 },
+            has_few_samples: is_brisk,
+        };
         let careful = Plan {
             graph: graph(150, 6),
             extraction_steps: 200,
@@ -89,8 +118,22 @@ impl Plan {
             patience: patience(10, 8, 1),
             proof: proof(240_000, 300_000),
             narrow_factor: 1,
+            charges: Charges { hard_check: 1_000_000, climb: 0, float_step: 1, floats: 1 },
+            lane_fuel: 1_500,
+            spares: Spared::PlainArithmetic,
+            splits_lone: true,
             function_work: 1_000_000_000,
             over_reals: false,
+        };
+        let brisk = Plan {
+            graph: graph(48, 2),
+            extraction_steps: 40,
+            reach: reach(3, 6_000, 4, 200),
+            patience: patience(3, 1, 1),
+            proof: proof(12_000, 0),
+            charges: Charges { hard_check: 333_333, climb: 7, float_step: 8, floats: 2 },
+            lane_fuel: careful.lane_fuel / 3,
+            ..careful
         };
         match depth {
             Depth::Glance => Plan {
@@ -99,16 +142,11 @@ impl Plan {
                 reach: reach(0, 0, 2, 0),
                 patience: patience(1, 1, 1),
                 proof: proof(3_000, 0),
-                ..careful
+                spares: Spared::Floats,
+                splits_lone: false,
+                ..brisk
             },
-            Depth::Brisk => Plan {
-                graph: graph(48, 2),
-                extraction_steps: 40,
-                reach: reach(3, 6_000, 4, 200),
-                patience: patience(3, 1, 1),
-                proof: proof(12_000, 0),
-                ..careful
-            },
+            Depth::Brisk => brisk,
             Depth::Careful => careful,
             Depth::Deep => Plan {
                 graph: graph(300, 8),
@@ -124,8 +162,9 @@ impl Plan {
                 patience: patience(40, 16, 2),
                 proof: proof(800_000, 1_000_000),
                 narrow_factor: 8,
+                spares: Spared::Nothing,
                 function_work: 4_000_000_000,
-                over_reals: false,
+                ..careful
             },
         }
     }

@@ -58,6 +58,22 @@ fn after_an_edit_the_back_end_judges_only_the_edited_function() {
 }
 
 #[test]
+fn a_recalled_function_reuses_what_it_does_not_change() {
+    let kept = "target triple = \"x86_64-linux-gnu\"
+define void @kept(ptr %p, i8 %x, i8 %y) {
+  %a = udiv i8 %x, %y\n  store volatile i8 %a, ptr %p
+  %b = udiv i8 %x, %y\n  store volatile i8 %b, ptr %p\n  ret void\n}\n";
+    let folder = Folder::with(&[("a.ll", kept), ("b.ll", &format!("{kept}; edited\n"))]);
+    folder.script("bin/llc", r#"llc-22 "$@" | tee -a compiled"#);
+    let run = |file: &str| {
+        folder.write("compiled", "");
+        let output = folder.succeed(&format!("{OPT} {file} --cost size --llvm-bin bin --cache c"));
+        (output.stdout.matches("udiv").count(), folder.read("compiled").contains("kept:"))
+    };
+    assert_eq!([run("a.ll"), run("b.ll")], [(1, true), (1, false)]);
+}
+
+#[test]
 fn a_function_is_searched_again_when_what_it_names_changes() {
     let module = |(global, range, effects): (&str, &str, &str)| {
         format!(

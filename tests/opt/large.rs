@@ -49,3 +49,41 @@ fn z3_proves_every_change_of_a_large_function_if_asked() {
     let changes = report["functions"][0]["changes"].as_array().unwrap();
     assert!(changes.len() >= 8 && changes.iter().all(|it| it["proved_by"] == "z3"), "{changes:?}");
 }
+
+#[test]
+fn branches_on_an_operand_do_not_hinder_the_proof_of_a_fold() {
+    let block = |at: usize| {
+        let (constant, next) = (1001 + 2 * at, at + 1);
+        format!(
+            "b{at}:
+  %x{at} = load volatile i32, ptr %p
+  %a{at} = xor i32 %x{at}, {constant}
+  %m{at} = call i32 @llvm.umin.i32(i32 %v{at}, i32 %a{at})
+  %d{at} = sub i32 %v{at}, %m{at}
+  %v{next} = call i32 @next(i32 %d{at})
+  %c{at} = icmp ult i32 %v{next}, {constant}
+  br i1 %c{at}, label %b20, label %b{next}\n"
+        )
+    };
+    let body: String = (0..20).map(block).collect();
+    let text = format!(
+        "declare i32 @next(i32)\ndefine void @f(ptr %p, i32 %v0) {{\n{body}b20:\n  ret void\n}}\n"
+    );
+    let output = Folder::with(&[("in.ll", &text)]).succeed("peepsat opt in.ll").stdout;
+    assert_eq!(output.matches("call i32 @llvm.usub.sat").count(), 20);
+}
+
+#[test]
+fn float_arithmetic_is_searched_where_a_step_is_exact() {
+    let stores = "  store volatile i8 0, ptr %p\n".repeat(40);
+    let text = format!(
+        "define float @f(ptr %p, float %x, float %y) {{\n{stores}  %a = fmul float %x, 2.0
+  %b = fmul float %a, 4.0\n  store float %b, ptr %p
+  %c = fmul float %y, 3.0\n  %d = fmul float %c, 5.0\n  ret float %d\n}}\n"
+    );
+    let output = Folder::with(&[("in.ll", &text)]).succeed("peepsat opt in.ll").stdout;
+    assert!(
+        output.contains("%b = fmul float %x, 8.0") && output.contains("float %c, 5.0"),
+        "{output}"
+    );
+}

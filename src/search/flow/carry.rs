@@ -19,6 +19,7 @@ impl Proposer<'_> {
     pub(crate) fn widen(&self, root: InstId, frequencies: &Frequencies) -> Option<Proposal> {
         let function = self.function;
         let Kind::Op(op @ (Op::ZExt | Op::SExt), _) = function[root].kind else { return None };
+        (!function[root].is_deleted()).then_some(())?;
         let width = function[root].ty.width().filter(|&it| it <= u64::BITS)?;
         let is_phi = |&id: &InstId| function[id].kind == Kind::Phi;
         let first = function[root].operands[0].inst().filter(is_phi)?;

@@ -22,8 +22,6 @@ use crate::semantics::term::{Head, Term, TermId};
 use crate::semantics::{Literal, Op};
 use crate::target::{Cost, Goal, INSTRUCTION, Model, Use};
 
-/// The lanes that the covers of one region may look at.
-const FUEL: usize = 1_500;
 /// The lanes that may be searched in vain before the rest are left as they are.
 const MAX_MISSES: usize = 2;
 /// What a lane looked at and a proof count for, in the unit of a search's work.
@@ -116,7 +114,7 @@ impl Searcher<'_> {
             original.fill(None);
         }
         let simpler = self.simplify(sketch, &original);
-        let fuel = if self.plan.proof.is_slight() { FUEL / 3 } else { FUEL };
+        let fuel = self.plan.lane_fuel;
         let mut coverer = Coverer::new(sketch, fuel);
         let wants =
             [(original, Vec::new())].into_iter().chain(simpler).unique_by(|it| it.0.clone());

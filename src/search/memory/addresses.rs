@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::price::gone;
 use super::proposer::{Proposal, Proposer};
 use crate::gate::memory::{Index, Patch, Source, Sum, is_accessed_before};
-use crate::ir::{InstId, Kind, Pointer, Type, Value};
+use crate::ir::{Function, InstId, Kind, Pointer, Type, Value};
 use crate::semantics::memory::Wrapping;
 use crate::semantics::{Op, mask};
 
@@ -23,6 +23,17 @@ pub(crate) struct Neighbours {
 }
 
 type Parts = (InstId, SmallVec<[Index; 2]>);
+
+impl Neighbours {
+    /// Notes `id`, if it is an address, as `Proposer::addresses` would.
+    pub(crate) fn add(&mut self, function: &Function, id: InstId) {
+        if matches!(function[id].kind, Kind::Pointer(Pointer::Address(_)))
+            && let Some(Sum { base, indices, offset, .. }) = Sum::of(function, Value::Inst(id))
+        {
+            self.parts_to_addresses.entry((base, indices)).or_default().push((id, offset));
+        }
+    }
+}
 
 impl Proposer<'_> {
     /// Other forms of the pointer `root`, best first.

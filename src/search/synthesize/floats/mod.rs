@@ -29,6 +29,8 @@ pub(crate) use collect::collect_terms;
 const ROUNDING_WORK: u64 = 4;
 /// The constants that are tried inside a term of two instructions.
 const INNER_CONSTANTS: usize = 8;
+/// The same for the addend of an `fma`.
+const ADDENDS: usize = 6;
 const MAX_CONDITIONS: usize = 200;
 const MAX_ARMS: usize = 40;
 
@@ -201,6 +203,7 @@ impl Search<'_, '_> {
                 )
             })
             .collect_vec();
+        let variables = partners.len();
         partners
             .extend(bank.of_type(sort, width, |it| it.is_constant()).into_iter().take(constants));
         let mut all: Vec<Args> = Vec::new();
@@ -219,8 +222,10 @@ impl Search<'_, '_> {
                         );
                     }
                 }
-                _ if fresh == 0 => all
-                    .extend(iproduct!(&partners, &partners).map(|(&b, &c)| Args::from([a, b, c]))),
+                _ if fresh == 0 => {
+                    let addends = partners.iter().take(variables + ADDENDS);
+                    all.extend(iproduct!(&partners, addends).map(|(&b, &c)| Args::from([a, b, c])));
+                }
                 _ => {}
             }
         }
@@ -241,6 +246,9 @@ impl Search<'_, '_> {
                 if fresh == 0 { usize::MAX } else { INNER_CONSTANTS },
                 self.bank.most,
             ) {
+                if op.arity() > 2 && self.work >= self.limit {
+                    break;
+                }
                 self.work += 1;
                 if self.essential & !self.bank.inputs_of(&args) != 0 {
                     continue;
