@@ -77,13 +77,13 @@ fn branches_on_an_operand_do_not_hinder_the_proof_of_a_fold() {
 fn float_arithmetic_is_searched_where_a_step_is_exact() {
     let stores = "  store volatile i8 0, ptr %p\n".repeat(40);
     let text = format!(
-        "define float @f(ptr %p, float %x, float %y) {{\n{stores}  %a = fmul float %x, 2.0
-  %b = fmul float %a, 4.0\n  store float %b, ptr %p
+        "define float @f(ptr %p, float %x, float %y) {{\n{stores}  %a = fmul float %x, -1.0
+  %b = fmul float %a, 7.0\n  store float %b, ptr %p
   %c = fmul float %y, 3.0\n  %d = fmul float %c, 5.0\n  ret float %d\n}}\n"
     );
     let output = Folder::with(&[("in.ll", &text)]).succeed("peepsat opt in.ll").stdout;
     assert!(
-        output.contains("%b = fmul float %x, 8.0") && output.contains("float %c, 5.0"),
+        output.contains("%b = fmul float %x, -7.0") && output.contains("float %c, 5.0"),
         "{output}"
     );
 }
