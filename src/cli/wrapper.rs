@@ -114,7 +114,7 @@ impl Wrapper {
         if self.flags.no_cache || cached.cache.is_some() {
             return run(&cached);
         }
-        cached.cache = self.cache_file();
+        cached.cache = self.own_cache();
         cached.cache_size.get_or_insert(CACHE_SIZE);
         match run(&cached) {
             Err(Failure::OfRun(error)) => {
@@ -124,9 +124,9 @@ impl Wrapper {
         }
     }
 
-    fn cache_file(&self) -> Option<PathBuf> {
-        let usual = || Some(home().ok().filter(|_| !self.flags.no_cache)?.join("cache.sqlite"));
-        self.flags.settings.cache.clone().or_else(usual)
+    /// The cache that is used unless the user names one.
+    fn own_cache(&self) -> Option<PathBuf> {
+        Some(home().ok().filter(|_| !self.flags.no_cache)?.join("cache.sqlite"))
     }
 
     fn record(&self, origin: &Origin, outcome: Result<Gain, &str>) {
@@ -188,13 +188,16 @@ impl Host for Wrapper {
         self.note(Some(subject), &format!("{cause}, so clang builds alone"));
     }
 
+    // A job is run, and may hold secrets. So it never goes to `--cache`, which others may share.
     fn recall(&self, key: &str) -> Option<Vec<u8>> {
-        Cache::open(&self.cache_file()?).ok()?.get(Key::of(key)).ok()?
+        Cache::open(&self.own_cache()?).ok()?.get(Key::of(key)).ok()?
     }
 
     fn remember(&self, key: &str, value: Vec<u8>) {
-        if let Some(Ok(cache)) = self.cache_file().map(|it| Cache::open(&it)) {
+        let megabytes = self.flags.settings.cache_size.unwrap_or(CACHE_SIZE);
+        if let Some(Ok(cache)) = self.own_cache().map(|it| Cache::open(&it)) {
             _ = cache.put(vec![(Key::of(key), value)]);
+            _ = cache.shrink_to(i64::from(megabytes) << 20);
         }
     }
 

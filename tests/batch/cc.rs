@@ -177,3 +177,15 @@ fn a_repeated_command_heeds_all_that_changed_since() {
     assert_has(&said, "no such file or directory: 'a.cc'");
     assert_eq!(status, Some(1));
 }
+
+#[test]
+fn a_cache_that_may_be_shared_holds_no_command() {
+    let folder = Folder::with(&[("a.cc", FLIP)]);
+    assert_has(&cc(&folder, "--verbose --cache shared", "-c a.cc"), "proved change");
+    let cache = rusqlite::Connection::open(folder.path("shared")).unwrap();
+    let mut query = cache.prepare("SELECT CAST(value AS BLOB) FROM entries").unwrap();
+    let values =
+        query.query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap().flatten().collect_vec();
+    // A job is a JSON array, and each result starts with an object.
+    assert!(!values.is_empty() && values.iter().all(|it| it.starts_with(b"{")));
+}
