@@ -46,7 +46,7 @@ pub fn rules(text: &[u8]) {
     }
 }
 
-/// Optimizes a module. What comes out must be readable again.
+/// Optimizes a module. What comes out of a valid one must be readable again.
 pub fn opt(text: &[u8]) {
     static ENGINE: LazyLock<Engine> =
         LazyLock::new(|| Engine::new(&Options::default()).expect("no file is read"));
@@ -55,6 +55,7 @@ pub fn opt(text: &[u8]) {
     ENGINE.make_room();
     let Ok(results) = job.run(&ENGINE, &ProgressBar::hidden()) else { return };
     let text = job.finish(results).text;
+    let Ok(()) = module.validate() else { return };
     let module = Module::parse("output.ll", &text).expect("the output is a module");
     for definition in &module.definitions {
         module.function(definition).expect("the output has well-formed functions");

@@ -104,7 +104,12 @@ fn changes_of_memory_by_llvm_are_accepted() {
         functions.iter_mut().for_each(|it| it.runs_long = true);
         let faults = compare([&original, &optimized], &functions, &mut rng, &mut totals);
         // It also drops a round trip through an integer, and overlooks that `ptrmask` moves.
-        let is_new = |fault: &&String| !fault.contains("inttoptr") && !fault.contains("ptrmask");
+        // And it merges a volatile store into an earlier, wider one.
+        let is_new = |fault: &&String| {
+            let is_merged =
+                fault.contains("was Event(\"store\")") && fault.contains("store volatile");
+            !fault.contains("inttoptr") && !fault.contains("ptrmask") && !is_merged
+        };
         totals
             .faults
             .extend(faults.iter().filter(is_new).map(|fault| format!("seed {seed}: {fault}")));
@@ -119,13 +124,14 @@ fn seeds() -> Range<u64> {
     start.parse().unwrap()..end.parse().unwrap()
 }
 
-/// A third of the modules count IR instructions. The others get any shipped target.
+/// A third of the modules count IR instructions. The others get any shipped target. Runs are
+/// compared bit for bit, which a fold over the reals does not promise.
 fn flags(rng: &mut Rng) -> String {
     let index = std::fs::read(in_project("src/target/tables/index.json")).unwrap();
     let targets: Vec<serde_json::Value> = serde_json::from_slice(&index).unwrap();
     let (target, cost) = (rng.choice(&targets).unwrap(), rng.choice(["ir", "size", "speed"]));
     let effort = if rng.u8(..60) == 0 { "max" } else { "fast" };
-    let mut flags = format!("--cost {} --effort {effort}", cost.unwrap());
+    let mut flags = format!("--bit-exact --cost {} --effort {effort}", cost.unwrap());
     for (flag, field) in [("mtriple", "triple"), ("mcpu", "cpu"), ("mattr", "features")] {
         if let Some(value) = target[field].as_str().filter(|value| !value.is_empty()) {
             flags += &format!(" --{flag}={value}");
