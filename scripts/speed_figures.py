@@ -103,7 +103,8 @@ def main() -> None:
         document.table(
             "Ten times the size",
             f"From {SIZE:,} to {10 * SIZE:,} of each, as `scripts/speed_inputs.py` makes them."
-            " Both switches are past the [limit](../docs/limits.md#modules) for sharing tails.",
+            " Both switches are past the [limit](../docs/limits.md#modules) for sharing tails."
+            " The larger function of blocks spends its work on the first 14,000 folds.",
             "input | CPU s of the smaller | times the time | times the peak memory",
             [growth(kind, make, scratch) for kind, make in KIND_TO_MODULE.items()],
         )
