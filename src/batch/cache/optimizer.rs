@@ -70,7 +70,8 @@ impl Settings {
 pub(crate) struct Optimizer<'a> {
     settings: &'a Settings,
     backend: Backend,
-    cache: Option<(Cache, Key)>,
+    /// With the key of all settings, and that of the options alone.
+    cache: Option<(Cache, Key, Key)>,
     engine: OnceLock<Engine>,
 }
 
@@ -137,8 +138,9 @@ impl<'a> Optimizer<'a> {
         backend: Backend,
     ) -> Result<Optimizer<'a>, Error> {
         let open = |path: &PathBuf| {
-            let key = settings.key_with(&backend)?;
-            Ok::<_, Error>((Cache::open(path)?, key))
+            let (options, key) =
+                (Key::of_options(&settings.options)?, settings.key_with(&backend)?);
+            Ok::<_, Error>((Cache::open(path)?, key, options))
         };
         let cache = settings.cache.as_ref().map(open).transpose()?;
         Ok(Optimizer { settings, backend, cache, engine: OnceLock::new() })
@@ -151,7 +153,7 @@ impl<'a> Optimizer<'a> {
         text: &[u8],
         progress: &ProgressBar,
     ) -> Result<Product, Failure> {
-        let Some((cache, settings)) = &self.cache else {
+        let Some((cache, settings, options)) = &self.cache else {
             return Ok(self.search(file, text, progress)?.0);
         };
         let key = settings.and("module").and(text);
@@ -160,7 +162,7 @@ impl<'a> Optimizer<'a> {
         }
         let (product, mut entries) = self.search(file, text, progress)?;
         // A file that was saved meanwhile would put its results under the key of the old one.
-        if self.settings.key_with(&self.backend).map_err(Failure::OfRun)? != *settings {
+        if Key::of_options(&self.settings.options).map_err(Failure::OfRun)? != *options {
             let cause = "the rules or the cost table changed during the run";
             return Err(Failure::OfRun(Error::Usage(cause.into())));
         }
@@ -206,7 +208,7 @@ impl<'a> Optimizer<'a> {
 
     /// Gives `job` the recipes that the cache has, and returns the key of each function.
     fn recall(&self, job: &mut Job) -> Result<Vec<Key>, Error> {
-        let Some((cache, settings)) = &self.cache else { return Ok(Vec::new()) };
+        let Some((cache, settings, _)) = &self.cache else { return Ok(Vec::new()) };
         let common = settings.and("function").and(format!("{:?}", job.dialect));
         let mut prints = Fingerprints::new(job.module);
         let keys: Vec<Key> = job.selected.iter().map(|it| common.and(prints.of(it))).collect();
