@@ -61,7 +61,8 @@ def batch(out: Path, *args: str | Path) -> Cost:
 def tree(run: Path) -> dict[Path, bytes]:
     files = (it for it in run.rglob("*") if it.is_file())
     named = ((it.relative_to(run), it) for it in files)
-    return {name: it.read_bytes() for name, it in named if name.parts[0] != ".peepsat"}
+    # The lines of `.peepsat-files` come in the order in which the workers finish.
+    return {name: it.read_bytes() for name, it in named if not name.parts[0].startswith(".peepsat")}
 
 
 def cache_table(document: Document, modules: list[Path], corpus: Path, scratch: Path) -> Cost:
